@@ -1,0 +1,3 @@
+from lassodual.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""Numbers, and the primitives over which a formula is written once and read in several ways."""

@@ -1,0 +1,125 @@
+"""The matrix A, dense or sparse, as a model owns it."""
+
+import sys
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from lassodual import memory
+from lassodual.algebra.data import (
+    Array,
+    Indices,
+    floats,
+    not_finite,
+    require_finite,
+    to_fractions,
+)
+from lassodual.errors import InputError
+
+# Solving and bounding keep about this many float vectors for each row and each column.
+VECTORS_KEPT = 12
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """`values` is a read-only array or a CSC matrix, and `squares` its columns' sums of squares.
+
+    `exact` holds fractions where `values` had to round, and `names` the columns' labels.
+    """
+
+    values: Any
+    squares: Array
+    exact: Any = None
+    names: tuple[str, ...] | None = None
+    _last: list[tuple[bytes, Array]] = field(default_factory=list, init=False, repr=False)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        rows, cols = self.values.shape
+        return rows, cols
+
+    @property
+    def sparse(self) -> bool:
+        return not isinstance(self.values, np.ndarray)
+
+    def correlate(self, p: Array) -> Array:
+        """`Aᵀp` in floats, read-only.
+
+        The last product is kept, so that a solver's final pass over A also serves the
+        certificate, which need not trust the solver for it.
+        """
+        key = p.tobytes()
+        for seen, product in self._last:
+            if seen == key:
+                return product
+        product = p @ self.values
+        product.setflags(write=False)
+        self._last[:] = [(key, product)]
+        return product
+
+    def take(self, columns: Indices) -> "Design":
+        """The matrix of those columns alone."""
+        exact = None if self.exact is None else self.exact[:, columns]
+        return Design(self.values[:, columns], self.squares[columns], exact)
+
+    def dense(self) -> Array:
+        """The values as an array. For a few columns, or for small matrices."""
+        if not self.sparse:
+            return np.asarray(self.values)
+        memory.require(8 * self.shape[0] * self.shape[1], f"A dense block of shape {self.shape}")
+        return np.asarray(self.values.toarray())
+
+    def fractions(self) -> Any:
+        """A dense array of `Fraction`. For a few columns, or for small matrices."""
+        return to_fractions(self.dense()) if self.exact is None else self.exact
+
+
+def _check_shape(shape: tuple[int, ...]) -> None:
+    if 0 in shape:
+        raise InputError(f"A is empty, with shape {shape}. It needs a row and a column at least.")
+    if len(shape) != 2:
+        raise InputError(
+            f"A must be a matrix, but has shape {shape}. Write one column as [[1], [2]] "
+            "and one row as [[1, 2]]."
+        )
+
+
+def _sparse(A: Any) -> Design:
+    from scipy.sparse import csc_array
+
+    _check_shape(A.shape)
+    size = 16 * A.nnz + 8 * VECTORS_KEPT * sum(A.shape)
+    memory.require(size, f"A sparse matrix of shape {A.shape} with {A.nnz} entries")
+    columns = A.tocsc()
+    data, exact = floats(columns.data, "A")
+    if exact is not None:
+        raise InputError("A sparse A must hold values that float64 holds exactly. Convert it.")
+    values = csc_array((data, columns.indices.copy(), columns.indptr.copy()), shape=A.shape)
+    values.sum_duplicates()
+    filled = np.flatnonzero(values.indptr[1:] > values.indptr[:-1])
+    squares = np.zeros(A.shape[1])
+    with np.errstate(over="ignore", under="ignore"):
+        squares[filled] = np.add.reduceat(np.square(values.data), values.indptr[filled])
+    if not np.isfinite(squares).all() and not (finite := np.isfinite(values.data)).all():
+        entry = finite.argmin()
+        column = np.searchsorted(values.indptr, entry, side="right") - 1
+        raise not_finite("A", (values.indices[entry], column), values.data[entry])
+    values.data.setflags(write=False)
+    return Design(values, squares)
+
+
+def design(A: Any) -> Design:
+    """A checked copy of an array, nested lists, a pandas frame or a SciPy sparse matrix."""
+    if isinstance(A, Design):
+        return A
+    if "scipy.sparse" in sys.modules and sys.modules["scipy.sparse"].issparse(A):
+        return _sparse(A)
+    values, exact = floats(A, "A")
+    _check_shape(values.shape)
+    squares = np.einsum("ij,ij->j", values, values)
+    if not squares.max() < np.inf:
+        require_finite(values, "A")
+    values.setflags(write=False)
+    names = tuple(map(str, A.columns)) if hasattr(A, "columns") else None
+    return Design(values, squares, exact, names)

@@ -1,0 +1,1 @@
+"""Turn points into proved bounds. Nothing here imports a solver or CVXPY."""

@@ -1,0 +1,55 @@
+"""The weighted ℓ1 and ℓ∞ norms, each the other's dual."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from lassodual.algebra.data import Array
+from lassodual.algebra.primitives import Algebra, Condition, Value
+from lassodual.functions.norm import Norm
+from lassodual.functions.weighted import Weighted
+
+
+@dataclass(frozen=True, eq=False)
+class L1(Weighted, Norm):
+    """`Σ w_i·|v_i|`. With `positive`, +∞ unless `v ≥ 0`."""
+
+    positive: bool = False
+
+    def formula(self, ops: Algebra, v: Value) -> Value:
+        return ops.norm(self.weigh(ops, v), 1)
+
+    def domain(self, ops: Algebra, v: Value) -> list[Condition]:
+        return [Condition(ops.constant(0.0), "<=", v)] if self.positive else []
+
+    def dual(self) -> Norm:
+        return LInf(self.weights, self.positive)
+
+    def subgradient(self, v: Array) -> Array:
+        return np.asarray(self.factors * np.sign(v))
+
+
+@dataclass(frozen=True, eq=False)
+class LInf(Weighted, Norm):
+    """`max |v_i|/w_i`. With `one_sided`, negative entries count as zero."""
+
+    one_sided: bool = False
+
+    def formula(self, ops: Algebra, v: Value) -> Value:
+        ratios = self.unweigh(ops, v)
+        return ops.max(ops.pos(ratios)) if self.one_sided else ops.norm(ratios, math.inf)
+
+    def domain(self, ops: Algebra, v: Value) -> list[Condition]:
+        return self.unweighted_vanish(ops, v, self.one_sided)
+
+    def within(self, ops: Algebra, v: Value, radius: Value) -> list[Condition]:
+        return [Condition(v, "<=" if self.one_sided else "abs<=", self.weigh(ops, radius))]
+
+    def dual(self) -> Norm:
+        return L1(self.weights, self.one_sided)
+
+    def subgradient(self, v: Array) -> Array:
+        ratios = (np.maximum(v, 0.0) if self.one_sided else v) * self.reciprocals
+        largest = np.arange(len(v)) == np.abs(ratios).argmax()
+        return np.asarray(largest * np.sign(ratios) * self.reciprocals)

@@ -1,0 +1,23 @@
+"""The Euclidean norm, which is its own dual."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from lassodual.algebra.data import Array
+from lassodual.algebra.primitives import Algebra, Value
+from lassodual.functions.norm import Norm
+
+
+@dataclass(frozen=True, eq=False)
+class L2(Norm):
+    """`‖v‖₂`."""
+
+    def formula(self, ops: Algebra, v: Value) -> Value:
+        return ops.norm(v, 2)
+
+    def dual(self) -> Norm:
+        return self
+
+    def subgradient(self, v: Array) -> Array:
+        return v / (np.linalg.norm(v) or 1.0)

@@ -1,0 +1,63 @@
+"""A multiple of a function."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from lassodual.algebra.data import Array, scalar
+from lassodual.algebra.primitives import Algebra, Condition, Value
+from lassodual.errors import InputError
+from lassodual.functions.base import Function
+
+
+@dataclass(frozen=True, eq=False)
+class _Multiple(Function):
+    factor: Any
+    inner: Function
+
+    def __post_init__(self) -> None:
+        self._set(factor=scalar(self.factor, "factor", nonnegative=True))
+
+    @property
+    def size(self) -> int | None:
+        return self.inner.size
+
+
+class Scale(_Multiple):
+    """`factor·f(v)`, on the domain of `f`."""
+
+    def formula(self, ops: Algebra, v: Value) -> Value:
+        return ops.multiply(ops.constant(self.factor), self.inner.formula(ops, v))
+
+    def domain(self, ops: Algebra, v: Value) -> list[Condition]:
+        return self.inner.domain(ops, v)
+
+    def conjugate(self) -> Function:
+        simpler = self.inner.scaled_conjugate(self.factor)
+        return simpler or Perspective(self.factor, self.inner.conjugate())
+
+    def subgradient(self, v: Array) -> Array:
+        return np.asarray(self.factor.value * self.inner.subgradient(v))
+
+
+class Perspective(_Multiple):
+    """`factor·f(v/factor)`, the conjugate of `factor·f*`."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not self.factor.value:
+            raise InputError("Only a norm may be scaled by zero. Leave the term out instead.")
+
+    def formula(self, ops: Algebra, v: Value) -> Value:
+        factor = ops.constant(self.factor)
+        return ops.multiply(factor, self.inner.formula(ops, ops.divide(v, factor)))
+
+    def domain(self, ops: Algebra, v: Value) -> list[Condition]:
+        return self.inner.domain(ops, ops.divide(v, ops.constant(self.factor)))
+
+    def conjugate(self) -> Function:
+        return Scale(self.factor, self.inner.conjugate())
+
+    def subgradient(self, v: Array) -> Array:
+        return self.inner.subgradient(v / self.factor.value)

@@ -1,0 +1,1 @@
+"""The reference answers: solvers and certificates put together."""

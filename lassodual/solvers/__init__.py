@@ -1,0 +1,1 @@
+"""Propose points. Nothing here is trusted: a certificate decides."""
