@@ -1,0 +1,1 @@
+"""Judge what others computed: an answer, a fitted estimator, a dual derived by hand."""
