@@ -2,6 +2,7 @@
 
 import sys
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,10 @@ from lassodual.errors import InputError
 
 # Solving and bounding keep about this many float vectors for each row and each column.
 VECTORS_KEPT = 12
+# Squares of numbers below this may underflow, so norms are padded by it.
+NORM_PAD = 2.0**-400
+# Picking one column out of a row-major matrix costs as much as streaming this many.
+PICKING_COST = 24
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +47,22 @@ class Design:
     @property
     def sparse(self) -> bool:
         return not isinstance(self.values, np.ndarray)
+
+    @cached_property
+    def norms(self) -> Array:
+        """The columns' lengths, in floats, and never zero."""
+        return np.sqrt(self.squares) + NORM_PAD
+
+    @cached_property
+    def depth(self) -> int:
+        """The most terms in one entry of `Aᵀp`."""
+        return int(np.diff(self.values.indptr).max()) if self.sparse else self.shape[0]
+
+    def apply(self, x: Array, support: Indices) -> Array:
+        """`Ax` in floats, for an `x` that is zero off `support`."""
+        if PICKING_COST * len(support) > len(x):
+            return np.asarray(self.values @ x)
+        return np.asarray(self.values[:, support] @ x[support])
 
     def correlate(self, p: Array) -> Array:
         """`Aᵀp` in floats, read-only.

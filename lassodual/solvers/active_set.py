@@ -1,0 +1,182 @@
+"""The float solver for the Lasso family: solve on a working set, and let violators join it."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from lassodual.algebra.data import Array, Indices
+from lassodual.family import Lasso
+from lassodual.solvers import newton
+from lassodual.solvers.cholesky import kernel
+from lassodual.solvers.columns import Columns
+from lassodual.solvers.gram import GramSet
+
+# A bound on passes over A, so that rounding cannot cause an endless loop.
+ROUNDS = 300
+# How many columns join in a round, at least, and as a share of the support.
+FEWEST, GROWTH = 24, 0.6
+# A round lowers the penalty to no less than this share of the level of the worst violator, so that
+# the support follows the path and is not replaced wholesale.
+STRIDE = 0.3
+# A coefficient this small beside the terms that determine it is rounding, and becomes zero.
+DUST = 2.0**-47
+# The square-root loss is solved as a sequence of squared ones, with at most this many levels.
+LEVELS = 60
+
+
+class Point(NamedTuple):
+    x: Array
+    intercept: float
+    p: Array
+
+
+@kernel
+def _score(
+    c: Array,
+    weights: Array,
+    norms: Array,
+    level: float,
+    noise: float,
+    positive: bool,
+    inside: Indices,
+    scores: Array,
+) -> tuple[int, float]:
+    """Score each column by how far it breaks its limit, per unit of length.
+
+    Returns how many columns outside the working set break theirs, and the level at which none do.
+    """
+    for j in range(len(c)):
+        scores[j] = c[j] if positive else abs(c[j])
+    kept = scores[inside]
+    scores[inside] = -1e300
+    count, worst = 0, 0.0
+    for j in range(len(c)):
+        size, limit = scores[j], level * weights[j]
+        broken = size - limit > newton.TIE * limit + noise * norms[j]
+        count += broken
+        if broken and weights[j] > 0 and size > worst * weights[j]:
+            worst = size / weights[j]
+    level = max(level, STRIDE * worst)
+    for j in range(len(c)):
+        scores[j] = (scores[j] - level * weights[j]) / norms[j]
+    for slot in range(len(inside)):
+        j = inside[slot]
+        kept[slot] = (kept[slot] - level * weights[j]) / norms[j]
+    return count, worst
+
+
+class Solver:
+    """Keeps its working set between calls, so that a grid of penalties starts warm."""
+
+    def __init__(self, lasso: Lasso) -> None:
+        self.lasso, self.source = lasso, Columns(lasso)
+        cols = lasso.design.shape[1]
+        self.weights = np.ones(cols) if lasso.weights is None else np.array(lasso.weights.value)
+        self.scores = np.empty(cols)
+        self.set = GramSet(self.source)
+
+    def solve(self, alpha: float) -> Point:
+        if self.lasso.sqrt:
+            values, r = self._square_root(alpha)
+        else:
+            self._descend(alpha)
+            values, r = self.set.x, self.set.r
+        x = np.zeros(len(self.weights))
+        x[self.set.columns] = self._without_dust(values)
+        return Point(x, self.source.intercept(x), self.source.weigh(r))
+
+    def _descend(self, alpha: float) -> None:
+        """Solve the squared loss at `alpha`."""
+        design, source, chosen = self.lasso.design, self.source, self.set
+        heaviest = 1.0 if source.roots is None else float(source.roots.max())
+        level = math.inf if len(chosen.columns) else alpha
+        for _ in range(ROUNDS):
+            count = 0
+            if len(chosen.columns) < len(self.weights):
+                c = design.correlate(source.weigh(chosen.r))
+                noise = 8 * newton.ROUNDING * heaviest * math.sqrt(chosen.r @ chosen.r)
+                count, worst = _score(
+                    c,
+                    self.weights,
+                    design.norms,
+                    alpha,
+                    noise,
+                    self.lasso.positive,
+                    chosen.columns,
+                    self.scores,
+                )
+            if not count and level == alpha:
+                return
+            level = alpha
+            if count:
+                level = max(alpha, STRIDE * worst)
+                self._recruit(c, count, level)
+            chosen.minimise(level * self.weights[chosen.columns], rough=level > alpha)
+
+    def _recruit(self, c: Array, count: int, level: float) -> None:
+        """Admit the best-scoring columns, in place of members that are far from entering."""
+        chosen, scores = self.set, self.scores
+        outside = len(scores) - len(chosen.columns)
+        wanted = max(FEWEST, int(GROWTH * chosen.k))
+        wanted = min(wanted, 4 * count + 4, outside)
+        new = np.argpartition(scores, len(scores) - wanted)[len(scores) - wanted :]
+        spare = new[:0]
+        if len(chosen.columns) + wanted > 2 * chosen.k + 3 * FEWEST and outside > 2 * wanted:
+            inside = chosen.columns
+            margins = np.abs(c[inside]) - level * self.weights[inside]
+            margins /= self.lasso.design.norms[inside]
+            idle = np.flatnonzero((margins < min(0.0, scores[new[0]])) & (chosen.x == 0))
+            spare = idle[np.argsort(margins[idle])]
+        new.sort()
+        chosen.admit(new, spare)
+
+    def _square_root(self, penalty: float) -> tuple[Array, Array]:
+        """Find the level α at which the squared loss has `α = penalty·‖r‖`, or its limit α → 0.
+
+        On a face, `r = r₀ + α·v` with `r₀ ⟂ v`, so that equation has a closed form there. Since
+        `α/‖r‖` grows with α, each level narrows a bracket.
+        """
+        chosen = self.set
+        scale = math.sqrt(self.source.target @ self.source.target)
+        low, high = 0.0, penalty * scale
+        alpha = penalty * math.sqrt(chosen.r @ chosen.r) or high
+        for _ in range(LEVELS):
+            self._descend(alpha)
+            x, r = chosen.x, chosen.r
+            norm = math.sqrt(r @ r)
+            if not (alpha and norm) or abs(alpha - penalty * norm) <= DUST * alpha:
+                break
+            low, high = (alpha, high) if alpha < penalty * norm else (low, alpha)
+            slope = self.weights[chosen.columns] * np.sign(x)
+            h = chosen.direction(slope)
+            v = chosen.fit(h)
+            rest, room = np.linalg.norm(r - alpha * v), 1 - penalty**2 * (v @ v)
+            if room >= 0 and rest <= 2.0**-36 * norm + DUST * scale:
+                limit = self._without_dust(x + alpha * h, 64 * DUST)
+                if (limit * slope >= 0).all() and not (self.lasso.positive and limit.min() < 0):
+                    return limit, penalty * v
+            root = penalty * rest / math.sqrt(room) if room > 0 else math.inf
+            if abs(root - alpha) <= DUST * alpha or high - low <= DUST * high:
+                break
+            alpha = (
+                max(root, alpha / 8) if low < root < high else max(math.sqrt(low * high), high / 8)
+            )
+        return x, r / (norm or 1.0)
+
+    def _without_dust(self, x: Array, dust: float = DUST) -> Array:
+        """`x` with true zeros where a coefficient is only the rounding of a tie."""
+        chosen, target = self.set, self.source.target
+        if not chosen.k:
+            return x
+        squares = chosen.G.diagonal()[: len(x)]
+        sizes = np.abs(x) * np.sqrt(squares)
+        suspects = np.flatnonzero((sizes < dust * sizes.sum()) & (x != 0))
+        if not len(suspects):
+            return x
+        # Judge each by the rows that it touches: elsewhere the data may be in other units.
+        block = abs(chosen.block)
+        terms = block[suspects] @ (np.abs(x) @ block + np.abs(target))
+        x = x.copy()
+        x[suspects[np.abs(x[suspects]) * squares[suspects] <= dust * terms]] = 0.0
+        return x
