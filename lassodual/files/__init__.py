@@ -1,5 +1,17 @@
 """Read and write instances, and read the tables and matrices that users keep their data in."""
 
 from lassodual.files.instance import Problem, load, problems, read_problems, save
+from lassodual.files.tables import Table, read_table
+from lassodual.files.vectors import read_coefficients, read_vector
 
-__all__ = ["Problem", "load", "problems", "read_problems", "save"]
+__all__ = [
+    "Problem",
+    "Table",
+    "load",
+    "problems",
+    "read_coefficients",
+    "read_problems",
+    "read_table",
+    "read_vector",
+    "save",
+]
