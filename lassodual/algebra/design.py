@@ -53,6 +53,14 @@ class Design:
         """The columns' lengths, in floats, and never zero."""
         return np.sqrt(self.squares) + NORM_PAD
 
+    def safe_norms(self) -> Array:
+        """The columns' lengths, or bounds on them where their squares leave the range of floats."""
+        extreme = np.flatnonzero(~((self.squares > NORM_PAD) & (self.squares < np.inf)))
+        norms = np.sqrt(self.squares)
+        if extreme.size:
+            norms[extreme] = abs(self.values[:, extreme]).sum(axis=0)
+        return norms
+
     @cached_property
     def depth(self) -> int:
         """The most terms in one entry of `Aᵀp`."""

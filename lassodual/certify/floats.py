@@ -132,8 +132,13 @@ def _feasible_scale(lasso: Lasso, p: Array) -> tuple[float, float]:
 
 def dual_bound(lasso: Lasso, p: Array) -> tuple[float, Array]:
     """A proved lower bound on the optimum from any `p`, and `p` scaled to be feasible."""
+    return feasible_point(lasso, p)[:2]
+
+
+def feasible_point(lasso: Lasso, p: Array) -> tuple[float, Array, float]:
+    """`lower`, `t·p` and `offset`: a feasible `q` within `offset` of `t·p` has `D(q) ≥ lower`."""
     if not applies(lasso):
-        return 0.0, np.zeros(len(p))
+        return 0.0, np.zeros(len(p)), 0.0
     y, s = lasso.y.value, lasso.row_weights
     if s is not None:
         p = np.where(s > 0, p, 0.0)
@@ -145,6 +150,7 @@ def dual_bound(lasso: Lasso, p: Array) -> tuple[float, Array]:
     else:
         (t, radius), cost = _feasible_scale(lasso, p), 0.0
     size = length(p)
+    offset = radius + gamma(0) * size
     gain = float(y @ p) - length(y) * (gamma(len(y)) * size + radius)
     if lasso.sqrt:
         t = min(t, (1 - LAST_STEPS) / (size + radius))
@@ -156,7 +162,7 @@ def dual_bound(lasso: Lasso, p: Array) -> tuple[float, Array]:
         cost += size * size / 2
     lower = t * gain * (1 - LAST_STEPS) - cost * (1 + LAST_STEPS) - UNDERFLOW
     # Every objective of the family is nonnegative, which is what p = 0 proves.
-    return (lower, t * p) if 0 < lower < math.inf else (0.0, np.zeros(len(p)))
+    return (lower, t * p, offset) if 0 < lower < math.inf else (0.0, np.zeros(len(p)), 0.0)
 
 
 def allowance(lasso: Lasso, x: Array, intercept: float = 0.0) -> float:

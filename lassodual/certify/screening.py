@@ -1,0 +1,57 @@
+"""Safe screening: `|A_jᵀp*| < α·w_j` implies `x_j = 0`, so bound it on a ball that holds `p*`."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lassodual.algebra.data import Array
+from lassodual.certify import floats
+from lassodual.certify.rounding import gamma, length
+from lassodual.family import Lasso
+
+# Below this length, the pad against underflow would blur the direction of `y`.
+SHORTEST = 2.0**-300
+
+
+def _gap_ball(lasso: Lasso, p: Array, upper: float) -> tuple[Array, float]:
+    """The dual is strongly concave, so a feasible `q` has `‖q − p*‖² ≤ 2·max(s)·gap`."""
+    lower, centre, offset = floats.feasible_point(lasso, p)
+    heaviest = 1.0 if lasso.row_weights is None else float(lasso.row_weights.max())
+    return centre, math.sqrt(2 * heaviest * (upper - lower + floats.UNDERFLOW)) + offset
+
+
+def _cap(lasso: Lasso, p: Array) -> tuple[Array, float, float]:
+    """`p*` lies in the cap `{‖q‖ ≤ 1, ⟨e, q⟩ ≥ h}`, with `e = y/‖y‖`. Returns `e`, `h` and its width."""
+    y = lasso.y.value
+    lower, size = floats.dual_bound(lasso, p)[0], length(y)
+    height = lower / size * (1 - floats.LAST_STEPS)
+    return y / size, height, math.sqrt(1 - height * height + floats.LAST_STEPS)
+
+
+def _cap_reach(lasso: Lasso, e: Array, height: float, width: float) -> Array:
+    """Bounds `A_jᵀq` over the cap: a column at angle θ to `e` gets `cos(θ − cap's angle)`."""
+    design, slack = lasso.design, 4 * gamma(len(e))
+    lengths = design.norms * (1 + slack)
+    v = design.correlate(e)
+    # Overstating the length and the cosine's numerator can only raise the maximum.
+    cosine = np.minimum((v if lasso.positive else np.abs(v)) / lengths + 2 * slack, 1.0)
+    rim = cosine * height + np.sqrt(1 - cosine * cosine + slack) * width
+    return np.asarray(lengths * (np.where(cosine >= height, 1.0, rim) + slack))
+
+
+def proved_zero(lasso: Lasso, p: Array, upper: float) -> tuple[NDArray[np.bool_], Array, float]:
+    """Which columns are zero in every solution, and a ball that holds the dual solutions."""
+    if not floats.applies(lasso) or (
+        lasso.sqrt and not SHORTEST < length(lasso.y.value) < math.inf
+    ):
+        return np.zeros(lasso.design.shape[1], dtype=bool), p, math.inf
+    if lasso.sqrt:
+        e, height, width = _cap(lasso, p)
+        reached = _cap_reach(lasso, e, height, width)
+        centre, radius = height * e, width + 4 * gamma(len(e))
+    else:
+        centre, radius = _gap_ball(lasso, p, upper)
+        radius *= 1 + floats.LAST_STEPS
+        reached = floats.reach(lasso, centre, radius)
+    return reached < lasso.penalties * (1 - floats.LAST_STEPS), centre, radius

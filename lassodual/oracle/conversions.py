@@ -1,0 +1,82 @@
+"""The largest useful penalty, and the same solution under another loss."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from lassodual.algebra.data import Array, Constant
+from lassodual.errors import InputError
+from lassodual.family import ONE, ZERO, Lasso
+from lassodual.model import Model, penalty_parameter, require_model
+from lassodual.oracle.solve import solve
+from lassodual.results import Result
+
+FORMS = ("squared", "power2", "sqrt")
+
+
+def as_model(lasso: Lasso) -> Model:
+    f, g = lasso.functions()
+    return Model(f, lasso.design, g, lasso.intercept)
+
+
+def alpha_max(model: Model) -> float:
+    """The α from which every penalised coefficient may be zero, to rounding.
+
+    It is `‖Aᵀy‖∞`, over `‖y‖₂` for the square-root loss. An intercept and unpenalised columns are
+    fitted first, and their residual takes the place of `y`.
+    """
+    lasso = require_model(model).require_lasso("alpha_max")
+    weights = np.ones(model.shape[1]) if lasso.weights is None else lasso.weights.value
+    p = lasso.y.value if lasso.row_weights is None else lasso.row_weights * lasso.y.value
+    if not weights.all():
+        free = replace(lasso.take(np.flatnonzero(weights == 0)), sqrt=False)
+        p = solve(as_model(free)).p
+    elif lasso.intercept:
+        s = np.ones(len(p)) if lasso.row_weights is None else lasso.row_weights
+        p = s * (lasso.y.value - np.average(lasso.y.value, weights=s))
+    if lasso.sqrt and p.any():
+        p = p / np.abs(p).max()
+        p = p / np.linalg.norm(p)
+    v = lasso.design.correlate(p)[weights > 0]
+    return float(np.max((v if lasso.positive else np.abs(v)) / weights[weights > 0], initial=0.0))
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Conversion(Result):
+    """A `model` with the same solution `x`, and its dual solution and value, by formula."""
+
+    form: str
+    alpha: float
+    value: float
+    x: Array
+    p: Array
+    model: Model = field(repr=False)
+
+
+def convert(model: Model, form: str) -> Conversion:
+    """The problem with the same solution under the loss "squared", "power2" or "sqrt".
+
+    All three have `p` along the residual `u`: `p = u`, `2u` or `u/‖u‖`. The penalty scales with it.
+    """
+    lasso = require_model(model).require_lasso("convert")
+    if form not in FORMS:
+        raise InputError(f"form must be one of {', '.join(FORMS)}, but is {form!r}.")
+    if lasso.l2.value or lasso.sample_weight:
+        raise InputError("convert takes neither l2 nor sample weights: not every form has them.")
+    found = solve(model)
+    sigma = float(np.linalg.norm(lasso.y.value - model.A @ found.x - found.intercept))
+    interpolates = sigma <= 2.0**-40 * np.linalg.norm(lasso.y.value)
+    if interpolates and lasso.sqrt != (form == "sqrt"):
+        raise InputError(
+            "The fit interpolates y, so the residual gives no scale between the square-root and "
+            "squared losses. Use a larger alpha."
+        )
+    gain = Constant(2.0) if form == "power2" else ONE
+    per_residual = 1 / (sigma or 1.0)
+    ratio = per_residual if form == "sqrt" else gain.value
+    ratio /= per_residual if lasso.sqrt else lasso.gain.value
+    alpha = ratio * lasso.alpha.value
+    other = replace(lasso, sqrt=form == "sqrt", gain=gain, l2=ZERO, alpha=penalty_parameter(alpha))
+    converted = as_model(other)
+    value = converted.value(found.x, found.intercept)
+    return Conversion(form, alpha, value, found.x, ratio * found.p, converted)

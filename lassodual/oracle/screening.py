@@ -1,0 +1,34 @@
+"""`screen`: the columns that are proved to be zero in every solution."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from lassodual.algebra.data import Array, Indices
+from lassodual.certify import screening
+from lassodual.model import Model, require_model
+from lassodual.oracle.solve import bounds
+from lassodual.results import Result
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Screening(Result):
+    """The columns in `zero` are zero in every solution. `p*` lies within `radius` of `centre`."""
+
+    zero: Indices
+    kept: Indices
+    centre: Array
+    radius: float
+    lower: float
+    upper: float
+
+
+def screen(model: Model, x: Any, p: Any = None, intercept: Any = None) -> Screening:
+    """Safe screening from any pair. `p` is first made feasible; by default it comes from `x`."""
+    lasso = require_model(model).require_lasso("screen")
+    pair = bounds(model, x, p, intercept)
+    with np.errstate(all="ignore"):
+        zero, centre, radius = screening.proved_zero(lasso, pair.p, pair.upper)
+    kept = np.flatnonzero(~zero)
+    return Screening(np.flatnonzero(zero), kept, centre, radius, pair.lower, pair.upper)

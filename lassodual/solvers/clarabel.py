@@ -1,0 +1,64 @@
+"""Solve CVXPY problems with Clarabel, and never let its failure become an exception."""
+
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+import cvxpy as cp
+import numpy as np
+
+from lassodual.algebra.data import Array
+
+# Tighter than these, Clarabel stalls: on quadratic problems, and on those with other cones.
+QUADRATIC, CONIC = 1e-12, 1e-10
+# Where it breaks down on the way to its tolerance, a rougher point is still one to refine.
+RETREATS: tuple[dict[str, Any], ...] = (
+    {"tolerance": 1e-7},
+    {"tolerance": 1e-3, "static_regularization_constant": 1e-6},
+    {"tolerance": 1e-1, "static_regularization_constant": 1e-4, "max_iter": 5},
+)
+
+
+@dataclass(frozen=True)
+class Run:
+    """One problem as Clarabel left it. `points` has its variables by name, if it found any."""
+
+    status: str
+    value: float
+    points: dict[str, Array]
+    violation: float = 0.0
+
+
+def _attempt(problem: cp.Problem, tolerance: float, **settings: Any) -> str:
+    tolerances = dict.fromkeys(("tol_gap_abs", "tol_gap_rel", "tol_feas"), tolerance)
+    try:
+        with warnings.catch_warnings():
+            # The status says the same as CVXPY's warning about an inaccurate solution.
+            warnings.simplefilter("ignore", UserWarning)
+            # One thread and a cold start make a result depend on its problem alone.
+            problem.solve(
+                solver=cp.CLARABEL, warm_start=False, max_threads=1, **tolerances, **settings
+            )
+    except BaseException as error:
+        # A panic in Clarabel's Rust code arrives as a BaseException.
+        if not isinstance(error, Exception) and type(error).__name__ != "PanicException":
+            raise
+        return f"failed with {type(error).__name__}"
+    return str(problem.status)
+
+
+def violation(problem: cp.Problem) -> float:
+    """The most by which the variables' current values break a constraint."""
+    return max((float(np.max(each.violation())) for each in problem.constraints), default=0.0)
+
+
+def run(problem: cp.Problem, tolerance: float, retreat: bool = True, **settings: Any) -> Run:
+    """Solve to `tolerance`, or else to the first of the retreats that gives a finite point."""
+    statuses = []
+    for attempt in ({"tolerance": tolerance}, *RETREATS[: len(RETREATS) if retreat else 1]):
+        statuses.append(_attempt(problem, **settings, **attempt))
+        if statuses[-1] in cp.settings.SOLUTION_PRESENT:
+            points = {name: np.array(v.value, dtype=float) for name, v in problem.var_dict.items()}
+            if all(np.isfinite(point).all() for point in points.values()):
+                return Run(statuses[-1], float(problem.value), points, violation(problem))
+    return Run(statuses[0], np.nan, {})

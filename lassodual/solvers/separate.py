@@ -1,0 +1,125 @@
+"""Solve (P), (D) and (D′) as separate CVXPY problems."""
+
+import threading
+from dataclasses import dataclass
+from functools import lru_cache, partial
+from typing import Any
+
+import cvxpy as cp
+import numpy as np
+
+from lassodual import memory, programs
+from lassodual.algebra.data import Array, Constant, Indices
+from lassodual.algebra.design import design
+from lassodual.errors import InputError
+from lassodual.family import ONE, Lasso
+from lassodual.model import Model
+from lassodual.solvers import clarabel
+from lassodual.solvers.clarabel import Run
+from lassodual.solvers.reduction import Reduction, compress, rescale, restrict
+
+# Up to this many entries, all columns are kept and problems of one shape are compiled once.
+SMALL = 2000
+# Beside the support, this many of the columns nearest to their limits are kept.
+NEAR_MISSES = 4
+# Clarabel's time grows as the cube of the support: minutes at this size.
+LARGEST_SUPPORT = 4000
+# CVXPY and Clarabel hold about this many bytes for each entry of the matrix.
+BYTES_PER_ENTRY = 400
+
+_compiled_in_use = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Runs:
+    """Runs named "primal", "dual" and perhaps "projection", of the problem in `reduction`."""
+
+    runs: dict[str, Run]
+    reduction: Reduction | None = None
+
+    def x(self) -> Array:
+        x = self.runs["primal"].points["x"]
+        return self.reduction.x(x) if self.reduction else x
+
+    def p(self, name: str) -> Array:
+        p = self.runs[name].points["p"]
+        return self.reduction.p(p) if self.reduction else p
+
+
+def own_problems(model: Model) -> dict[str, cp.Problem]:
+    problems = {"primal": model.primal(), "dual": model.dual()}
+    return problems | ({"projection": model.projection()} if model.has_projection else {})
+
+
+def require_room(model: Model) -> None:
+    entries = model.A.nnz if model.design.sparse else model.A.size
+    memory.require(BYTES_PER_ENTRY * entries, f"Solving a {model.shape} model through CVXPY")
+
+
+def whole(model: Model) -> Runs:
+    """The model's own problems, as its methods build them."""
+    require_room(model)
+    problems = own_problems(model).items()
+    return Runs({name: clarabel.run(problem, clarabel.CONIC) for name, problem in problems})
+
+
+def _build(lasso: Lasso, A: Any, projection: bool) -> dict[str, cp.Problem]:
+    f, g = lasso.functions()
+    problems = {
+        "primal": programs.primal(f, A, g, lasso.intercept),
+        "dual": programs.dual(f, A, g, lasso.intercept, 1),
+    }
+    return problems | ({"projection": programs.projection(f, A, g, lasso)} if projection else {})
+
+
+@lru_cache(maxsize=128)
+def compiled(
+    shape: tuple[int, int], sqrt: bool, positive: bool, intercept: bool
+) -> dict[str, cp.Problem]:
+    """The problems of one shape, with all their data as parameters."""
+    blank = Lasso(
+        design(np.zeros(shape)),
+        Constant(-np.ones(shape[0]), "y", parameter=True),
+        ONE,
+        sqrt=sqrt,
+        weights=Constant(np.ones(shape[1]), "weights", parameter=True),
+        positive=positive,
+        intercept=intercept,
+    )
+    return _build(blank, cp.Parameter(shape, name="A"), not sqrt)
+
+
+def _working_set(lasso: Lasso, x: Array, p: Array) -> Indices:
+    if (support := np.count_nonzero(x)) > LARGEST_SUPPORT:
+        raise InputError(
+            f"verify takes a support of at most {LARGEST_SUPPORT} columns, and this solution has "
+            f"{support}. Use solve, which proves the same bounds without CVXPY."
+        )
+    v = lasso.design.correlate(p)
+    slack = (lasso.penalties - (v if lasso.positive else np.abs(v))) / lasso.design.norms
+    slack[x != 0] = -np.inf
+    count = min(len(x), support + NEAR_MISSES)
+    return np.sort(np.argpartition(slack, count - 1)[:count])
+
+
+def reduced(lasso: Lasso, x: Array, p: Array, projection: bool) -> Runs:
+    """The problems on a working set around the solution `x`, `p`, in well-scaled units."""
+    reduction = Reduction(lasso)
+    if np.prod(lasso.design.shape) > SMALL:
+        reduction = reduction.then(partial(restrict, columns=_working_set(lasso, x, p)))
+        if not lasso.design.sparse:
+            reduction = reduction.then(compress)
+    reduction = reduction.then(rescale)
+    posed = reduction.lasso
+    run = partial(clarabel.run, tolerance=clarabel.CONIC if lasso.sqrt else clarabel.QUADRATIC)
+    if np.prod(posed.design.shape) > SMALL or posed.l2.value or posed.sample_weight:
+        problems = _build(posed, posed.design.values, projection)
+        return Runs({name: run(problem) for name, problem in problems.items()}, reduction)
+    assert posed.weights is not None
+    data = {"A": posed.design.dense(), "y": posed.y.value, "weights": posed.weights.value}
+    with _compiled_in_use:
+        problems = compiled(posed.design.shape, posed.sqrt, posed.positive, posed.intercept)
+        for problem in problems.values():
+            for name, parameter in problem.param_dict.items():
+                parameter.value = data[name]
+        return Runs({name: run(problem) for name, problem in problems.items()}, reduction)

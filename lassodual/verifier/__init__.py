@@ -1,0 +1,30 @@
+"""`verify`: solve the primal and the dual separately, and prove that they agree."""
+
+import numpy as np
+
+from lassodual.algebra.data import scalar
+from lassodual.errors import InputError
+from lassodual.model import Model, require_model
+from lassodual.verifier.report import Verification
+
+# Bounds are floats, so they cannot be closer than a few roundings.
+TIGHTEST = 1e-15
+
+
+def verify(model: Model, rtol: float = 1e-8) -> Verification:
+    """Solve (P), (D) and, where it exists, (D′) with Clarabel, and cross-check them.
+
+    `verified` means that `upper − lower` is at most `rtol` of the optimum, plus the rounding
+    allowance, and that the generated problems are feasible at `x` and `p` with those values.
+    """
+    lasso, tolerance = require_model(model).lasso, scalar(rtol, "rtol").value
+    if not TIGHTEST <= tolerance < 1:
+        raise InputError(f"rtol must be at least {TIGHTEST} and below 1, but is {rtol!r}.")
+    with np.errstate(all="ignore"):
+        if lasso is None:
+            from lassodual.verifier.general import verify_general
+
+            return verify_general(model, tolerance)
+        from lassodual.verifier.lasso import verify_lasso
+
+        return verify_lasso(model, lasso, tolerance)

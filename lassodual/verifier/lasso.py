@@ -1,0 +1,108 @@
+"""Verify a model of the Lasso family."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from lassodual.algebra.data import Array
+from lassodual.certify import floats
+from lassodual.family import Lasso
+from lassodual.model import Model
+from lassodual.oracle.solve import Solution, in_balls, in_floats, solve_to
+from lassodual.results import Verdict
+from lassodual.solvers import separate
+from lassodual.solvers.active_set import Point
+from lassodual.solvers.columns import Columns
+from lassodual.verifier import builders
+from lassodual.verifier.identities import identities, noise
+from lassodual.verifier.report import Check, Verification, Witness
+
+BUILDERS = {name: getattr(Model, name) for name in builders.LABELS}
+
+
+def _has_stock_builders(model: Model) -> bool:
+    """Only then do the library's builders on a working set stand for the model's own."""
+    methods = ((getattr(model, name), stock) for name, stock in BUILDERS.items())
+    return all(getattr(method, "__func__", None) is stock for method, stock in methods)
+
+
+def _candidates(
+    lasso: Lasso, oracle: Solution, solved: separate.Runs, rtol: float
+) -> Iterator[tuple[Solution, list[Array]]]:
+    """Certified pairs, Clarabel's first, each with other feasible dual points to compare."""
+    model, others = oracle.model, []
+    if all(run.points for run in solved.runs.values()):
+        x = np.maximum(solved.x(), 0.0) if lasso.positive else solved.x()
+        source = Columns(lasso)
+        agrees = True
+        if model.has_projection:
+            lower, p = floats.dual_bound(lasso, solved.p("projection"))
+            agrees, others = oracle.upper - lower <= rtol * lower + oracle.allowance, [p]
+        point = Point(x, source.intercept(x), solved.p("dual"))
+        own = in_floats(model, lasso, point, "clarabel")
+        if agrees and own.upper - own.lower <= rtol * own.lower:
+            yield own, others
+    yield oracle, []
+    yield in_balls(model, lasso, Point(oracle.x, oracle.intercept, oracle.p), "balls"), []
+
+
+def verify_lasso(model: Model, lasso: Lasso, rtol: float) -> Verification:
+    oracle = solve_to(model, rtol)
+    if _has_stock_builders(model):
+        solved = separate.reduced(lasso, oracle.x, oracle.p, model.has_projection)
+    else:
+        solved = separate.whole(model)
+    for found, others in _candidates(lasso, oracle, solved, rtol):
+        blur, allowed = noise(lasso, found), rtol * found.lower + oracle.allowance
+        checks = [
+            Check("primal − dual", found.upper - found.lower, allowed),
+            *identities(lasso, found, blur, others),
+        ]
+        if proved := all(check.holds for check in checks):
+            break
+        if oracle.verdict != Verdict.VERIFIED and found is oracle:
+            break
+    limits = dict.fromkeys(builders.LABELS, blur.constraint) | {"primal": blur.fit}
+    values, built, points = builders.reproduce(found, allowed + blur.value, limits)
+    witness = builders.beaten(oracle, solved, allowed + blur.value)
+    if proved and (broken := [check for check in built if not check.holds]):
+        reason = f"At the certified points, this fails: {broken[0].name} ({broken[0]})."
+        witness = Witness(reason, points)
+    failed = [name for name, run in solved.runs.items() if not run.points]
+    refined = found.method != "clarabel"
+    if witness:
+        verdict, note = Verdict.REFUTED, "A generated problem is wrong. The bounds still hold."
+    elif failed:
+        verdict = Verdict.INCONCLUSIVE
+        note = f"Clarabel gave no point for {builders.LABELS[failed[0]]} at any tolerance"
+        note += f" ({solved.runs[failed[0]].status}). The bounds come from the active-set solver."
+    elif not proved or not math.isfinite(blur.value + blur.constraint):
+        verdict = Verdict.INCONCLUSIVE
+        note = f"Neither Clarabel's points nor those refined in {found.method} pass every check."
+    else:
+        verdict, note = Verdict.VERIFIED, "Clarabel's own points prove the bounds."
+        if refined:
+            note = (
+                f"Clarabel's points fell short, and were refined by active set in {found.method}."
+            )
+    dual_value = values.get("dual", math.nan)
+    if verdict != Verdict.REFUTED:
+        # Evaluated in floats, the dual's objective may round to just outside the bounds.
+        values["primal"], dual_value = found.value, min(max(found.lower, dual_value), found.upper)
+    return Verification(
+        verdict=verdict,
+        primal_value=values.get("primal", math.nan),
+        dual_value=dual_value,
+        lower=found.lower,
+        upper=found.upper,
+        map_residual=checks[1].residual,
+        x=found.x,
+        intercept=found.intercept,
+        p=found.p,
+        refined=refined,
+        solver_values=builders.solver_values(model, solved),
+        checks=(*checks, *built),
+        witness=witness,
+        note=note,
+    )
