@@ -68,6 +68,7 @@ class Frame:
         self.s = np.full(len(self.y), self._read(lasso.gain), dtype=object)
         if lasso.sample_weight is not None:
             self.s = self.s * self._read(lasso.sample_weight)
+        self._unweighted = bool(np.all(self.s == 1))
         self.peaks, self.most = column_peaks(lasso.design), most_independent(lasso)
         self.unpenalised = (float_weights(lasso) == 0) | (lasso.alpha.value == 0)
         self.free = self.unpenalised & (not lasso.positive)
@@ -108,7 +109,7 @@ class Frame:
         """`W` times a vector, or times each row."""
         if self.lasso.intercept:
             vectors = vectors - np.asarray(self.mean(vectors), dtype=object)[..., None]
-        return vectors if self.lasso.row_weights is None else vectors * self.s
+        return vectors if self._unweighted else vectors * self.s
 
     def gram(self, columns: Indices) -> Numbers:
         """`AᵀWA + l2·I` on those columns. What the last call computed is used again."""
@@ -205,7 +206,8 @@ class Frame:
             columns, suspects, count = suspects[:count], suspects[count:], 2 * count
             found = self.correlate(columns, p)
             signs = np.where((found < 0) & (not self.lasso.positive), -1, 1).astype(object)
-            excess = found * signs - self.weights(columns) * alpha
+            reach = found if self.lasso.positive else np.abs(found)
+            excess = reach - self.weights(columns) * alpha
             yield columns, signs, self.chop(excess, self.sizes(columns) * length)
 
     def violators(self, basis: Indices, p: Numbers, alpha: Any) -> tuple[Indices, Any]:

@@ -6,7 +6,7 @@ The square-root loss is solved as the squared loss at `α = λσ`.
 
 import itertools
 from collections.abc import Callable, Iterable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -51,6 +51,22 @@ class Optimum:
     @property
     def intercept(self) -> Any:
         return self.frame.intercept(self.face.columns, self.x)
+
+    @property
+    def value(self) -> Any:
+        frame, x = self.frame, self.x
+        penalty = (frame.weights(self.face.columns) * self.face.signs).dot(x) * frame.alpha
+        if frame.lasso.sqrt:
+            return self.sigma + penalty
+        counted = frame.s > 0
+        loss = (self.p[counted] / frame.s[counted]).dot(self.p[counted])
+        return (loss + frame.l2 * x.dot(x)) / 2 + penalty
+
+    def spread(self) -> Numbers:
+        """`x` on all columns."""
+        x = np.full(len(self.frame.free), self.frame.zero, dtype=object)
+        x[self.face.columns] = self.x
+        return x
 
 
 def _rounds(frame: Frame) -> Iterable[int]:
@@ -134,7 +150,7 @@ def _exchange(frame: Frame, face: Face, x: Numbers, column: Indices, sign: Any) 
 
 def descend(frame: Frame, face: Face, alpha: Any) -> Face:
     """The face that is optimal for the squared loss at `alpha`, or with rounding the best found."""
-    with suppress(() if frame.arithmetic.tolerance == 0 else ZeroDivisionError):
+    with nullcontext() if frame.arithmetic.tolerance == 0 else suppress(ZeroDivisionError):
         x = frame.x(face, alpha)
         while not (kept := (face.signs == 0) | (x * face.signs > 0)).all():
             face = frame.face(face.columns[kept], face.signs[kept])
@@ -209,6 +225,21 @@ def _search(frame: Frame, face: Face) -> Optimum:
     return Optimum(
         frame, face, frame.x(face, alpha), residual / sigma if sigma > 0 else residual, sigma
     )
+
+
+def last_face(frame: Frame, face: Face) -> Face:
+    """A face whose `u` has the least residual. If that is zero, it is optimal as α falls to 0."""
+    centred = frame.weigh(frame.y)
+    size = frame.arithmetic.convert(float(frame.peaks.max() or 1.0))
+    alpha = _short(frame, np.abs(centred).sum() * size / PLUNGE)
+    for _ in _rounds(frame):
+        p, bound = (face.p1, frame.zero + 1) if face.interpolates else (face.p0, frame.zero)
+        signed = not np.any(np.where(face.u == 0, -face.v, face.u) * face.signs < 0)
+        if signed and not len(frame.violators(face.columns, p, bound)[0]):
+            break
+        alpha /= PLUNGE
+        face = descend(frame, face, alpha)
+    return face
 
 
 def _optimise(frame: Frame, columns: Indices, signs: Any) -> Optimum:
