@@ -224,7 +224,7 @@ def names(family: str) -> list[str]:
     return list(FAMILIES) if family == "all" else [family]
 
 
-def _require_whole(name: str, number: Any, least: int) -> None:
+def require_whole(name: str, number: Any, least: int) -> None:
     if not isinstance(number, int | np.integer) or number < least:
         raise InputError(f"{name} must be a whole number, at least {least}, but is {number!r}.")
 
@@ -237,7 +237,7 @@ def draw(
     cols: int | None = None,
 ) -> Instance:
     """One instance. A size that is left out is one of the family's own."""
-    _require_whole("seed", seed, 0)
+    require_whole("seed", seed, 0)
     choices = names(family)
     family = choices[seed % len(choices)]
     recipe = FAMILIES[family]
@@ -247,7 +247,7 @@ def draw(
     shape = list(recipe.shapes[rng.integers(len(recipe.shapes))])
     for axis, (name, size) in enumerate((("rows", rows), ("cols", cols))):
         if size is not None:
-            _require_whole(name, size, 1)
+            require_whole(name, size, 1)
             command += f" --{name} {size}"
             # A single row or column is the point of its family, whatever size is asked for.
             shape[axis] = size if shape[axis] > 1 else 1

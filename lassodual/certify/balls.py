@@ -37,7 +37,8 @@ def trusted(part: Any) -> bool:
     return all(trusted(getattr(part, field.name)) for field in fields(part))
 
 
-def _entries(design: Design) -> Any:
+def entries(design: Design) -> Any:
+    """The matrix as `product` takes it, with fractions kept as they were given."""
     return design.values if design.exact is None else enclose(design.exact)
 
 
@@ -45,8 +46,8 @@ def product(matrix: Any, v: Any) -> Any:
     """`matrix @ v` in balls, for a sparse matrix or an array of floats or balls."""
     result = enclose(np.zeros(matrix.shape[0]))
     if not isinstance(matrix, np.ndarray):
-        entries = matrix.tocoo()
-        np.add.at(result, entries.row, entries.data.astype(object) * v[entries.col])
+        stored = matrix.tocoo()
+        np.add.at(result, stored.row, stored.data.astype(object) * v[stored.col])
     elif matrix.size:
         column, step = arb_mat(len(v), 1, list(v)), 1 + PIECE // len(v)
         for start in range(0, len(result), step):
@@ -70,7 +71,7 @@ def objective(model: Model, x: Array, intercept: float = 0.0) -> arb:
         support = support if support.size else np.arange(1)
         (f, g), point = model.lasso.take(support).functions(), x[support]
     with ctx.workprec(max(BITS, ctx.prec)):
-        z = product(_entries(model.design.take(support)), enclose(x[support])) + arb(intercept)
+        z = product(entries(model.design.take(support)), enclose(x[support])) + arb(intercept)
         return value(f, z) + value(g, enclose(point))
 
 
@@ -145,7 +146,7 @@ def _doubtful(lasso: Lasso, p: Any) -> Any:
 
 
 def dual_bound(lasso: Lasso, proposed: Any, bits: int = BITS) -> tuple[float, Array]:
-    """A proved lower bound from any point (floats, fractions or balls), and that point in floats."""
+    """A proved lower bound from any point (floats, fractions or balls), and that point."""
     rows, cols = lasso.design.shape
     trivial = 0.0, np.zeros(rows)
     free = np.full(cols, not lasso.l2.value)
@@ -163,7 +164,7 @@ def dual_bound(lasso: Lasso, proposed: Any, bits: int = BITS) -> tuple[float, Ar
                 return trivial
             kept = np.flatnonzero(_doubtful(lasso, p) & ~pinned)
             part = lasso.take(kept)
-            v = product(_entries(part.design).T, p)
+            v = product(entries(part.design).T, p)
             broken = free[kept] & ~(v <= arb(0))
             if not broken.any():
                 break

@@ -22,7 +22,7 @@ def _gap_ball(lasso: Lasso, p: Array, upper: float) -> tuple[Array, float]:
 
 
 def _cap(lasso: Lasso, p: Array) -> tuple[Array, float, float]:
-    """`p*` lies in the cap `{‖q‖ ≤ 1, ⟨e, q⟩ ≥ h}`, with `e = y/‖y‖`. Returns `e`, `h` and its width."""
+    """`e = y/‖y‖`, `h` and the width of the cap `{‖q‖ ≤ 1, ⟨e, q⟩ ≥ h}`, which holds `p*`."""
     y = lasso.y.value
     lower, size = floats.dual_bound(lasso, p)[0], length(y)
     height = lower / size * (1 - floats.LAST_STEPS)

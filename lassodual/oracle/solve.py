@@ -3,8 +3,7 @@
 import math
 import warnings
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -14,6 +13,7 @@ from lassodual.certify import floats
 from lassodual.errors import InputError
 from lassodual.family import Lasso
 from lassodual.model import Model, require_model
+from lassodual.oracle.solution import Solution
 from lassodual.results import Result, Verdict
 from lassodual.solvers.active_set import Point, Solver
 
@@ -24,32 +24,6 @@ PROMISE, AIM = 1e-8, 1e-10
 CHEAP, AFFORDABLE = 2e6, 2e10
 # Enough bits to tell any two floats apart, twice over.
 EXACT_BITS = 4400
-
-
-@dataclass(frozen=True, repr=False, eq=False)
-class Solution(Result):
-    """`lower ≤ optimum ≤ upper` is proved, and so is `P(x) ≤ upper`."""
-
-    verdict: Verdict
-    value: float
-    lower: float
-    upper: float
-    x: Array
-    intercept: float
-    p: Array
-    method: str
-    model: Model = field(repr=False)
-
-    @cached_property
-    def allowance(self) -> float:
-        """What rounding the solution to floats may cost."""
-        lasso = self.model.lasso
-        return floats.allowance(lasso, self.x, self.intercept) if lasso else 0.0
-
-    def within(self, rtol: float) -> bool:
-        """Whether the gap is at most `rtol` of the optimum, plus the rounding allowance."""
-        excess = self.upper - self.lower - rtol * max(self.lower, -self.upper, 0.0)
-        return excess <= 0 or excess <= self.allowance < math.inf
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -184,9 +158,10 @@ def bounds(model: Model, x: Any, p: Any = None, intercept: Any = None) -> Bounds
     with np.errstate(all="ignore"):
         point, lasso = checked_point(model, x, p, intercept), model.lasso
         if lasso is None:
-            from lassodual.certify.general import certify
+            from lassodual.certify import general
 
-            return Bounds(*certify(model, *point))
+            lower, p = general.dual_bound(model, point.p)
+            return Bounds(lower, general.primal_bound(model, point.x, point.intercept), p)
         found = in_floats(model, lasso, point)
         if not found.lower and _effort(lasso, point.x) <= AFFORDABLE:
             found = in_balls(model, lasso, point, "balls")

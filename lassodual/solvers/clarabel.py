@@ -11,6 +11,8 @@ from lassodual.algebra.data import Array
 
 # Tighter than these, Clarabel stalls: on quadratic problems, and on those with other cones.
 QUADRATIC, CONIC = 1e-12, 1e-10
+# Its tolerances are absolute below 1, so values are not held to agree more closely than this.
+FLOOR = 10 * CONIC
 # Where it breaks down on the way to its tolerance, a rougher point is still one to refine.
 RETREATS: tuple[dict[str, Any], ...] = (
     {"tolerance": 1e-7},
@@ -21,12 +23,16 @@ RETREATS: tuple[dict[str, Any], ...] = (
 
 @dataclass(frozen=True)
 class Run:
-    """One problem as Clarabel left it. `points` has its variables by name, if it found any."""
+    """One problem as Clarabel left it. `points` has its variables by name, if it found any.
+
+    `multiplier` is that of the first constraint, which in (P) is `p`.
+    """
 
     status: str
     value: float
     points: dict[str, Array]
     violation: float = 0.0
+    multiplier: Any = None
 
 
 def _attempt(problem: cp.Problem, tolerance: float, **settings: Any) -> str:
@@ -52,13 +58,14 @@ def violation(problem: cp.Problem) -> float:
     return max((float(np.max(each.violation())) for each in problem.constraints), default=0.0)
 
 
-def run(problem: cp.Problem, tolerance: float, retreat: bool = True, **settings: Any) -> Run:
+def run(problem: cp.Problem, tolerance: float, **settings: Any) -> Run:
     """Solve to `tolerance`, or else to the first of the retreats that gives a finite point."""
     statuses = []
-    for attempt in ({"tolerance": tolerance}, *RETREATS[: len(RETREATS) if retreat else 1]):
+    for attempt in ({"tolerance": tolerance}, *RETREATS):
         statuses.append(_attempt(problem, **settings, **attempt))
         if statuses[-1] in cp.settings.SOLUTION_PRESENT:
             points = {name: np.array(v.value, dtype=float) for name, v in problem.var_dict.items()}
             if all(np.isfinite(point).all() for point in points.values()):
-                return Run(statuses[-1], float(problem.value), points, violation(problem))
+                first = [np.ravel(each.dual_value) for each in problem.constraints[:1]]
+                return Run(statuses[-1], float(problem.value), points, violation(problem), *first)
     return Run(statuses[0], np.nan, {})

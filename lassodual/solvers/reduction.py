@@ -4,10 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.linalg import norm
 
 from lassodual.algebra.data import Array, Constant, Indices
 from lassodual.algebra.design import design
-from scipy.linalg import norm
 from lassodual.family import ONE, Lasso
 from lassodual.solvers.columns import Columns
 
@@ -17,7 +17,7 @@ LARGEST_LIMIT = 4.0
 
 @dataclass(frozen=True)
 class Reduction:
-    """`lasso`, whose value times `unit`, and whose points through `x` and `p`, are the original's."""
+    """The value of `lasso` times `unit` is the original's. `x` and `p` take its points back."""
 
     lasso: Lasso
     x: Callable[[Array], Array] = np.asarray

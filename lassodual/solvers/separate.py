@@ -56,11 +56,11 @@ def require_room(model: Model) -> None:
     memory.require(BYTES_PER_ENTRY * entries, f"Solving a {model.shape} model through CVXPY")
 
 
-def whole(model: Model) -> Runs:
+def whole(model: Model, tolerance: float = clarabel.CONIC) -> Runs:
     """The model's own problems, as its methods build them."""
     require_room(model)
     problems = own_problems(model).items()
-    return Runs({name: clarabel.run(problem, clarabel.CONIC) for name, problem in problems})
+    return Runs({name: clarabel.run(problem, tolerance) for name, problem in problems})
 
 
 def _build(lasso: Lasso, A: Any, projection: bool) -> dict[str, cp.Problem]:

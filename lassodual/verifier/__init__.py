@@ -11,15 +11,20 @@ from lassodual.verifier.report import Verification
 TIGHTEST = 1e-15
 
 
+def require_rtol(rtol: float) -> float:
+    tolerance = float(scalar(rtol, "rtol").value)
+    if not TIGHTEST <= tolerance < 1:
+        raise InputError(f"rtol must be at least {TIGHTEST} and below 1, but is {rtol!r}.")
+    return tolerance
+
+
 def verify(model: Model, rtol: float = 1e-8) -> Verification:
     """Solve (P), (D) and, where it exists, (D′) with Clarabel, and cross-check them.
 
     `verified` means that `upper − lower` is at most `rtol` of the optimum, plus the rounding
     allowance, and that the generated problems are feasible at `x` and `p` with those values.
     """
-    lasso, tolerance = require_model(model).lasso, scalar(rtol, "rtol").value
-    if not TIGHTEST <= tolerance < 1:
-        raise InputError(f"rtol must be at least {TIGHTEST} and below 1, but is {rtol!r}.")
+    lasso, tolerance = require_model(model).lasso, require_rtol(rtol)
     with np.errstate(all="ignore"):
         if lasso is None:
             from lassodual.verifier.general import verify_general

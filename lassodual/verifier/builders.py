@@ -8,10 +8,9 @@ import math
 
 import numpy as np
 
-from lassodual.algebra.data import Array
 from lassodual.family import Lasso
 from lassodual.model import Model
-from lassodual.oracle.solve import Solution
+from lassodual.oracle.solution import Solution
 from lassodual.solvers import clarabel
 from lassodual.solvers.separate import Runs, own_problems
 from lassodual.verifier.report import Check, Witness
@@ -48,10 +47,10 @@ def _outside(value: float, lower: float, upper: float) -> float:
 
 def reproduce(
     found: Solution, value_noise: float, constraint_noise: dict[str, float]
-) -> tuple[dict[str, float], list[Check], dict[str, Array]]:
+) -> tuple[dict[str, float], list[Check], Witness | None]:
     """Evaluate the model's own problems, on all columns, at the certified points.
 
-    Returns their values, the checks, and the points by the names of the variables.
+    Returns their values, the checks, and a witness if one of them fails.
     """
     model, values, checks = found.model, {}, []
     z = model.design.apply(found.x, np.flatnonzero(found.x)) + found.intercept
@@ -70,7 +69,8 @@ def reproduce(
             ),
             Check(f"{LABELS[name]} has that value", missed, value_noise + blur),
         ]
-    return values, checks, points
+    reasons = (f"At the certified points this fails: {c.name}, {c}." for c in checks if not c.holds)
+    return values, checks, next((Witness(reason, points) for reason in reasons), None)
 
 
 def beaten(found: Solution, solved: Runs, tolerance: float) -> Witness | None:

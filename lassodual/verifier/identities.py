@@ -14,7 +14,7 @@ from lassodual.algebra.data import Array
 from lassodual.algebra.floats import Floats
 from lassodual.certify.rounding import gamma
 from lassodual.family import Lasso
-from lassodual.oracle.solve import Solution
+from lassodual.oracle.solution import Solution
 from lassodual.verifier.report import Check
 
 

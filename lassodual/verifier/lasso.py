@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,14 +10,15 @@ from lassodual.algebra.data import Array
 from lassodual.certify import floats
 from lassodual.family import Lasso
 from lassodual.model import Model
-from lassodual.oracle.solve import Solution, in_balls, in_floats, solve_to
+from lassodual.oracle.solution import Solution
+from lassodual.oracle.solve import in_balls, in_floats, solve_to
 from lassodual.results import Verdict
 from lassodual.solvers import separate
 from lassodual.solvers.active_set import Point
 from lassodual.solvers.columns import Columns
 from lassodual.verifier import builders
 from lassodual.verifier.identities import identities, noise
-from lassodual.verifier.report import Check, Verification, Witness
+from lassodual.verifier.report import Check, Verification
 
 BUILDERS = {name: getattr(Model, name) for name in builders.LABELS}
 
@@ -56,21 +58,17 @@ def verify_lasso(model: Model, lasso: Lasso, rtol: float) -> Verification:
     for found, others in _candidates(lasso, oracle, solved, rtol):
         blur, allowed = noise(lasso, found), rtol * found.lower + oracle.allowance
         checks = [
-            Check("primal − dual", found.upper - found.lower, allowed),
             *identities(lasso, found, blur, others),
+            Check("upper − lower", found.upper - found.lower, allowed),
         ]
         if proved := all(check.holds for check in checks):
             break
         if oracle.verdict != Verdict.VERIFIED and found is oracle:
             break
     limits = dict.fromkeys(builders.LABELS, blur.constraint) | {"primal": blur.fit}
-    values, built, points = builders.reproduce(found, allowed + blur.value, limits)
-    witness = builders.beaten(oracle, solved, allowed + blur.value)
-    if proved and (broken := [check for check in built if not check.holds]):
-        reason = f"At the certified points, this fails: {broken[0].name} ({broken[0]})."
-        witness = Witness(reason, points)
+    values, built, broken = builders.reproduce(found, allowed + blur.value, limits)
+    witness = (broken if proved else None) or builders.beaten(oracle, solved, allowed + blur.value)
     failed = [name for name, run in solved.runs.items() if not run.points]
-    refined = found.method != "clarabel"
     if witness:
         verdict, note = Verdict.REFUTED, "A generated problem is wrong. The bounds still hold."
     elif failed:
@@ -82,27 +80,9 @@ def verify_lasso(model: Model, lasso: Lasso, rtol: float) -> Verification:
         note = f"Neither Clarabel's points nor those refined in {found.method} pass every check."
     else:
         verdict, note = Verdict.VERIFIED, "Clarabel's own points prove the bounds."
-        if refined:
+        if found.method != "clarabel":
             note = (
                 f"Clarabel's points fell short, and were refined by active set in {found.method}."
             )
-    dual_value = values.get("dual", math.nan)
-    if verdict != Verdict.REFUTED:
-        # Evaluated in floats, the dual's objective may round to just outside the bounds.
-        values["primal"], dual_value = found.value, min(max(found.lower, dual_value), found.upper)
-    return Verification(
-        verdict=verdict,
-        primal_value=values.get("primal", math.nan),
-        dual_value=dual_value,
-        lower=found.lower,
-        upper=found.upper,
-        map_residual=checks[1].residual,
-        x=found.x,
-        intercept=found.intercept,
-        p=found.p,
-        refined=refined,
-        solver_values=builders.solver_values(model, solved),
-        checks=(*checks, *built),
-        witness=witness,
-        note=note,
-    )
+    found, reported = replace(found, verdict=verdict), builders.solver_values(model, solved)
+    return Verification.of(found, reported, values, checks + built, witness, note)

@@ -1,8 +1,11 @@
 """What `verify` returns."""
 
+import math
 from dataclasses import dataclass
+from typing import Self
 
 from lassodual.algebra.data import Array
+from lassodual.oracle.solution import Solution
 from lassodual.results import Result, Verdict, show
 
 
@@ -55,6 +58,38 @@ class Verification(Result):
     checks: tuple[Check, ...]
     witness: Witness | None
     note: str
+
+    @classmethod
+    def of(
+        cls,
+        found: Solution,
+        solver_values: dict[str, float],
+        values: dict[str, float],
+        checks: list[Check],
+        witness: Witness | None,
+        note: str,
+    ) -> Self:
+        """`values` are those of the generated problems, and the first check is the map."""
+        primal_value, dual_value = (values.get(name, math.nan) for name in ("primal", "dual"))
+        if found.verdict == Verdict.VERIFIED:
+            # Evaluated in floats, the objectives may round to just outside the bounds.
+            primal_value, dual_value = found.value, min(max(found.lower, dual_value), found.upper)
+        return cls(
+            verdict=found.verdict,
+            primal_value=primal_value,
+            dual_value=dual_value,
+            lower=found.lower,
+            upper=found.upper,
+            map_residual=checks[0].residual if checks else math.nan,
+            x=found.x,
+            intercept=found.intercept,
+            p=found.p,
+            refined=found.method != "clarabel",
+            solver_values=solver_values,
+            checks=tuple(checks),
+            witness=witness,
+            note=note,
+        )
 
     def rows(self) -> list[tuple[str, str]]:
         names = ("verdict", "primal_value", "dual_value", "lower", "upper", "x", "p")

@@ -1,0 +1,84 @@
+"""Solve a model outside the Lasso family, through its own CVXPY problems."""
+
+import math
+from dataclasses import replace
+
+import cvxpy as cp
+import numpy as np
+
+from lassodual.algebra.data import Array
+from lassodual.algebra.floats import Floats
+from lassodual.certify import general
+from lassodual.errors import InputError
+from lassodual.model import Model
+from lassodual.oracle.solution import Solution
+from lassodual.results import Verdict
+from lassodual.solvers import clarabel, separate
+
+# Where nothing is proved, values that agree to this share of their terms are `consistent`.
+AGREEMENT = 1e-6
+# Clarabel returns no exact zeros. Entries below this share of the largest are tried at zero.
+NEARLY_ZERO = 1e-7
+# A second try asks for more than Clarabel can reach, and so gets the best that it can do.
+UTMOST = 1e-14
+
+
+def _primal_point(model: Model, x: Array, intercept: float) -> tuple[float, Array]:
+    """The better of `x` with and without its nearly zero entries, and its proved upper bound."""
+    sparse = np.where(np.abs(x) > NEARLY_ZERO * np.abs(x).max(), x, 0.0)
+    trials = [model.g.clip(point) for point in (sparse, x, np.zeros(len(x)))]
+    bounded = [(general.primal_bound(model, point, intercept), point) for point in trials]
+    upper, best = min(bounded, key=lambda pair: pair[0])
+    return upper, best if upper < math.inf else trials[1]
+
+
+def judge(model: Model, solved: separate.Runs, rtol: float) -> Solution:
+    """Bounds and a verdict from the runs of (P) and (D), of which (P) has a point."""
+    primal, dual = solved.runs["primal"], solved.runs["dual"]
+    intercept = float(primal.points.get("intercept", 0.0))
+    upper, x = _primal_point(model, solved.x(), intercept)
+    z = model.A @ x + intercept
+    loss, penalty = model.f.formula(Floats(), model.f.clip(z)), model.g.formula(Floats(), x)
+    value = float(loss + penalty)
+    found = Solution(Verdict.INCONCLUSIVE, value, -math.inf, upper, x, intercept, z, "", model)
+    proposals = {"clarabel": solved.p("dual")} if dual.points else {}
+    proposals |= {"multiplier": primal.multiplier, "gradient": -model.f.subgradient(z)}
+    for method, proposal in proposals.items():
+        lower, p = general.dual_bound(model, proposal)
+        if lower > found.lower or not found.method:
+            value = min(max(value, lower), upper)
+            found = replace(found, value=value, lower=lower, p=p, method=method)
+        if found.within(rtol):
+            return replace(found, verdict=Verdict.VERIFIED)
+    size = abs(loss) + abs(penalty) + np.abs(found.p) @ np.abs(z)
+    allowed = max(rtol, AGREEMENT) * size + clarabel.FLOOR
+    agree = max(abs(primal.value - value), abs(dual.value - value), abs(dual.value - primal.value))
+    settled = dual.points and agree <= allowed and primal.status.startswith("optimal")
+    return replace(found, verdict=Verdict.CONSISTENT) if settled else found
+
+
+def solve_and_judge(model: Model, rtol: float) -> tuple[Solution, separate.Runs]:
+    """The best solution, which is NaN if Clarabel finds no primal point, and the runs behind it."""
+    solved = separate.whole(model)
+    if not solved.runs["primal"].points:
+        x, p = (np.full(size, math.nan) for size in model.shape[::-1])
+        unknown = math.nan, -math.inf, math.inf
+        return Solution(Verdict.INCONCLUSIVE, *unknown, x, 0.0, p, "clarabel", model), solved
+    found = judge(model, solved, rtol)
+    if found.verdict == Verdict.INCONCLUSIVE or (
+        found.verdict == Verdict.CONSISTENT and found.upper - found.lower < math.inf
+    ):
+        again = separate.whole(model, UTMOST)
+        if again.runs["primal"].points:
+            second = judge(model, again, rtol)
+            if second.verdict == Verdict.VERIFIED or found.verdict == Verdict.INCONCLUSIVE:
+                return second, again
+    return found, solved
+
+
+def solve_general(model: Model, rtol: float) -> Solution:
+    with np.errstate(all="ignore"):
+        found, solved = solve_and_judge(model, rtol)
+    if (status := solved.runs["primal"].status) in cp.settings.INF_OR_UNB:
+        raise InputError(f"The model has no solution: Clarabel reports that it is {status}.")
+    return found
