@@ -247,7 +247,7 @@ class Claim:
             j, side, move, multipliers = fields(extreme, "column direction move multipliers")
             need(j in columns and side in (-1, 1), "an extreme has no coefficient or direction")
             move, slope = self.move(move, z), {j: Real(side)}
-            # If no move changes side·x_j + Σ μ_i·sign_i·z_i, then side·x_j peaks where that sum is 0.
+            # No move changes side·x_j + Σ μ_i·sign_i·z_i, so side·x_j peaks where the Σ is 0.
             for i, mu in sparse(multipliers, len(z)).items():
                 need(mu > 0 and z[i] + move.get(i, ZERO) == ZERO, "a multiplier is not allowed")
                 slope[i] = slope.get(i, ZERO) + Real(mu * self.signs[i])

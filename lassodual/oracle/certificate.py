@@ -15,6 +15,7 @@ from lassodual.algebra.design import Design
 from lassodual.certify import checker
 from lassodual.errors import InputError
 from lassodual.family import Lasso
+from lassodual.solvers.faces import nonzeros
 from lassodual.solvers.pivots import Optimum
 from lassodual.solvers.solution_set import SolutionSet
 from lassodual.solvers.surds import Surd
@@ -40,14 +41,8 @@ def _data(data: Constant | None) -> Any:
 
 
 def _column(design: Design, j: int) -> Any:
-    """A column's nonzero entries, by row."""
-    if design.sparse:
-        stored = slice(*design.values.indptr[j : j + 2])
-        rows, entries = design.values.indices[stored], design.values.data[stored]
-    else:
-        rows = np.flatnonzero(design.values[:, j])
-        entries = (design.values if design.exact is None else design.exact)[rows, j]
-    return written(dict(zip(rows.tolist(), entries.tolist(), strict=True)))
+    rows, entries = nonzeros(design, j)
+    return written(dict(zip(rows, entries, strict=True)))
 
 
 def _instance(lasso: Lasso) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""`exact`: the solution in rationals, or enclosed to any number of digits where it is irrational."""
+"""`exact`: the solution in rationals, or to any number of digits where it is irrational."""
 
 import decimal
 import math

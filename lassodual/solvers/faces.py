@@ -54,6 +54,17 @@ def column_peaks(design: Design) -> Array:
     return np.asarray(np.maximum(high, -low))
 
 
+def nonzeros(design: Design, column: int) -> tuple[list[int], list[Any]]:
+    """The rows in which a column is nonzero, and its entries there as floats or fractions."""
+    if design.sparse:
+        stored = slice(*design.values.indptr[column : column + 2])
+        rows, entries = design.values.indices[stored], design.values.data[stored]
+    else:
+        entries = (design.values if design.exact is None else design.exact)[:, column]
+        rows = np.arange(len(entries))
+    return rows[entries != 0].tolist(), entries[entries != 0].tolist()
+
+
 def float_weights(lasso: Lasso) -> Array:
     return np.ones(lasso.design.shape[1]) if lasso.weights is None else lasso.weights.value
 
@@ -63,11 +74,11 @@ class Frame:
 
     def __init__(self, lasso: Lasso, arithmetic: Arithmetic) -> None:
         self.lasso, self.arithmetic = lasso, arithmetic
-        self.y, self.alpha, self.l2 = map(self._read, (lasso.y, lasso.alpha, lasso.l2))
+        self.y, self.alpha, self.l2 = map(self.read, (lasso.y, lasso.alpha, lasso.l2))
         self.zero = arithmetic.convert(0.0)
-        self.s = np.full(len(self.y), self._read(lasso.gain), dtype=object)
+        self.s = np.full(len(self.y), self.read(lasso.gain), dtype=object)
         if lasso.sample_weight is not None:
-            self.s = self.s * self._read(lasso.sample_weight)
+            self.s = self.s * self.read(lasso.sample_weight)
         self._unweighted = bool(np.all(self.s == 1))
         self.peaks, self.most = column_peaks(lasso.design), most_independent(lasso)
         self.unpenalised = (float_weights(lasso) == 0) | (lasso.alpha.value == 0)
@@ -75,13 +86,13 @@ class Frame:
         self._converted: dict[int, Numbers] = {}
         self._gram: tuple[dict[int, int], Numbers] = {}, np.empty((0, 0), dtype=object)
 
-    def _read(self, data: Constant) -> Any:
+    def read(self, data: Constant) -> Any:
         return self.arithmetic.convert(data.value if data.exact is None else data.exact)
 
     def weights(self, columns: Indices) -> Numbers:
         if self.lasso.weights is None:
             return np.full(len(columns), self.zero + 1, dtype=object)
-        return self._read(self.lasso.weights.take(columns))
+        return self.read(self.lasso.weights.take(columns))
 
     def sizes(self, columns: Indices) -> Numbers:
         return self.arithmetic.convert(self.peaks[columns])

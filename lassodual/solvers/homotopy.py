@@ -1,0 +1,62 @@
+"""The path from α = ∞ down: in floats while they are clear, and precisely where they are not."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from lassodual.family import Lasso
+from lassodual.solvers.faces import column_peaks, float_weights, nonzeros
+from lassodual.solvers.homotopy_floats import FloatSteps
+from lassodual.solvers.homotopy_nodes import Active, Node
+from lassodual.solvers.homotopy_precise import PreciseSteps, unpenalised_start
+
+
+def _redundant(lasso: Lasso) -> Any:
+    """Mark zero columns, and penalised ones that repeat an earlier one. The path needs neither."""
+    design, weights = lasso.design, lasso.weights
+    marks = column_peaks(design) == 0
+    if lasso.l2.value:
+        return marks
+    exact = None if weights is None else weights.fractions()
+    seen: dict[Any, int] = {}
+
+    def key(j: int) -> Any:
+        rows, entries = nonzeros(design, j)
+        entries = entries if lasso.positive or entries[0] > 0 else [-entry for entry in entries]
+        return tuple(rows), tuple(entries), None if exact is None else exact[j]
+
+    for j in np.flatnonzero(~marks & (float_weights(lasso) > 0)).tolist():
+        own = key(j)
+        first = seen.setdefault(hash(own), j)
+        marks[j] = first != j and key(first) == own
+    return marks
+
+
+def trace(lasso: Lasso) -> Iterator[Node]:
+    """The squared loss's nodes, down to its α, or for the square-root loss down to α = 0."""
+    unpenalised = float_weights(lasso) == 0
+    active: Active = (
+        unpenalised_start(lasso, np.flatnonzero(unpenalised)) if unpenalised.any() else {}
+    )
+    # A free column outside the first face depends on the free ones in it, which never leave.
+    ignored = unpenalised & (not lasso.positive)
+    if not lasso.design.squares.all():
+        ignored |= column_peaks(lasso.design) == 0
+    ignored[list(active)] = False
+    floats, precise = FloatSteps(lasso, ignored), None
+    usable = floats.usable
+    while True:
+        nodes: list[Node] = []
+        if usable:
+            nodes, active = floats.steps(active)
+        if not nodes:
+            if precise is None:
+                ignored |= _redundant(lasso)
+                precise = PreciseSteps(lasso, ignored)
+                continue
+            node, active = precise.step(active)
+            nodes = [node]
+        yield from nodes
+        if not (nodes[-1].enter or nodes[-1].leave):
+            return
