@@ -87,7 +87,7 @@ class FloatSteps:
         count = kernel.follow(*data, U, order, k, signs, self.rules, X, slopes, nodes)
         nodes, X, slopes = nodes[:count], X[:count], slopes[:count]
         # On a full face the residual is α·Av exactly, and that form keeps its digits.
-        full = nodes[:, 4:] > 0
+        full = nodes[:, 4:5] > 0
         fits = np.where(full, -nodes[:, :1] * slopes, X) @ working.block
         if self.source.unit is not None:
             fits -= np.outer(fits @ self.source.unit, self.source.unit)
