@@ -157,7 +157,7 @@ def printable(text: str) -> str:
 
 
 def model_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Offer, as the command's `**options`, each option of `read_models` that it does not declare."""
+    """Give a command, as `**options`, each option of `read_models` that it does not declare."""
     signature = inspect.signature(command)
     own = [p for p in signature.parameters.values() if p.kind is not p.VAR_KEYWORD]
     shared = [p for name, p in OPTIONS.items() if name not in signature.parameters]

@@ -26,7 +26,7 @@ def _is_title(cells: list[str], below: list[str], width: int) -> bool:
 
 
 def _has_header(first: list[str], target: str | None) -> bool:
-    """Whether the first row holds names. A wrong guess would add or lose a row, so doubt refuses."""
+    """Whether the first row holds names. A wrong guess adds or loses a row, so doubt refuses."""
     cells = tuple(cell.strip() for cell in first)
     if all(map(is_number, cells)):
         if len(cells) < 2 or cells != numbered(len(cells), first=0):

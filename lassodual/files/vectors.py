@@ -11,7 +11,7 @@ import numpy as np
 from lassodual.algebra.data import Array, floats, scalar, vector
 from lassodual.errors import InputError
 from lassodual.files import arrays
-from lassodual.files.cells import Row, find_delimiter, is_number, numbers, rows
+from lassodual.files.cells import Row, find_delimiter, numbers, rows
 from lassodual.files.names import fold, listing, matches, numbered
 from lassodual.files.text import AnyPath, about, read_json, read_text, repeated
 

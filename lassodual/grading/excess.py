@@ -1,0 +1,148 @@
+"""Bound `P(x) − optimum`, and decide. Every `pass` and `fail` of `check` comes from here."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from lassodual.algebra.data import Array
+from lassodual.algebra.floats import Floats, violation
+from lassodual.certify import floats
+from lassodual.model import Model
+from lassodual.oracle.solve import PROMISE, Solution, bounds, checked_point, solve_to
+from lassodual.results import Verdict
+
+# Bounds are floats, so they cannot come much closer than this share of the optimum.
+FINEST = 2.0**-50
+
+
+class Interval(NamedTuple):
+    lower: float
+    upper: float
+
+
+@dataclass(frozen=True, eq=False)
+class Judgement:
+    """`value` encloses `P(x)`, and `reference` is our own solution."""
+
+    model: Model
+    x: Array
+    intercept: float
+    rtol: float
+    value: Interval
+    reference: Solution
+
+    @property
+    def excess(self) -> Interval:
+        low = math.nextafter(self.value.lower - self.reference.upper, -math.inf)
+        high = math.nextafter(self.value.upper - self.reference.lower, math.inf)
+        return Interval(low if low > 0 else 0.0, high if high < math.inf else math.inf)
+
+    @property
+    def verdict(self) -> Verdict:
+        """The optimum's size is taken at its least for a `pass`, and at its most for a `fail`."""
+        lower, upper = self.reference.lower, self.reference.upper
+        low, high = self.excess
+        over = high - self.rtol * max(lower, -upper, 0.0) * (1 - FINEST)
+        if over <= 0 or over <= self.reference.allowance < math.inf or self.value.upper <= lower:
+            return Verdict.PASS
+        if self.value.lower == math.inf > upper:
+            return Verdict.FAIL
+        most = max(upper, -lower) if self.rtol else 0.0
+        # With no lower bound, our value is the only measure of the optimum's size.
+        most = most if most < math.inf else abs(upper)
+        wrong = low > (self.rtol * most + self.reference.allowance) * (1 + FINEST)
+        return Verdict.FAIL if wrong else Verdict.INCONCLUSIVE
+
+    @property
+    def share(self) -> float:
+        """About how large the excess is beside the optimum, beyond the rounding allowance."""
+        over = self.excess.upper - self.reference.allowance
+        return 0.0 if over <= 0 else over / (abs(self.reference.upper) or math.ulp(0.0))
+
+
+def best_intercept(model: Model, x: Array) -> float:
+    if not (model.intercept and np.isfinite(x).all()):
+        return 0.0
+    if model.lasso:
+        return checked_point(model, x, np.zeros(model.shape[0])).intercept
+    import cvxpy as cp
+
+    problem = model.primal()
+    held = cp.Problem(problem.objective, [*problem.constraints, problem.var_dict["x"] == x])
+    try:
+        held.solve(solver=cp.CLARABEL)
+    except cp.SolverError:
+        return 0.0
+    found = problem.var_dict["intercept"].value
+    return 0.0 if found is None else float(found)
+
+
+def outside(model: Model, x: Array, intercept: float, rtol: float) -> bool:
+    """Whether `x` breaks a condition of a general model by more than `rtol` of its terms."""
+    terms = abs(model.A) @ np.abs(x) + abs(intercept)
+    # Summing the terms of Ax rounds by less than this, whatever `rtol` is.
+    slack = max(rtol, len(x) * FINEST, PROMISE)
+    return any(
+        violation(condition) > slack * max(size.max(), np.abs(condition.right).max())
+        for f, v, size in ((model.f, model.A @ x + intercept, terms), (model.g, x, np.abs(x)))
+        for condition in f.domain(Floats(), v)
+    )
+
+
+def _in_balls(model: Model, x: Any, intercept: float, rtol: float) -> Interval:
+    from lassodual.algebra.balls import above, below
+    from lassodual.certify import balls
+
+    if not balls.trusted([model.f, model.g]):
+        return Interval(-math.inf, math.inf)
+    ball = balls.objective(model, x, intercept)
+    if not ball.is_finite() and outside(model, x.astype(float), intercept, rtol):
+        return Interval(math.inf, math.inf)
+    return Interval(below(ball), above(ball))
+
+
+def judge(
+    model: Model,
+    x: Array,
+    intercept: float | None,
+    rtol: float,
+    *,
+    exact: Any = None,
+    p: Array | None = None,
+    reference: Solution | None = None,
+) -> Judgement:
+    """Work only as hard as the verdict needs. `exact` holds the fractions that `x` rounds."""
+    lasso = model.lasso
+    reference = solve_to(model, PROMISE) if reference is None else reference
+    b = best_intercept(model, x) if intercept is None else intercept
+    value = Interval(-math.inf, math.inf)
+    if not (np.isfinite(x).all() and math.isfinite(b)):
+        value = Interval(math.inf, math.inf)
+    elif lasso and (exact is None or (lasso.positive and x.min() < 0)):
+        value = Interval(*floats.objective(lasso, x, b))
+    found = Judgement(model, x, b, rtol, value, reference)
+    # A loose enclosure may settle the verdict, but would misreport the excess.
+    sharp = value.lower == math.inf or value.upper - value.lower <= PROMISE * value.lower
+    if not sharp or (found.verdict == Verdict.INCONCLUSIVE and value.lower < math.inf):
+        found = replace(found, value=_in_balls(model, x if exact is None else exact, b, rtol))
+    if found.verdict != Verdict.INCONCLUSIVE or found.value.upper == math.inf:
+        return found
+    # The answer may be better than ours, or so near the tolerance that ours must improve.
+    reference = replace(reference, lower=max(reference.lower, bounds(model, x, p, b).lower))
+    found = replace(found, reference=reference)
+    if found.verdict == Verdict.INCONCLUSIVE and lasso:
+        finer = solve_to(model, FINEST)
+        best = min(finer, reference, key=lambda solution: solution.upper)
+        found = replace(found, reference=replace(best, lower=max(finer.lower, reference.lower)))
+    return found
+
+
+def agrees(found: Judgement) -> bool:
+    """Whether the values at `x` and at our solution agree in floats: evidence, not proof."""
+    model, x, b, ours = found.model, found.x, found.intercept, found.reference
+    if not math.isfinite(ours.value) or outside(model, x, b, found.rtol):
+        return False
+    value = model.f.formula(Floats(), model.A @ x + b) + model.g.formula(Floats(), x)
+    return bool(abs(value - ours.value) <= found.rtol * abs(ours.value))

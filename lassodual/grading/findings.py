@@ -1,0 +1,49 @@
+"""What a diagnosis is made of."""
+
+import enum
+from dataclasses import dataclass
+from typing import SupportsIndex
+
+from lassodual.model import Model
+
+
+class Cause(enum.StrEnum):
+    ALPHA_TIMES_N = "alpha-times-n"
+    ALPHA_TIMES_2 = "alpha-times-2"
+    OTHER_ALPHA = "other-alpha"
+    OTHER_LOSS = "other-loss"
+    STANDARDISED = "standardised"
+    INTERCEPT_FITTED = "intercept-fitted"
+    INTERCEPT_MISSING = "intercept-missing"
+    WRONG_INTERCEPT = "wrong-intercept"
+    KEYWORD_IGNORED = "keyword-ignored"
+    OPPOSITE_SIGN = "opposite-sign"
+    ALL_ZERO = "all-zero"
+    MISSING_COLUMN = "missing-column"
+    STOPPED_EARLY = "stopped-early"
+    FLOAT32 = "float32"
+    NOT_FINITE = "not-finite"
+    INFEASIBLE = "infeasible"
+    UNEXPLAINED = "unexplained"
+    UNDECIDED = "undecided"
+    DUAL_SIGN = "dual-sign"
+    DUAL_INFEASIBLE = "dual-infeasible"
+    DUAL_SUBOPTIMAL = "dual-suboptimal"
+    GAP_TOO_SMALL = "gap-too-small"
+
+    def __repr__(self) -> str:
+        return repr(self.value)
+
+
+@dataclass(frozen=True)
+class Finding:
+    """`factor` is the multiple of α for which the answer is optimal, where that is the cause."""
+
+    cause: Cause
+    text: str
+    factor: float | None = None
+
+
+def column(model: Model, j: SupportsIndex) -> str:
+    names = model.design.names
+    return f"column {int(j) if names is None else names[j]!r}"
