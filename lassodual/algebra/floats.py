@@ -1,9 +1,16 @@
 """Read a formula in floating point."""
 
+from fractions import Fraction
+
 import numpy as np
 
-from lassodual.algebra.data import Constant, Indices
+from lassodual.algebra.data import Array, Constant, Indices
 from lassodual.algebra.primitives import Condition, Value
+from lassodual.algebra.structures import Form, Partition
+from lassodual.errors import InputError
+
+# A vector whose least-squares residual is above this share of it is outside a matrix's range.
+RANGE_SLACK = 1e-7
 
 
 class Floats:
@@ -40,8 +47,66 @@ class Floats:
     def sum_squares(self, v: Value) -> Value:
         return self.inner(v, v)
 
-    def norm(self, v: Value, order: float) -> Value:
-        return np.linalg.norm(v, order)
+    def norm(self, v: Value, order: float | Fraction) -> Value:
+        # Powers of the entries themselves could overflow or vanish.
+        unit = binary_unit(v) if order in (1, 2) else np.max(np.abs(v)) or 1.0
+        return unit * np.linalg.norm(np.ravel(v) / unit, float(order))
+
+    def maximum(self, a: Value, b: Value) -> Value:
+        return np.maximum(a, b)
+
+    def exp(self, v: Value) -> Value:
+        with np.errstate(over="ignore"):
+            return np.exp(v)
+
+    def softplus(self, v: Value) -> Value:
+        return np.logaddexp(0.0, v)
+
+    def xlogx(self, v: Value) -> Value:
+        return v * np.log(np.where(v > 0, v, 1.0))
+
+    def huber(self, v: Value, delta: Constant) -> Value:
+        inside = np.minimum(np.abs(v), delta.value)
+        return inside * (np.abs(v) - inside / 2)
+
+    def group_norms(self, v: Value, groups: Partition) -> Value:
+        return np.hypot.reduceat(np.abs(v)[groups.order], groups.starts)
+
+    def singular_norm(self, v: Value, shape: tuple[int, int], order: float) -> Value:
+        return self.norm(np.linalg.svdvals(v.reshape(shape, order="F")), order)
+
+    def matvec(self, matrix: Constant, v: Value) -> Value:
+        return matrix.value @ v
+
+    def quadratic(self, form: Form, v: Value) -> Value:
+        return v @ (form.data.value @ v)
+
+    def inverse_quadratic(self, form: Form, v: Value) -> Value:
+        w = form.solve(v)
+        if form.sparse and self.norm(form.data.value @ w - v, 2) > RANGE_SLACK * self.norm(v, 2):
+            return np.inf
+        return v @ w
+
+    def support(self, G: Constant, h: Constant, v: Value) -> Value:
+        vertex = farthest(G, h, v)
+        return np.inf if vertex is None else v @ vertex
+
+
+def binary_unit(v: Value) -> float:
+    """A power of two near the largest entry. Dividing by it is exact."""
+    return float(np.ldexp(0.5, np.frexp(np.max(np.abs(v)))[1]))
+
+
+def farthest(G: Constant, h: Constant, v: Array) -> Array | None:
+    """A point of `{w : Gw ≤ h}` that maximises `⟨v, w⟩`, or `None` if that is unbounded."""
+    from scipy.optimize import linprog
+
+    result = linprog(-v / binary_unit(v), G.value, h.value, bounds=(None, None))
+    if not result.success and not v.any():
+        raise InputError("The polyhedron is empty: no v has Gv ≤ h. Check G and h.")
+    if not result.success:
+        farthest(G, h, np.zeros_like(v))  # The solver does not always tell empty from unbounded.
+    return result.x if result.success else None
 
 
 def violation(condition: Condition) -> float:

@@ -1,9 +1,11 @@
 """The primitives of a formula. Each interpreter reads them in its own kind of value."""
 
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import Any, Literal, Protocol
 
 from lassodual.algebra.data import Constant, Indices
+from lassodual.algebra.structures import Form, Partition
 
 # Floats, CVXPY expressions, balls or symbols. Values add, subtract and negate with `+` and `-`,
 # and are multiplied or divided by a small whole number with `*` and `/`.
@@ -45,4 +47,35 @@ class Algebra(Protocol):
 
     def sum_squares(self, v: Value) -> Value: ...
 
-    def norm(self, v: Value, order: float) -> Value: ...
+    def norm(self, v: Value, order: float | Fraction) -> Value: ...
+
+    def maximum(self, a: Value, b: Value) -> Value:
+        """`max(a, b)`, entry by entry."""
+
+    def exp(self, v: Value) -> Value: ...
+
+    def softplus(self, v: Value) -> Value:
+        """`log(1 + exp v)`, entry by entry."""
+
+    def xlogx(self, v: Value) -> Value:
+        """`v·log v`, entry by entry, for `v ≥ 0`. It is 0 at 0."""
+
+    def huber(self, v: Value, delta: Constant) -> Value:
+        """`½v²` where `|v| ≤ δ`, and `δ|v| − ½δ²` elsewhere, entry by entry."""
+
+    def group_norms(self, v: Value, groups: Partition) -> Value:
+        """The vector of the Euclidean norms of the groups."""
+
+    def singular_norm(self, v: Value, shape: tuple[int, int], order: float) -> Value:
+        """The ℓ1 or ℓ∞ norm of the singular values of the matrix whose columns `v` stacks."""
+
+    def matvec(self, matrix: Constant, v: Value) -> Value: ...
+
+    def quadratic(self, form: Form, v: Value) -> Value:
+        """`vᵀQv`."""
+
+    def inverse_quadratic(self, form: Form, v: Value) -> Value:
+        """`vᵀQ⁻¹v`. For a singular `Q`, `⟨v, w⟩` where `Qw = v`."""
+
+    def support(self, G: Constant, h: Constant, v: Value) -> Value:
+        """`max{⟨v, w⟩ : Gw ≤ h}`."""

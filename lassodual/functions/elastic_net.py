@@ -21,6 +21,8 @@ class _Penalties(Function):
     def __post_init__(self) -> None:
         alpha = scalar(self.alpha, "alpha", nonnegative=True)
         self._set(alpha=alpha, l2=scalar(self.l2, "l2", nonnegative=True))
+        if not isinstance(self.norm, L1):
+            raise InputError(f"An elastic net's norm must be an L1, but is {self.norm!r}.")
         if not self.l2.value:
             raise InputError("An elastic net needs l2 > 0. For l2 = 0, use Scale(alpha, L1()).")
 
@@ -44,6 +46,9 @@ class ElasticNet(_Penalties):
 
     def subgradient(self, v: Array) -> Array:
         return np.asarray(self.alpha.value * self.norm.subgradient(v) + self.l2.value * v)
+
+    def clip(self, v: Array) -> Array:
+        return self.norm.clip(v)
 
 
 class SquaredExcess(_Penalties):

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lassodual.algebra.data import Array
+from lassodual.algebra.data import Array, Constant
 from lassodual.algebra.primitives import Algebra, Condition, Value
+from lassodual.functions.clipping import product_below
 from lassodual.functions.norm import Norm
 from lassodual.functions.weighted import Weighted
 
@@ -28,6 +29,9 @@ class L1(Weighted, Norm):
 
     def subgradient(self, v: Array) -> Array:
         return np.asarray(self.factors * np.sign(v))
+
+    def clip(self, v: Array) -> Array:
+        return np.maximum(v, 0.0) if self.positive else v
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,3 +57,12 @@ class LInf(Weighted, Norm):
         ratios = (np.maximum(v, 0.0) if self.one_sided else v) * self.reciprocals
         largest = np.arange(len(v)) == np.abs(ratios).argmax()
         return np.asarray(largest * np.sign(ratios) * self.reciprocals)
+
+    def clip(self, v: Array) -> Array:
+        return self._cut(v, np.where(self.factors > 0, np.inf, 0.0))
+
+    def clip_within(self, v: Array, radius: Constant) -> Array:
+        return self._cut(v, product_below(radius, self.weights))
+
+    def _cut(self, v: Array, bound: Array) -> Array:
+        return np.clip(v, -np.inf if self.one_sided else -bound, bound)

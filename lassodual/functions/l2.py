@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from lassodual.algebra.data import Array
 from lassodual.algebra.primitives import Algebra, Value
 from lassodual.functions.norm import Norm
@@ -20,4 +18,4 @@ class L2(Norm):
         return self
 
     def subgradient(self, v: Array) -> Array:
-        return v / (np.linalg.norm(v) or 1.0)
+        return v / (self(v) or 1.0)

@@ -4,12 +4,13 @@ from abc import abstractmethod
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from lassodual.algebra.data import Array, Constant, scalar
 from lassodual.algebra.primitives import Algebra, Condition, Value
-from lassodual.functions.base import Function
+from lassodual.functions.base import Function, Indicator, require
+from lassodual.functions.clipping import shrinkage
 from lassodual.functions.rules.scale import Scale
+
+UNIT = Constant(1.0)
 
 
 class Norm(Function):
@@ -18,6 +19,15 @@ class Norm(Function):
     @abstractmethod
     def dual(self) -> "Norm":
         """`‖u‖_* = max{⟨u, v⟩ : ‖v‖ ≤ 1}`."""
+
+    def attaining(self, u: Any) -> Array:
+        """A `v` with `‖v‖ ≤ 1` and `⟨u, v⟩ = ‖u‖_*`."""
+        return self.dual().subgradient(u)
+
+    def clip_within(self, v: Array, radius: Constant) -> Array:
+        """A point near `v` for which `within` holds."""
+        v = self.clip(v)
+        return v * shrinkage(self(v), radius.value, len(v))
 
     def within(self, ops: Algebra, v: Value, radius: Value) -> list[Condition]:
         """The conditions for `‖v‖ ≤ radius`."""
@@ -31,26 +41,24 @@ class Norm(Function):
 
 
 @dataclass(frozen=True, eq=False)
-class Ball(Function):
+class Ball(Indicator):
     """0 where `‖v‖ ≤ radius`, and +∞ elsewhere."""
 
     norm: Norm
-    radius: Any = Constant(1.0)
+    radius: Any = UNIT
 
     def __post_init__(self) -> None:
+        require(self.norm, Norm, "norm")
         self._set(radius=scalar(self.radius, "radius", nonnegative=True))
-
-    def formula(self, ops: Algebra, v: Value) -> Value:
-        return ops.constant(0.0)
 
     def domain(self, ops: Algebra, v: Value) -> list[Condition]:
         return self.norm.within(ops, v, ops.constant(self.radius))
 
     def conjugate(self) -> Function:
-        return Scale(self.radius, self.norm.dual())
+        return self.norm.dual() if self.radius is UNIT else Scale(self.radius, self.norm.dual())
 
-    def subgradient(self, v: Array) -> Array:
-        return np.zeros_like(v)
+    def clip(self, v: Array) -> Array:
+        return self.norm.clip_within(v, self.radius)
 
     @property
     def size(self) -> int | None:

@@ -47,3 +47,6 @@ class DualSquaredNorm(Weighted):
 
     def subgradient(self, v: Array) -> Array:
         return np.asarray(self.reciprocals * v)
+
+    def clip(self, v: Array) -> Array:
+        return np.where(self.factors > 0, v, 0.0)

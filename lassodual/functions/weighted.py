@@ -47,7 +47,7 @@ class Weighted(Function):
         kept = np.flatnonzero(self.weights.value)
         if not kept.size:
             return ops.constant(0.0)
-        return ops.divide(ops.take(v, kept), ops.constant(self.weights.take(kept)))
+        return ops.divide(ops.take(v, kept), ops.take(ops.constant(self.weights), kept))
 
     def unweighted_vanish(self, ops: Algebra, v: Value, one_sided: bool = False) -> list[Condition]:
         """`v_i = 0`, or `v_i ≤ 0`, where the weight is zero: what dividing by it leaves."""

@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from lassodual.algebra.data import Array, scalar
+from lassodual.algebra.data import Array, Constant, scalar
 from lassodual.algebra.primitives import Algebra, Condition, Value
 from lassodual.errors import InputError
-from lassodual.functions.base import Function
+from lassodual.functions.base import Function, require
+from lassodual.functions.clipping import clip_through
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,6 +18,7 @@ class _Multiple(Function):
     inner: Function
 
     def __post_init__(self) -> None:
+        require(self.inner, Function, "inner")
         self._set(factor=scalar(self.factor, "factor", nonnegative=True))
 
     @property
@@ -40,6 +42,12 @@ class Scale(_Multiple):
     def subgradient(self, v: Array) -> Array:
         return np.asarray(self.factor.value * self.inner.subgradient(v))
 
+    def clip(self, v: Array) -> Array:
+        return self.inner.clip(v)
+
+    def scaled_conjugate(self, factor: Constant) -> Function:
+        return times(factor, self).conjugate()
+
 
 class Perspective(_Multiple):
     """`factor·f(v/factor)`, the conjugate of `factor·f*`."""
@@ -61,3 +69,14 @@ class Perspective(_Multiple):
 
     def subgradient(self, v: Array) -> Array:
         return self.inner.subgradient(v / self.factor.value)
+
+    def clip(self, v: Array) -> Array:
+        return clip_through(self.inner, v, slope=1 / self.factor.value)
+
+
+def times(factor: Any, f: Function) -> Scale:
+    """`factor·f`, with one exact factor where `f` is a multiple already."""
+    scaled = Scale(factor, f)
+    if type(f) is not Scale:
+        return scaled
+    return Scale(scaled.factor.fractions() * f.factor.fractions(), f.inner)

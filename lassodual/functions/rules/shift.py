@@ -5,9 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from lassodual.algebra.data import Array, vector
+from lassodual.algebra.data import Array, Constant, vector
 from lassodual.algebra.primitives import Algebra, Condition, Value
-from lassodual.functions.base import Function
+from lassodual.functions.base import Function, require
+from lassodual.functions.clipping import clip_through
+from lassodual.functions.rules.scale import Scale
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,6 +18,7 @@ class _ByVector(Function):
     by: Any
 
     def __post_init__(self) -> None:
+        require(self.inner, Function, "inner")
         self._set(by=vector(self.by, "y", self.inner.size, "entry of the function's argument"))
 
     @property
@@ -38,6 +41,12 @@ class Shift(_ByVector):
     def subgradient(self, v: Array) -> Array:
         return self.inner.subgradient(v - self.by.value)
 
+    def clip(self, v: Array) -> Array:
+        return clip_through(self.inner, v, offset=self.by)
+
+    def scaled_conjugate(self, factor: Constant) -> Function:
+        return Tilt(Scale(factor, self.inner).conjugate(), self.by)
+
 
 class Tilt(_ByVector):
     """`f(v) + ⟨by, v⟩`."""
@@ -53,3 +62,6 @@ class Tilt(_ByVector):
 
     def subgradient(self, v: Array) -> Array:
         return np.asarray(self.inner.subgradient(v) + self.by.value)
+
+    def clip(self, v: Array) -> Array:
+        return self.inner.clip(v)

@@ -1,0 +1,52 @@
+"""A polyhedron, and its support function."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from lassodual.algebra.data import Array, vector
+from lassodual.algebra.floats import farthest
+from lassodual.algebra.primitives import Algebra, Condition, Value
+from lassodual.algebra.structures import matrix
+from lassodual.functions.base import Function, Indicator
+
+
+@dataclass(frozen=True, eq=False)
+class _HalfSpaces(Function):
+    """`G` is dense or sparse, with one row for each inequality."""
+
+    G: Any
+    h: Any
+
+    def __post_init__(self) -> None:
+        self._set(G=matrix(self.G, "G"))
+        self._set(h=vector(self.h, "h", self.G.value.shape[0], "row of G"))
+
+    @property
+    def size(self) -> int:
+        return int(self.G.value.shape[1])
+
+
+class Polyhedron(_HalfSpaces, Indicator):
+    """0 where `Gv ≤ h`."""
+
+    def domain(self, ops: Algebra, v: Value) -> list[Condition]:
+        return [Condition(ops.matvec(self.G, v), "<=", ops.constant(self.h))]
+
+    def conjugate(self) -> Function:
+        return PolyhedronSupport(self.G, self.h)
+
+
+class PolyhedronSupport(_HalfSpaces):
+    """`max{⟨v, w⟩ : Gw ≤ h}`, which is `min{⟨h, λ⟩ : Gᵀλ = v, λ ≥ 0}`."""
+
+    def formula(self, ops: Algebra, v: Value) -> Value:
+        return ops.support(self.G, self.h, v)
+
+    def conjugate(self) -> Function:
+        return Polyhedron(self.G, self.h)
+
+    def subgradient(self, v: Array) -> Array:
+        vertex = farthest(self.G, self.h, v)
+        return np.full_like(v, np.nan) if vertex is None else vertex
