@@ -1,6 +1,6 @@
 """Run a task on the indices 0, 1, 2, …, here, on several processes or on a Dask cluster."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Generator, Mapping
 from contextlib import closing
 from os import PathLike
 from typing import Any
@@ -20,7 +20,7 @@ def run(
     jobs: int = 1,
     scheduler: str | None = None,
     output: str | PathLike[str] | None = None,
-) -> Iterator[Record]:
+) -> Generator[Record, None, None]:
     """Yield `task(0)`, …, `task(total − 1)` in that order, in constant memory.
 
     `task` returns a dict of JSON's own types, with no key "index". It must be picklable if `jobs`

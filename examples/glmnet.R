@@ -1,0 +1,1 @@
+../lassodual/auditing/glmnet.R

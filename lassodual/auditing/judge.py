@@ -1,0 +1,95 @@
+"""Say what one reply of a solver amounts to."""
+
+import enum
+from typing import Any
+
+import numpy as np
+
+from lassodual.auditing.cases import Case
+from lassodual.auditing.runner import Reply
+from lassodual.campaign import Record
+from lassodual.grading.answers import Check, check
+
+LONGEST_MESSAGE = 200
+
+
+class Outcome(enum.StrEnum):
+    RIGHT = "right"
+    SILENT = "wrong in silence"
+    WARNED = "wrong with a warning"
+    RAISED = "raised"
+    TIMED_OUT = "timed out"
+    CRASHED = "crashed"
+    INVALID = "invalid answer"
+    CHANGED = "changed its input"
+    INCONCLUSIVE = "inconclusive"
+
+    def __repr__(self) -> str:
+        return repr(self.value)
+
+
+WRONG = (Outcome.SILENT, Outcome.WARNED)
+FAILURES = tuple(kind for kind in Outcome if kind not in (Outcome.RIGHT, Outcome.INCONCLUSIVE))
+
+
+def one_line(message: Any) -> str:
+    """A solver's words, short, and harmless in a terminal or in a comment."""
+    words = "".join(c if c.isprintable() else " " for c in str(message)).split()
+    line = " ".join(words)
+    return line if len(line) <= LONGEST_MESSAGE else line[: LONGEST_MESSAGE - 1] + "…"
+
+
+def point(reply: Reply, cols: int, intercept: bool) -> tuple[Any, float | None]:
+    """The reply's `x` and intercept, or a `ValueError` that says what is wrong with them.
+
+    Where the reply has no intercept, `x` is judged with its best one.
+    """
+    try:
+        x, b = np.array(reply["x"], float), np.array(reply.get("intercept", 0.0), float).item()
+    except (TypeError, ValueError, OverflowError):
+        raise ValueError(f"it returned {reply['x']}, and not a vector of numbers") from None
+    if x.shape not in ((cols,), (cols, 1)) and (x.shape, cols) != ((), 1):
+        raise ValueError(f"it returned the shape {x.shape} for {cols} columns")
+    if not np.isfinite(x).all() or not np.isfinite(b):
+        raise ValueError("it returned NaN or an infinity")
+    return x.ravel(), b if intercept and "intercept" in reply else None
+
+
+def judge(case: Case, reply: Reply, rtol: float) -> Record:
+    """The outcome with its evidence. `severity` is a wrong answer's excess over `P(0)`."""
+    record: Record = {"family": case.family, "name": case.name}
+    record |= {key: one_line(reply[key]) for key in ("warning", "printed") if reply.get(key)}
+
+    def verdict(outcome: Outcome, detail: Any = "") -> Record:
+        return record | {"outcome": outcome.value, "detail": one_line(detail)}
+
+    if "timeout" in reply:
+        return verdict(Outcome.TIMED_OUT, reply["timeout"])
+    if "crash" in reply:
+        last = reply["printed"][-LONGEST_MESSAGE // 2 :]
+        return verdict(Outcome.CRASHED, reply["crash"] + (f", after: {last}" if last else ""))
+    if reply.get("error") is not None or "x" not in reply:
+        return verdict(Outcome.RAISED, reply["error"])
+    model = case.model()
+    try:
+        x, intercept = point(reply, model.shape[1], model.intercept)
+    except ValueError as error:
+        return verdict(Outcome.INVALID, error)
+    record |= {"x": x.tolist(), "intercept": intercept}
+    result = check(model, x, rtol=rtol, intercept=intercept)
+    if result.verdict == "fail":
+        # No useful answer is further above the optimum than x = 0 is.
+        scale = model.value(np.zeros(len(x)))
+        record["severity"] = min(result.excess.lower / scale, 1.0) if scale else 1.0
+        return verdict(Outcome.WARNED if "warning" in record else Outcome.SILENT)
+    if reply.get("changed"):
+        return verdict(Outcome.CHANGED, f"it changed {reply['changed']}")
+    del record["x"], record["intercept"]
+    if result.verdict == "pass":
+        return verdict(Outcome.RIGHT)
+    return verdict(Outcome.INCONCLUSIVE, result.diagnosis)
+
+
+def examine(case: Case, record: Record, rtol: float) -> Check:
+    """The check of a recorded answer, for its diagnosis, which costs more than its verdict."""
+    return check(case.model(), record["x"], rtol, intercept=record["intercept"])

@@ -1,0 +1,127 @@
+"""What an audit keeps of its records, in constant memory, and the cause that they share."""
+
+import re
+from collections import Counter
+from typing import Any
+
+from lassodual import conventions
+from lassodual.auditing.cases import Case, Cases
+from lassodual.auditing.judge import FAILURES, WRONG, Outcome, examine
+from lassodual.campaign import Record
+from lassodual.grading.findings import Cause, Finding
+
+Example = tuple[Case, Record]
+
+# This many wrong answers are diagnosed. A cause is common if more than two thirds of them have it:
+# a solver in another convention may also have faults of its own.
+EXAMINED, COMMON_SHARE, FEWEST = 40, 2 / 3, 3
+# With fewer rows, factors of 1, 2 and n cannot be told apart.
+TELLING_ROWS = 3
+# Errors that start alike are taken for one, and no more than this many are told apart.
+ERROR_START, MOST_EXAMPLES = 40, 100
+# A solver that has answered nothing is given up after so many hangs or crashes.
+HOPELESS = {Outcome.TIMED_OUT: 5, Outcome.CRASHED: 60}
+# Otherwise it may hang in one whole family, and this many times more.
+SPARE_HANGS = 20
+
+OTHER_PROBLEM = {
+    Cause.ALPHA_TIMES_N: "α is multiplied by n, the number of rows",
+    Cause.ALPHA_TIMES_2: "α is multiplied by 2",
+    Cause.OTHER_ALPHA: "α is another",
+    Cause.OTHER_LOSS: "it minimises the other loss",
+    Cause.STANDARDISED: "the columns are standardised",
+    Cause.INTERCEPT_FITTED: "an intercept is fitted",
+    Cause.INTERCEPT_MISSING: "the intercept is left out",
+    Cause.KEYWORD_IGNORED: "a keyword is ignored",
+    Cause.OPPOSITE_SIGN: "the coefficients have the opposite sign",
+}
+OWN_FAULT = {
+    Cause.STOPPED_EARLY: "x is near the optimum but not at it, as when a solver stops early",
+    Cause.MISSING_COLUMN: "a column is wrongly left at zero",
+    Cause.WRONG_INTERCEPT: "the intercept is wrong",
+    Cause.INFEASIBLE: "x is negative where it must not be",
+}
+POWERS = {-1: "divided by n, the number of rows", -0.5: "divided by √n", 0.5: "multiplied by √n"}
+
+
+def _phrase(finding: Finding, rows: int) -> str:
+    """A finding in words that do not depend on the instance."""
+    if finding.cause == Cause.OTHER_ALPHA and finding.factor:
+        known = {rows**power: words for power, words in POWERS.items()}
+        known |= {rows / 2: "multiplied by n/2", 0.5: "halved, as when the loss has no factor ½"}
+        return f"α is {known.get(finding.factor, f'multiplied by {finding.factor:.3g}')}"
+    return (OTHER_PROBLEM | OWN_FAULT).get(finding.cause, "")
+
+
+class Tally:
+    def __init__(self, cases: Cases, count: int) -> None:
+        self.cases, self.count = cases, count
+        self.table: dict[str, Counter[str]] = {}
+        self.totals: Counter[str] = Counter()
+        self.examples: dict[Any, Example] = {}
+        self.examined: list[Example] = []
+        self.notes: dict[str, tuple[int, str]] = {}
+
+    def add(self, index: int, record: Record) -> None:
+        outcome = record["outcome"]
+        self.table.setdefault(record["family"], Counter())[outcome] += 1
+        self.totals[outcome] += 1
+        for note in ("printed", "warning"):
+            if note in record and outcome == Outcome.RIGHT:
+                times, first = self.notes.get(note, (0, record[note]))
+                self.notes[note] = times + 1, first
+        if outcome not in FAILURES:
+            return
+        case, wrong = self.cases[index], outcome in WRONG
+        if wrong and len(self.examined) < EXAMINED:  # noqa: SIM102
+            # x = 0 and α = 0 fit too many other problems to say which one is solved.
+            if any(record["x"]) and case.alpha and len(case.y) >= TELLING_ROWS:
+                self.examined.append((case, record))
+        error = re.sub(r"[\d\W]", "", record["detail"])[:ERROR_START]
+        key = outcome, case.family if wrong else error if outcome == Outcome.RAISED else ""
+        if key in self.examples:
+            if case.A.size < self.examples[key][0].A.size:
+                self.examples[key] = case, record
+        elif wrong or len(self.examples) < MOST_EXAMPLES:
+            self.examples[key] = case, record
+
+    def hopeless(self) -> bool:
+        """Whether going on would only cost time."""
+        if self.totals.keys() <= HOPELESS.keys():
+            return any(self.totals[outcome] >= most for outcome, most in HOPELESS.items())
+        return self.totals[Outcome.TIMED_OUT] > self.count + SPARE_HANGS
+
+    def common_cause(self, rtol: float) -> tuple[str, bool]:
+        """The cause in words, if there is one, and whether it is that another problem is solved."""
+        votes: Counter[tuple[str, bool]] = Counter()
+        causes = {}
+        for case, record in self.examined:
+            findings = examine(case, record, rtol).findings
+            other = [finding for finding in findings if finding.cause in OTHER_PROBLEM]
+            words = " and ".join(_phrase(each, len(case.y)) for each in other or findings[:1])
+            votes[words, bool(other)] += 1
+            causes[words] = {finding.cause for finding in other}
+        for (words, is_other), times in votes.most_common(1):
+            if words and times >= FEWEST and times > COMMON_SHARE * votes.total():
+                which = "all" if times == votes.total() else f"{times} of the"
+                text = (
+                    f"One cause explains {which} {votes.total()} wrong answers examined: {words}."
+                )
+                return text + self._advice(words, causes[words]), is_other
+        return "", False
+
+    def _advice(self, words: str, causes: set[Cause]) -> str:
+        """The convention, or the other change, under which the solver would be right."""
+        declared = conventions.get(self.cases.convention, self.cases.loss)
+        shifts = (power for power, phrase in POWERS.items() if phrase in words)
+        power = declared.power + (1 if Cause.ALPHA_TIMES_N in causes else next(shifts, 0))
+        wanted = declared.loss, power, declared.standardises or Cause.STANDARDISED in causes
+        rows = (
+            row for row in conventions.TABLE if (row.loss, row.power, row.standardises) == wanted
+        )
+        advice = ""
+        if power != declared.power and (row := next(rows, None)):
+            advice += f' That is the convention "{row.name}": declare it and audit again.'
+        if Cause.INTERCEPT_FITTED in causes:
+            advice += " No convention implies an intercept, so turn it off."
+        return advice
