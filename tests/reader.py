@@ -1,0 +1,68 @@
+"""Run a notebook as a reader would: move a control, and rerun the cells that depend on it."""
+
+import ast
+import importlib.util
+
+import marimo as mo
+
+from lassodual import course, plot
+
+
+class Reader:
+    def __init__(self, number):
+        file = course.source() / course.find(str(number)).file
+        spec = importlib.util.spec_from_file_location(file.stem, file)
+        module = importlib.util.module_from_spec(spec)
+        spec.loader.exec_module(module)
+        self.app = module.app
+        self.cells = [cell._cell for cell in self.app._cell_manager.cells()]
+        self.names, self.outputs = {"__file__": str(file)}, {}
+        self.folder = file.parent
+        self._run(self.cells)
+
+    def _run(self, cells):
+        """Cells run from the top down, as they must in Jupyter too."""
+        for cell in cells:
+            *statements, last = ast.parse(cell.code).body
+            shows = isinstance(last, ast.Expr)
+            body = ast.Module(statements if shows else [*statements, last], [])
+            exec(compile(body, "<cell>", "exec"), self.names)
+            if shows:
+                code = compile(ast.Expression(last.value), "<cell>", "eval")
+                self.outputs[cell.cell_id] = eval(code, self.names)
+
+    @property
+    def controls(self):
+        is_control = mo.ui.slider.__mro__[1].__instancecheck__
+        return {name: value for name, value in self.names.items() if is_control(value)}
+
+    def move(self, **values):
+        """Set controls, or replace other definitions. Returns the outputs that changed."""
+        for name, value in values.items():
+            if name in self.controls:
+                self.names[name]._value = value
+            else:
+                self.names[name] = value
+        changed, stale = set(values), []
+        for cell in self.cells:
+            if cell.refs & changed:
+                stale.append(cell)
+                changed |= cell.defs
+        self._run(stale)
+        return [self.outputs[cell.cell_id] for cell in stale if cell.cell_id in self.outputs]
+
+    def _of_type(self, example):
+        return [output for output in self.outputs.values() if type(output) is type(example)]
+
+    @property
+    def tables(self):
+        return [table.values for table in self._of_type(plot.table({}))]
+
+    @property
+    def marks(self):
+        return [mark.correct for mark in self._of_type(plot.mark(None, None, "", ""))]
+
+
+def render(outputs):
+    """The HTML that marimo sends to the browser."""
+    return "".join(mo.as_html(output).text for output in outputs)

@@ -1,0 +1,97 @@
+import json
+import subprocess
+import sys
+import urllib.request
+
+import nbformat
+import psutil
+import pytest
+from serving import served
+
+from lassodual import InputError, course, extras
+
+
+def learn(folder, *arguments):
+    command = [sys.executable, "-m", "lassodual", "learn", *arguments]
+    return subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=300)
+
+
+def test_listing_shows_nine_lessons_and_writes_nothing(tmp_path):
+    done = learn(tmp_path, "--list")
+    lines = done.stdout.splitlines()
+    assert done.returncode == 0
+    assert [line[0] for line in lines[::2]] == list("123456789")
+    assert lines[6] == "4  The dual is a projection"
+    assert all(line.endswith("?") for line in lines[1::2])
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("name", ["4", "04", "Projection", "04_projection.py"])
+def test_a_lesson_is_found_by_number_or_word(name):
+    assert course.find(name).file == "04_projection.py"
+
+
+@pytest.mark.parametrize("name", ["0", "10", "dual", "nothing"])
+def test_an_unknown_or_ambiguous_lesson_is_refused(name):
+    with pytest.raises(InputError, match="from 1 to 9"):
+        course.find(name)
+
+
+def test_copying_keeps_edits_and_restores_what_was_deleted(tmp_path):
+    course.copy(tmp_path)
+    edited, deleted = tmp_path / "01_dual_norms.py", tmp_path / "diabetes.csv"
+    edited.write_text("mine")
+    deleted.unlink()
+    course.copy(tmp_path)
+    assert edited.read_text() == "mine"
+    assert deleted.read_bytes() == (course.source() / deleted.name).read_bytes()
+
+
+def test_a_folder_that_cannot_be_made_is_bad_input(tmp_path):
+    (tmp_path / "file").write_text("mine")
+    done = learn(tmp_path, "--dir", "file")
+    assert done.returncode == 2
+    assert "Cannot write to the folder 'file'" in done.stderr
+
+
+def test_a_missing_extra_gives_the_command():
+    with pytest.raises(InputError, match=r'no_such_module.*pip install "\.\[learn\]"'):
+        extras.require_extra("learn", "json", "no_such_module")
+
+
+@pytest.mark.parametrize("arguments", [(), ("4", "--present")])
+def test_the_server_is_on_the_loopback_address_and_asks_for_its_token(tmp_path, arguments):
+    with served(tmp_path, *arguments) as (address, server):
+        listening = [c for c in server.net_connections() if c.status == psutil.CONN_LISTEN]
+        assert {connection.laddr.ip for connection in listening} == {"127.0.0.1"}
+        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        with direct.open(address.split("?")[0]) as reply:
+            assert "login" in reply.url
+        assert str(tmp_path / "lassodual-course") in server.cmdline()[-1]
+
+
+def test_export_runs_in_order_and_keeps_edits(tmp_path, monkeypatch):
+    assert learn(tmp_path, "6", "--export", "out").returncode == 0
+    exported = tmp_path / "out" / "06_path.ipynb"
+    assert "data:image/svg+xml" in exported.with_suffix(".html").read_text()
+    document = nbformat.read(exported, as_version=4)
+    nbformat.validate(document)
+    monkeypatch.chdir(exported.parent)
+    names = {}
+    for cell in document.cells:
+        if cell.cell_type == "code":
+            exec(cell.source, names)
+    assert len(names["path"].knots) == 12
+
+    exported.write_text(json.dumps("mine"))
+    again = learn(tmp_path, "6", "--export", "out")
+    assert again.stdout.count("Kept") == 2
+    assert exported.read_text() == '"mine"'
+
+
+def test_a_notebook_that_fails_leaves_no_page(tmp_path):
+    notebook = tmp_path / "broken.py"
+    notebook.write_text("import marimo\napp = marimo.App()\n@app.cell\ndef _():\n    1 / 0\n")
+    with pytest.raises(InputError, match="did not export"):
+        list(course.export(notebook, tmp_path / "out"))
+    assert not (tmp_path / "out" / "broken.html").exists()
