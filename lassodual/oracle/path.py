@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from numbers import Integral
 from typing import Any
 
@@ -94,10 +94,17 @@ class Path(Result):
         x[below.columns] += (1 - share) * below.x
         return x + 0.0
 
+    def _residual(self, node: Node) -> Array:
+        if node.p is not None:
+            return np.asarray(node.p)
+        source = Columns(self._lasso)
+        fit = source.weigh(self.model.A[:, node.columns] @ node.x)
+        return source.weigh(source.target - source.centre(source.centre(fit)))
+
     def dual_at(self, alpha: Any) -> Array:
         """The dual solution `p` at that penalty."""
         penalty, above, below, share = self._around(alpha)
-        p = share * above.p + (1 - share) * below.p
+        p = share * self._residual(above) + (1 - share) * self._residual(below)
         if not self._lasso.sqrt:
             return p
         if p.any():
@@ -117,7 +124,7 @@ def _nodes(lasso: Lasso, most: int) -> list[Node]:
             # While the fit is exact, α/σ stands still. Otherwise only rounding could raise it.
             last = nodes[-1].penalty
             if node.penalty > last or (lasso.sqrt and node.interpolates):
-                node = replace(node, penalty=last)
+                node = node._replace(penalty=last)
         nodes.append(node)
         if node.penalty < lasso.alpha.value or not (node.enter or node.leave):
             break
@@ -127,12 +134,14 @@ def _nodes(lasso: Lasso, most: int) -> list[Node]:
                 f"{node.penalty:.6g}. Raise alpha or max_knots, or use solve_grid."
             )
         if len(nodes) % KNOTS_PER_LOOK == 0:
-            memory.require(8 * KNOTS_PER_LOOK * (len(node.p) + 2 * len(node.x)), "The path")
+            memory.require(8 * KNOTS_PER_LOOK * (lasso.design.shape[0] + len(node.x)), "The path")
     return nodes
 
 
 def _event(penalty: float, nodes: list[Node], sqrt: bool) -> Event:
     """The net change over the nodes that share one float as their penalty."""
+    if len(nodes) == 1:
+        return Event(penalty, nodes[0].enter, nodes[0].leave)
     enter: set[int] = set()
     leave: set[int] = set()
     for node in nodes:

@@ -15,9 +15,11 @@ from lassodual.solvers.homotopy_precise import PreciseSteps, unpenalised_start
 def _redundant(lasso: Lasso) -> Any:
     """Mark zero columns, and penalised ones that repeat an earlier one. The path needs neither."""
     design, weights = lasso.design, lasso.weights
-    marks = column_peaks(design) == 0
+    peaks = column_peaks(design)
+    marks = peaks == 0
     if lasso.l2.value:
         return marks
+    _, kind, count = np.unique(peaks, return_inverse=True, return_counts=True)
     exact = None if weights is None else weights.fractions()
     seen: dict[Any, int] = {}
 
@@ -26,7 +28,7 @@ def _redundant(lasso: Lasso) -> Any:
         entries = entries if lasso.positive or entries[0] > 0 else [-entry for entry in entries]
         return tuple(rows), tuple(entries), None if exact is None else exact[j]
 
-    for j in np.flatnonzero(~marks & (float_weights(lasso) > 0)).tolist():
+    for j in np.flatnonzero(~marks & (count[kind] > 1) & (float_weights(lasso) > 0)).tolist():
         own = key(j)
         first = seen.setdefault(hash(own), j)
         marks[j] = first != j and key(first) == own
@@ -53,7 +55,7 @@ def trace(lasso: Lasso) -> Iterator[Node]:
         if not nodes:
             if precise is None:
                 ignored |= _redundant(lasso)
-                precise = PreciseSteps(lasso, ignored)
+                floats, precise = FloatSteps(lasso, ignored), PreciseSteps(lasso, ignored)
                 continue
             node, active = precise.step(active)
             nodes = [node]

@@ -11,6 +11,7 @@ import numpy as np
 
 from lassodual.algebra.data import Array, Indices
 from lassodual.family import Lasso
+from lassodual.solvers import cholesky
 from lassodual.solvers import homotopy_kernel as kernel
 from lassodual.solvers.columns import Columns
 from lassodual.solvers.faces import float_weights
@@ -18,32 +19,34 @@ from lassodual.solvers.gram import GramSet
 from lassodual.solvers.homotopy_nodes import Active, Node
 from lassodual.solvers.independence import most_independent
 
-# A run has at most RUN knots and RUN_ENTRIES correlations.
-RUN, RUN_ENTRIES = 48, 2**24
-# The inactive columns in a working set: at first, and at most when a run keeps failing.
-CANDIDATES, MOST_CANDIDATES = 192, 4096
+# Runs grow while they are confirmed, within these numbers of knots and of correlations.
+SHORTEST_RUN, LONGEST_RUN, RUN_ENTRIES = 8, 64, 2**24
+# The inactive columns in a working set: at first, and when a run fails at its first knot.
+WIDTHS = (160, 160, 640, 4096)
 # Products of three magnitudes within this factor of 1 neither overflow nor underflow.
 SAFE_RANGE = 1e90
 
 
 class FloatSteps:
     def __init__(self, lasso: Lasso, ignored: Any) -> None:
+        rows, cols = lasso.design.shape
         self.lasso, self.ignored, self.w = lasso, ignored, float_weights(lasso)
-        self.source, cols = Columns(lasso), len(self.w)
+        self.source = Columns(lasso)
         self.working, self.lengths = GramSet(self.source), self.source.lengths(np.arange(cols))
-        self.run = max(1, min(RUN, RUN_ENTRIES // max(lasso.design.shape)))
-        target = self.source.target
-        end = 0.0 if lasso.sqrt else lasso.alpha.value
-        self.rules = math.sqrt(target @ target), end, most_independent(lasso), lasso.positive
-        self.c = self.source.weigh(target) @ lasso.design.values
+        # With all columns in, nothing is left to confirm. That gains the most on tall data.
+        self.slack = 4 if rows > cols else 2
+        self.longest = max(1, min(LONGEST_RUN, RUN_ENTRIES // max(rows, cols)))
+        self.run = min(self.longest, SHORTEST_RUN if cols > self.slack * WIDTHS[0] else LONGEST_RUN)
+        self.size = math.sqrt(self.source.target @ self.source.target)
+        self.c = self.source.weigh(self.source.target) @ lasso.design.values
         # The higher a column's score, the sooner it is expected to enter.
         self.scores = self._reach(self.c) / self.w
+        self.anchoring = False
 
     @property
     def usable(self) -> bool:
         """Whether the data's floats can stand for the data."""
-        lasso = self.lasso
-        sizes = np.append(self.lengths[~self.ignored], self.rules[0])
+        lasso, sizes = self.lasso, np.append(self.lengths[~self.ignored], self.size)
         # Centring would magnify the rounding of fractions.
         blurred = lasso.intercept and not (lasso.design.exact is None and lasso.y.exact is None)
         return not blurred and bool(1 / SAFE_RANGE < sizes.min() <= sizes.max() < SAFE_RANGE)
@@ -51,12 +54,16 @@ class FloatSteps:
     def _reach(self, c: Array) -> Array:
         return c if self.lasso.positive else np.abs(c)
 
+    def _centred(self, rows: Array) -> Array:
+        unit = self.source.unit
+        return rows if unit is None else rows - np.outer(rows @ unit, unit)
+
     def _gather(self, basis: Indices, count: int) -> None:
         """Put the basis and the `count` best candidates in the working set."""
-        scores = np.where(self.ignored, -np.inf, self.scores)
-        scores[basis] = -np.inf
         wanted = ~self.ignored
-        if len(basis) + 2 * count < len(scores):
+        if len(basis) + self.slack * count < len(wanted):
+            scores = np.where(self.ignored, -np.inf, self.scores)
+            scores[basis] = -np.inf
             wanted[np.argpartition(scores, -count)[:-count]] = False
         wanted[basis] = True
         spare = np.flatnonzero(~wanted[self.working.columns])
@@ -64,74 +71,109 @@ class FloatSteps:
         if wanted.any():
             self.working.admit(np.flatnonzero(wanted), spare)
 
+    def _anchored(self, U: Array, slots: Indices, signs: Array) -> tuple[Array, Array, Array]:
+        """Anchors at zero, or once that was unclear, at this face's own `u` and `v`."""
+        columns, block, target = self.working.columns, self.working.block, self.source.target
+        anchors, c = np.zeros((2, len(columns))), np.zeros((2, len(columns)))
+        c[0] = block @ target if self.lasso.intercept else self.c[columns]
+        if not self.anchoring:
+            return anchors, c, np.array([self.size, 0.0])
+        for anchor, side in zip(anchors, (c[0], self.w[columns] * signs), strict=True):
+            cholesky.forward(U, len(slots), solved := side[slots])
+            cholesky.backward(U, len(slots), solved)
+            anchor[slots] = solved
+        fits = self._centred(anchors @ block)
+        fits[0] = target - fits[0]
+        c[:] = self._centred(fits) @ block.T + self.lasso.l2.value * anchors * [[-1], [1]]
+        return anchors, c, np.linalg.norm(fits, axis=1)
+
     def _guess(self, active: Active) -> tuple[Array, Array, Array]:
-        """The kernel's nodes on the working set, with their `x` and their residuals."""
-        working, k = self.working, len(active)
-        columns, m = working.columns, len(working.columns)
-        order, signs = np.zeros(m, np.intp), np.zeros(m)
-        sorter = np.argsort(columns)
+        """The kernel's nodes on the working set, with their `x` and their `v`."""
+        lasso, G, columns = self.lasso, self.working.G, self.working.columns
+        k, m = len(active), len(columns)
+        order, signs, sorter = np.zeros(m, np.intp), np.zeros(m), np.argsort(columns)
         order[:k] = sorter[np.searchsorted(columns, np.fromiter(active, np.intp), sorter=sorter)]
         signs[order[:k]] = list(active.values())
         U = np.empty((k + self.run, (k + self.run) | 8))
-        X, slopes, nodes = np.empty((self.run, m)), np.empty((self.run, m)), np.empty((self.run, 6))
+        out = X, V, nodes = (
+            np.empty((self.run, m)),
+            np.empty((self.run, m)),
+            np.empty((self.run, 5)),
+        )
         try:
-            U[:k, :k] = np.linalg.cholesky(working.G[order[:k]][:, order[:k]], upper=True)
+            U[:k, :k] = np.linalg.cholesky(G[order[:k]][:, order[:k]], upper=True)
         except np.linalg.LinAlgError:
-            return nodes[:0], X[:0], X[:0]
+            return nodes[:0], X[:0], V[:0]
         # A sparse column is centred only after its products, so its whole length sets their error.
-        lengths = np.sqrt(np.abs(working.G.diagonal()[:m]))
-        if self.lasso.design.sparse:
+        lengths = np.sqrt(np.abs(G.diagonal()[:m]))
+        if lasso.design.sparse:
             lengths = np.maximum(lengths, self.lengths[columns])
-        probe = np.random.default_rng(k).standard_normal(m) * lengths
-        data = working.G, working.block @ self.source.target, self.w[columns], lengths, probe
-        count = kernel.follow(*data, U, order, k, signs, self.rules, X, slopes, nodes)
-        nodes, X, slopes = nodes[:count], X[:count], slopes[:count]
-        # On a full face the residual is α·Av exactly, and that form keeps its digits.
-        full = nodes[:, 4:5] > 0
-        fits = np.where(full, -nodes[:, :1] * slopes, X) @ working.block
-        if self.source.unit is not None:
-            fits -= np.outer(fits @ self.source.unit, self.source.unit)
-        return nodes, X, np.where(full, 0.0, self.source.target) - fits
+        data = G, self.w[columns], lengths, np.random.default_rng(k).standard_normal(m) * lengths
+        end = 0.0 if lasso.sqrt else lasso.alpha.value
+        rules = self.size, end, most_independent(lasso), lasso.positive
+        anchored = self._anchored(U, order[:k], signs)
+        count = kernel.follow(data, anchored, (U, order, k, signs), rules, out)
+        return nodes[:count], X[:count], V[:count]
 
-    def _confirmed(self, nodes: Array, P: Array) -> int:
-        """How many of the nodes no column outside the working set disturbs."""
-        outside = ~self.ignored
-        outside[self.working.columns] = False
-        if not outside.any():
-            return len(nodes)
-        excess = self._reach(P @ self.lasso.design.values)
-        excess -= nodes[:, :1] * self.w
-        excess /= self.lengths
-        worst = excess.max(axis=1, where=outside, initial=-np.inf)
-        # On a full face the correlations keep their ratio to α.
-        clear = (worst < -kernel.MARGIN * nodes[:, 3]) | (nodes[:, 4] > 0)
-        count = len(nodes) if clear.all() else int(clear.argmin())
-        self.scores = excess[max(0, count - 1) :].max(axis=0)
+    def _confirmed(self, nodes: Array, P: Array, outside: Any) -> int:
+        """How many of the nodes no column `outside` the working set disturbs."""
+        C = P @ self.lasso.design.values
+        count = kernel.undisturbed(C, nodes, self.w, self.lengths, outside, self.lasso.positive)
+        # Past the first disturbed node the guess is off the path, and says little.
+        near = slice(max(0, count - 1), count + 1)
+        self.scores = ((self._reach(C[near]) - nodes[near, :1] * self.w) / self.lengths).max(axis=0)
         return count
+
+    def _run(self, active: Active, candidates: int) -> tuple[Array, Array, Any] | None:
+        """The confirmed rows of `nodes` and `X`, with their `p`; `None` if floats are unclear."""
+        self._gather(np.fromiter(active, np.intp), candidates)
+        nodes, X, V = self._guess(active)
+        if not len(nodes):
+            return None
+        columns, outside = self.working.columns, ~self.ignored
+        outside[columns] = False
+        alpha, error, full = nodes[:, :1], nodes[:, 3], nodes[:, 4:] > 0
+        tolerance = kernel.accuracy(len(active) + len(nodes))
+        if not (outside.any() or self.lasso.sqrt):
+            # Nothing needs the residuals now. `x` gives them later, if they are not small.
+            unexplained = (1 - kernel.COARSE) * self.size**2 - X @ self.c[columns]
+            if (error * self.size <= tolerance * unexplained).all():
+                return nodes, X, [None] * len(nodes)
+        # On a full face the residual is α·Av exactly, and that form keeps its digits.
+        R = self._centred(np.where(full, alpha * V, -X) @ self.working.block)
+        R[~full[:, 0]] += self.source.target
+        sigma, P = np.linalg.norm(R, axis=1), self.source.weigh(R)
+        sound = error <= tolerance * sigma
+        if self.lasso.sqrt:
+            # Floats cannot tell a jump from a steep piece. On both, the residual is nearly α·Av.
+            shrinking = np.linalg.norm(self._centred(alpha * V @ self.working.block), axis=1)
+            sound &= sigma > shrinking * (1 + kernel.FINE)
+        if not (count := int(np.logical_and.accumulate(sound | full[:, 0]).sum())):
+            return None
+        if outside.any():
+            count = self._confirmed(nodes[:count], P[:count], outside)
+        if self.lasso.sqrt:
+            nodes[:, 0] /= np.where(sigma > 0, sigma, 1.0)
+        self.run = min(self.longest, max(SHORTEST_RUN, 2 * count))
+        return nodes[:count], X[:count].copy(), P[:count].copy()
 
     def steps(self, active: Active) -> tuple[list[Node], Active]:
         """The next nodes that floats can vouch for, which may be none, and the face after them."""
-        count, candidates = 0, CANDIDATES
-        while not count and candidates <= MOST_CANDIDATES:
-            self._gather(np.fromiter(active, np.intp), candidates)
-            nodes, X, R = self._guess(active)
-            if not len(nodes):
+        for candidates in WIDTHS:
+            if (run := self._run(active, candidates)) is None and not self.anchoring:
+                self.anchoring = True
+                return self.steps(active)
+            if run is None or len(run[0]):
                 break
-            P = self.source.weigh(R)
-            count, candidates = self._confirmed(nodes, P), 4 * candidates
-        found, active, columns = [], dict(active), self.working.columns
-        for i, (alpha, event, sign, error, full, shrinking) in enumerate(nodes[:count].tolist()):
-            sigma = math.sqrt(R[i] @ R[i])
-            # Floats cannot tell a jump of the square-root path from a steep piece.
-            steep = self.lasso.sqrt and sigma <= shrinking * (1 + kernel.FINE)
-            if not full and (steep or not error <= kernel.accuracy(len(active)) * sigma):
-                break
+        if run is None:
+            return [], active
+        found, active, columns = [], dict(active), self.working.columns.copy()
+        for (penalty, event, sign, _, full), x, p in zip(run[0].tolist(), *run[1:], strict=True):
             changed = () if event == kernel.END else (int(columns[int(event)]),)
             enter, leave = (changed, ()) if sign else ((), changed)
-            penalty = alpha / sigma if self.lasso.sqrt and sigma else alpha
-            used = np.flatnonzero(X[i])
-            found.append(Node(penalty, columns[used], X[i, used], P[i], bool(full), enter, leave))
-            active.update(dict.fromkeys(enter, int(sign)))
-            for column in leave:
-                del active[column]
+            found.append(Node(penalty, columns, x, p, bool(full), enter, leave))
+            if enter:
+                active[enter[0]] = int(sign)
+            elif leave:
+                del active[leave[0]]
         return found, active

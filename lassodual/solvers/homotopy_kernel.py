@@ -1,6 +1,8 @@
 """Follow the path in floats on a working set, for as long as every decision is clear.
 
-Rounding is measured as it goes, by solving for a random right-hand side beside the two real ones.
+On a face `x = u − α·v`. The kernel solves for how `u` and `v` differ from given anchors, since
+the Gram matrix's rounding then scales with that difference alone. It measures rounding as it
+goes, by solving for a random right-hand side beside the two real ones.
 """
 
 import math
@@ -8,13 +10,13 @@ import math
 import numpy as np
 
 from lassodual.algebra.data import Array, Indices
-from lassodual.solvers.cholesky import append, backward, delete, dot, forward, kernel
+from lassodual.solvers.cholesky import append, backward, delete, dot, forward, kernel, subtract
 
 EPSILON = 2.0**-52
 # A decision is clear when every rival is this many estimated errors away.
 MARGIN = 64.0
 # The estimated relative error allowed in a knot, in `x` and in `p`. It is looser past
-# SMALL_FACE columns, where the estimate is more pessimistic and precision costs more.
+# SMALL_FACE columns, where precision costs more.
 SMALL_FACE, FINE, COARSE = 32, 1e-10, 1e-6
 # The event of the path's last node.
 END = -1
@@ -26,76 +28,78 @@ def accuracy(k: int) -> float:
 
 
 @kernel
-def _lines(G: Array, c: Array, on: Array, u: Array, v: Array, out: Array) -> None:
-    """Write `base + α·slope` for each slot: `x` if it is active, and otherwise `Aᵀp`."""
-    for j in range(len(c)):
+def _next_event(
+    lines: Array, w: Array, signs: Array, on: Array, end: float, full: bool, positive: bool
+) -> tuple[float, int, float, float]:
+    """The first slack `base + α·slope ≥ 0` to reach zero: its α, slot, new sign and slope."""
+    alpha, event, sign, rate = end, END, 0.0, 1.0
+    for j in range(len(w)):
         if on[j]:
-            out[0, j], out[1, j] = u[j], -v[j]
+            side, base, slope = 0.0, signs[j] * lines[0, j], signs[j] * lines[1, j]
         else:
-            row = G[j, : len(c)]
-            out[0, j], out[1, j] = c[j] - dot(row, u), dot(row, v)
+            side = 1.0 if positive or lines[0, j] >= 0 else -1.0
+            base, slope = -side * lines[0, j], w[j] - side * lines[1, j]
+        # On a full face the correlations keep their ratio to α, so nothing enters.
+        if (on[j] or not full) and slope > 0 and -base > alpha * slope:
+            alpha, event, sign, rate = -base / slope, j, side, slope
+    return alpha, event, sign, rate
 
 
 @kernel
 def follow(
-    G: Array,
-    c: Array,
-    w: Array,
-    lengths: Array,
-    probe: Array,
-    U: Array,
-    order: Indices,
-    k: int,
-    signs: Array,
+    data: tuple[Array, Array, Array, Array],
+    anchored: tuple[Array, Array, Array],
+    face: tuple[Array, Indices, int, Array],
     rules: tuple[float, float, int, bool],
-    X: Array,
-    slopes: Array,
-    nodes: Array,
+    out: tuple[Array, Array, Array],
 ) -> int:
-    """Fill a row of `X` and of `nodes` for each node found, and return their number.
+    """Fill a row of each array in `out` for each node found, and return their number.
 
-    `c` is `Aᵀy`, `order[:k]` the active slots and `U` their factor. `rules` holds `‖y‖`, the
-    last α, the rank of a full face and `positive`. A row of `nodes` holds α, the event's slot, its
-    sign (0 to leave), the error in `p`, whether the face is full, and the length of `α·Av`.
-    `slopes` gets each face's `v`.
+    `anchors` holds the anchors of `u` and `v`, `c` the `Aᵀp` that they give at α = 0 and its
+    slope, and `sizes` the scale of the rounding in those two. `order[:k]` are the active slots
+    and `U` their factor. `size` is `‖y‖`, and `most` the rank of a full face. A row of `nodes`
+    holds α, the event's slot, its sign (0 to leave), the error in `p`, and whether it is full.
     """
-    size, end, most, positive = rules
-    m = len(c)
-    on, z = np.zeros(m, np.bool_), np.empty((3, m))
-    solved, spread, lines = np.empty((3, m)), np.zeros((2, m)), np.empty((2, m))
-    fresh = True
+    (G, w, lengths, probe), (anchors, c, sizes), (U, order, k, signs) = data, anchored, face
+    (size, end, most, positive), (X, V, nodes), m = rules, out, len(w)
+    on, z, solved = np.zeros(m, np.bool_), np.empty((3, m)), np.empty((3, m))
+    moves, lines, fresh = np.zeros((2, m)), np.empty((2, m)), True
     for step in range(len(X)):
         if fresh:
-            for i in range(k):
-                j = order[i]
-                on[j], z[0, i], z[1, i], z[2, i] = True, c[j], w[j] * signs[j], probe[j]
+            for i, j in enumerate(order[:k]):
+                on[j], z[0, i], z[1, i], z[2, i] = (
+                    True,
+                    c[0, j],
+                    w[j] * signs[j] - c[1, j],
+                    probe[j],
+                )
             for row in range(3):
                 forward(U, k, z[row])
         for row in range(3):
             solved[row, :k] = z[row, :k]
             backward(U, k, solved[row])
-        u_size = v_size = growth = 0.0
-        for i in range(k):
-            j = order[i]
-            spread[0, j], spread[1, j] = solved[0, i], solved[1, i]
-            u_size += (solved[0, i] * lengths[j]) ** 2
-            v_size += (solved[1, i] * lengths[j]) ** 2
+        u_move = v_move = u_size = v_size = growth = 0.0
+        for i, j in enumerate(order[:k]):
+            moves[0, j], moves[1, j] = solved[0, i], solved[1, i]
+            lines[0, j], lines[1, j] = anchors[0, j] + moves[0, j], -anchors[1, j] - moves[1, j]
+            u_move += (moves[0, j] * lengths[j]) ** 2
+            v_move += (moves[1, j] * lengths[j]) ** 2
+            u_size += (lines[0, j] * lengths[j]) ** 2
+            v_size += (lines[1, j] * lengths[j]) ** 2
             growth = max(growth, abs(solved[2, i]) * lengths[j], (lengths[j] / U[i, i]) ** 2)
-        _lines(G, c, on, spread[0], spread[1], lines)
-
-        # Each constraint is a slack `base + α·slope ≥ 0`. The first to reach zero is the event.
-        full, alpha, event, sign, rate = k == most, end, END, 0.0, 1.0
+        # `lines` holds `base + α·slope` for each slot: `x` if it is active, and otherwise `Aᵀp`.
         for j in range(m):
-            if on[j]:
-                side, base, slope = 0.0, signs[j] * lines[0, j], signs[j] * lines[1, j]
-            else:
-                side = 1.0 if positive or lines[0, j] >= 0 else -1.0
-                base, slope = -side * lines[0, j], w[j] - side * lines[1, j]
-            if (on[j] or not full) and slope > 0 and -base > alpha * slope:
-                alpha, event, sign, rate = -base / slope, j, side, slope
+            if not on[j]:
+                lines[0, j] = c[0, j] - dot(G[j, :m], moves[0])
+                lines[1, j] = c[1, j] + dot(G[j, :m], moves[1])
+        full = k == most
+        alpha, event, sign, rate = _next_event(lines, w, signs, on, end, full, positive)
 
-        noise = EPSILON * (size + math.sqrt(u_size) + alpha * math.sqrt(v_size))
-        x_error, p_error = noise * growth, noise * (1 + math.sqrt(dot(z[2, :k], z[2, :k])))
+        # `blur` acts as an error in y, and `noise` as one in Aᵀy, which is magnified more.
+        blur = EPSILON * (size + math.sqrt(u_size) + alpha * math.sqrt(v_size))
+        noise = EPSILON * (sizes[0] + math.sqrt(u_move) + alpha * (sizes[1] + math.sqrt(v_move)))
+        gain = 1 + math.sqrt(dot(z[2, :k], z[2, :k]))
+        x_error, p_error = noise * growth + blur * gain, noise * gain + blur
         drift = 0.0
         if event != END:
             drift = (x_error / lengths[event] if on[event] else p_error * lengths[event]) / rate
@@ -104,7 +108,7 @@ def follow(
         for j in range(m):
             value, sway = lines[0, j] + alpha * lines[1, j], drift * abs(lines[1, j])
             X[step, j] = value if on[j] and j != event else 0.0
-            slopes[step, j] = spread[1, j]
+            V[step, j] = -lines[1, j] if on[j] else 0.0
             if on[j]:
                 largest = max(largest, abs(value) * lengths[j])
                 if j != event and signs[j] != 0:
@@ -116,7 +120,6 @@ def follow(
             return step
         nodes[step, 0], nodes[step, 1], nodes[step, 2] = alpha, event, sign
         nodes[step, 3], nodes[step, 4] = p_error, full
-        nodes[step, 5] = alpha * math.sqrt(dot(z[1, :k], z[1, :k]))
         if event == END:
             return step + 1
 
@@ -125,7 +128,11 @@ def follow(
             place = np.argmax(order[:k] == event)
             delete(U, k, place, z[0])
             order[place : k - 1] = order[place + 1 : k].copy()
-            on[event], spread[0, event], spread[1, event], k = False, 0.0, 0.0, k - 1
+            for row, side in enumerate((-1.0, 1.0)):
+                subtract(c[row], side * anchors[row, event], G[event, :m])
+                sizes[row] += abs(anchors[row, event]) * lengths[event]
+                anchors[row, event] = moves[row, event] = 0.0
+            on[event], k = False, k - 1
         else:
             column = solved[0, :k]
             for i in range(k):
@@ -135,7 +142,22 @@ def follow(
             if not pivot > 0:
                 return step + 1
             append(U, k, column, pivot)
-            for row, entry in enumerate((c[event], w[event] * sign, probe[event])):
+            for row, entry in enumerate((c[0, event], w[event] * sign - c[1, event], probe[event])):
                 z[row, k] = (entry - dot(column, z[row, :k])) / pivot
             on[event], signs[event], order[k], k = True, sign, event, k + 1
     return len(X)
+
+
+@kernel
+def undisturbed(
+    C: Array, nodes: Array, w: Array, lengths: Array, outside: Array, positive: bool
+) -> int:
+    """How many nodes come before one at which a column `outside` is not clearly within bounds."""
+    for step in range(len(C)):
+        alpha, margin, row, doubts = nodes[step, 0], MARGIN * nodes[step, 3], C[step], 0
+        for j in range(len(row)):
+            reach = row[j] if positive else abs(row[j])
+            doubts += outside[j] & (not reach + margin * lengths[j] < alpha * w[j])
+        if doubts and not nodes[step, 4]:
+            return step
+    return len(C)

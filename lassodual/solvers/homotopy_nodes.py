@@ -1,6 +1,6 @@
 """What the steps of the homotopy hand to each other."""
 
-from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 from lassodual.algebra.data import Array, Indices
 
@@ -8,18 +8,18 @@ from lassodual.algebra.data import Array, Indices
 Active = dict[int, int]
 
 
-@dataclass(frozen=True, eq=False)
-class Node:
+class Node(NamedTuple):
     """The lower end of one piece of the squared loss's path.
 
     `penalty` is α, or `α/‖p‖` for the square-root loss, and `x` holds the entries on `columns`.
     On a piece that `interpolates`, `p` is a multiple of α. The path's last node has no event.
+    For the squared loss `p` may be `None`, where the residual of `x` gives it accurately.
     """
 
     penalty: float
     columns: Indices
     x: Array
-    p: Array
+    p: Any
     interpolates: bool
     enter: tuple[int, ...] = ()
     leave: tuple[int, ...] = ()

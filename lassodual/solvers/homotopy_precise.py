@@ -114,4 +114,4 @@ class PreciseSteps:
         if frame is self.rounded and after == active:
             raise ZeroDivisionError("rounding has hidden the event")
         enter, leave = sorted(after.keys() - active.keys()), sorted(active.keys() - after.keys())
-        return replace(node, enter=tuple(enter), leave=tuple(leave)), after
+        return node._replace(enter=tuple(enter), leave=tuple(leave)), after
