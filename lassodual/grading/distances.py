@@ -9,13 +9,13 @@ import numpy as np
 from flint import arb, ctx
 from scipy import sparse
 
-from lassodual.algebra.balls import Balls, above, enclose
+from lassodual.algebra.balls import Balls, above
 from lassodual.algebra.data import Array
 from lassodual.certify import balls, floats
 from lassodual.certify.rounding import distance_to_null
 from lassodual.errors import InputError
 from lassodual.family import Lasso
-from lassodual.grading.excess import Judgement
+from lassodual.grading.excess import Judgement, mean_residual, row_balls
 from lassodual.oracle.prove import prove
 from lassodual.oracle.screening import screen
 
@@ -70,12 +70,11 @@ def _box(found: Judgement, lasso: Lasso) -> tuple[Array, Array] | None:
 def _fit_from_box(found: Judgement, lasso: Lasso, low: Array, high: Array) -> float:
     ops, x = Balls(), found.x
     used = np.flatnonzero((x != 0) | (low != 0) | (high != 0))
-    s = ops.constant(lasso.sample_weight or 1.0) + enclose(np.zeros(lasso.design.shape[0]))
-    block = lasso.design.take(used)
-    A = block.values if block.exact is None else enclose(block.exact)
+    s = row_balls(lasso)
+    A = balls.entries(lasso.design.take(used))
     fit = balls.product(A, np.array([arb(low[j]).union(arb(high[j])) for j in used], dtype=object))
     if lasso.intercept:
-        fit = fit + ops.inner(s, ops.constant(lasso.y) - fit) / ops.sum(s)
+        fit = fit + mean_residual(lasso, fit)
     # One step to either side also covers an x that was given in fractions.
     given = np.array([arb(entry, math.ulp(entry)) for entry in x[used]], dtype=object)
     difference = balls.product(A, given) + arb(found.intercept) - fit

@@ -28,9 +28,9 @@ def _parts(fitted: Any, name: str) -> tuple[Any, Any]:
     if name != "GeneralizedLinearEstimator":
         return fitted, fitted
     datafit, penalty = type(fitted.datafit).__name__, type(fitted.penalty).__name__
-    if datafit != "Quadratic" or penalty not in SKGLM_PENALTIES:
+    if datafit not in ("Quadratic", "WeightedQuadratic") or penalty not in SKGLM_PENALTIES:
         raise InputError(
-            f"Cannot read a {name} with {datafit} and {penalty}. It must have the Quadratic "
+            f"Cannot read a {name} with {datafit} and {penalty}. It must have a quadratic "
             f"datafit and one of {', '.join(SKGLM_PENALTIES)}."
         )
     return fitted.penalty, fitted.solver
@@ -70,6 +70,8 @@ def check_estimator(
     penalty, solver = _parts(fitted, name)
     if (alpha := _setting(penalty, "alpha")) is None:
         raise InputError(f"This {name} has no alpha. Build its model yourself, and call check.")
+    if sample_weight is None:
+        sample_weight = getattr(getattr(fitted, "datafit", None), "sample_weights", None)
     intercept = getattr(fitted, "intercept_", 0.0)
     model = conventions.model(
         convention or package,

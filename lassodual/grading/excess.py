@@ -5,13 +5,18 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
+from flint import ctx
 
-from lassodual.algebra.data import Array
+from lassodual.algebra.balls import Balls, above, below, enclose
+from lassodual.algebra.data import Array, Constant
 from lassodual.algebra.floats import Floats, violation
-from lassodual.certify import floats
+from lassodual.certify import balls, floats
+from lassodual.family import Lasso
 from lassodual.model import Model
-from lassodual.oracle.solve import PROMISE, Solution, bounds, checked_point, solve_to
+from lassodual.oracle.solution import Solution
+from lassodual.oracle.solve import PROMISE, bounds, solve_to
 from lassodual.results import Verdict
+from lassodual.solvers.columns import Columns
 
 # Bounds are floats, so they cannot come much closer than this share of the optimum.
 FINEST = 2.0**-50
@@ -66,7 +71,7 @@ def best_intercept(model: Model, x: Array) -> float:
     if not (model.intercept and np.isfinite(x).all()):
         return 0.0
     if model.lasso:
-        return checked_point(model, x, np.zeros(model.shape[0])).intercept
+        return float(np.nan_to_num(Columns(model.lasso).intercept(x)))
     import cvxpy as cp
 
     problem = model.primal()
@@ -91,16 +96,30 @@ def outside(model: Model, x: Array, intercept: float, rtol: float) -> bool:
     )
 
 
-def _in_balls(model: Model, x: Any, intercept: float, rtol: float) -> Interval:
-    from lassodual.algebra.balls import above, below
-    from lassodual.certify import balls
+def row_balls(lasso: Lasso) -> Any:
+    """The sample weights, or ones."""
+    return Balls().constant(lasso.sample_weight or Constant(np.ones(lasso.design.shape[0])))
 
+
+def mean_residual(lasso: Lasso, fit: Any) -> Any:
+    """Encloses the best intercept for the balls `fit`."""
+    ops, s = Balls(), row_balls(lasso)
+    return ops.inner(s, ops.constant(lasso.y) - fit) / ops.sum(s)
+
+
+def _in_balls(found: Judgement, x: Any, refit: bool) -> Judgement:
+    """`found` with a tight enclosure. With `refit`, an intercept free of cancellation too."""
+    model, b, support = found.model, found.intercept, np.flatnonzero(x)
     if not balls.trusted([model.f, model.g]):
-        return Interval(-math.inf, math.inf)
-    ball = balls.objective(model, x, intercept)
-    if not ball.is_finite() and outside(model, x.astype(float), intercept, rtol):
-        return Interval(math.inf, math.inf)
-    return Interval(below(ball), above(ball))
+        return found
+    if refit and model.intercept and model.lasso:
+        with ctx.workprec(balls.BITS):
+            fit = balls.product(balls.entries(model.design.take(support)), enclose(x[support]))
+            b = float(np.nan_to_num(float(mean_residual(model.lasso, fit))))
+    ball = balls.objective(model, x, b)
+    infeasible = not ball.is_finite() and outside(model, found.x, b, found.rtol)
+    value = Interval(math.inf, math.inf) if infeasible else Interval(below(ball), above(ball))
+    return replace(found, intercept=b, value=value)
 
 
 def judge(
@@ -126,11 +145,12 @@ def judge(
     # A loose enclosure may settle the verdict, but would misreport the excess.
     sharp = value.lower == math.inf or value.upper - value.lower <= PROMISE * value.lower
     if not sharp or (found.verdict == Verdict.INCONCLUSIVE and value.lower < math.inf):
-        found = replace(found, value=_in_balls(model, x if exact is None else exact, b, rtol))
+        found = _in_balls(found, x if exact is None else exact, refit=intercept is None)
     if found.verdict != Verdict.INCONCLUSIVE or found.value.upper == math.inf:
         return found
     # The answer may be better than ours, or so near the tolerance that ours must improve.
-    reference = replace(reference, lower=max(reference.lower, bounds(model, x, p, b).lower))
+    own = bounds(model, x, p, found.intercept)
+    reference = replace(reference, lower=max(reference.lower, own.lower))
     found = replace(found, reference=reference)
     if found.verdict == Verdict.INCONCLUSIVE and lasso:
         finer = solve_to(model, FINEST)
