@@ -19,6 +19,8 @@ from lassodual.files.names import listing
 MATRIX_KEYS, RESPONSE_KEYS = ("a", "x", "data"), ("y", "b", "target")
 # A label and then `index:value`. Public LIBSVM files have any suffix, or none.
 LIBSVM_LINE = re.compile(r"^ *[-+.\deE]+[ \t]+(qid:\d+[ \t]+)?\d+:[-+.\deE]+(\s|$)", re.M)
+# The banner, any comments, and the line of sizes.
+MARKET_HEAD = re.compile(r"\s*(%%.*)\n(?:[ \t]*(?:%.*)?\n)*.*")
 DAMAGED = (ValueError, EOFError, OverflowError, BadZipFile, zlib.error, TokenError, KeyError)
 
 
@@ -75,14 +77,18 @@ def read_numpy(path: Path, notes: list[str], target: str | None = None) -> tuple
 def read_matrix_market(text: str) -> Any:
     from scipy.io import mmread
 
-    # SciPy's parser stops at the first strange character of a number, and would read 1,5 as 1.
-    if stray := re.search(
-        r"(?mi)^(?![ \t]*%).*?([^-+.\de\s]|\.\d*\.|[\d.][-+]|e(?![-+]?\d)).*", text
-    ):
-        line = text.count("\n", 0, stray.start()) + 1
-        raise InputError(
-            f"line {line} is {stray[0]!r:.60}, which is not plain numbers. Correct it."
-        )
+    # SciPy stops at the first strange character of an entry, and would read 1,5 as 1.
+    if head := MARKET_HEAD.match(text):
+        kind = head[1].lower()
+        value = r"[-+]?\d+" if "integer" in kind else r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?"
+        cells = [r"\d+"] * 2 * ("coordinate" in kind) + [value] * ("pattern" not in kind)
+        entry = r"[ \t]+".join(cells)
+        if stray := re.compile(rf"(?m)^(?![ \t]*({entry})?[ \t]*$).+").search(text, head.end()):
+            line = text.count("\n", 0, stray.start()) + 1
+            raise InputError(
+                f"line {line} is {stray[0]!r:.60}, but an entry is {len(cells)} plain real "
+                "numbers, of the kind that the first line states. Correct it."
+            )
     with _reading("Matrix Market"):
         return mmread(io.BytesIO(text.lstrip().encode() + b"\n"))
 

@@ -65,8 +65,8 @@ def read_delimited(
     top = list(islice(rows(lines, delimiter), SAMPLE_ROWS))
     if not top:
         raise InputError("every cell is empty. Export the table again.")
-    widths = Counter(len(cells) for _, cells in top[len(top) // 2 :])
-    width, start = max(widths, key=lambda size: (widths[size], size)), 0
+    widths = Counter(len(cells) for _, cells in top if len(cells) > 1)
+    width, start = max(widths, key=lambda size: (widths[size], size), default=1), 0
     while start + 1 < len(top) and _is_title(top[start][1], top[start + 1][1], width):
         notes.append(f"row {top[start][0]} is read as a title: {' '.join(top[start][1])!r:.60}")
         start += 1

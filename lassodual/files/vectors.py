@@ -8,8 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from lassodual.algebra import data
-from lassodual.algebra.data import Array, scalar, vector
+from lassodual.algebra.data import Array, floats, scalar, vector
 from lassodual.errors import InputError
 from lassodual.files import arrays
 from lassodual.files.cells import Row, find_delimiter, numbers, rows
@@ -116,7 +115,7 @@ def _read(file: Path, decimal: str | None) -> tuple[Labelled, dict[str, Any]]:
 
 def _flat(values: Any) -> Array:
     """A row or a column as a vector. NaN stays, since it is a solver's answer to be judged."""
-    found = np.array(data.numbers(values, "the vector")[0], dtype=float)
+    found = floats(values, "the vector")[0]
     if sum(size > 1 for size in found.shape) > 1:
         raise InputError(f"expected one vector, but found shape {found.shape}. Keep one column.")
     return found.ravel()

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from lassodual.algebra.data import Array, Constant, numbers, scalar, vector
+from lassodual.algebra.data import Array, Constant, floats, scalar, vector
 from lassodual.errors import InputError
 from lassodual.grading.claims import about_dual, about_gap
 from lassodual.grading.diagnosis import why_wrong
@@ -115,8 +115,8 @@ def _as_given(data: Any, name: str, size: int = 1, per: str = "answer") -> Const
     """A solver's vector. NaN and infinity in it are findings, not bad input."""
     if data is None:
         raise InputError(f"{name} is None. Pass the solver's answer, {size} numbers.")
-    values, exact = numbers(data, name)
-    shaped = vector(Constant(np.array(values, dtype=float), name, exact), name, size, per)
+    values, exact = floats(data, name)
+    shaped = vector(Constant(values, name, exact), name, size, per)
     return Constant(np.ravel(shaped.value), name, shaped.exact)
 
 

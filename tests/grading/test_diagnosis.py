@@ -1,0 +1,163 @@
+"""Each cause, from an answer that another solver computed."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn import linear_model as lm
+from sklearn.pipeline import make_pipeline
+
+import lassodual as ld
+
+pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+
+RNG = np.random.default_rng(1)
+N, ALPHA = 40, 4.0
+A = (RNG.standard_normal((N, 8)) + RNG.standard_normal((N, 1)) + 0.5) * RNG.uniform(0.5, 4, 8)
+Y = A @ [3, -2, 1.5, 0, 0, 1, 0, -1] + 5 + RNG.standard_normal(N)
+S, D = RNG.uniform(0.5, 4, N), A.std(axis=0)
+MODEL, WITH_INTERCEPT = ld.lasso(A, Y, ALPHA), ld.lasso(A, Y, ALPHA, intercept=True)
+
+
+def peer(alpha=ALPHA, A=A, intercept=False, tol=1e-13, max_iter=10**5):
+    return lm.Lasso(alpha / N, fit_intercept=intercept, tol=tol, max_iter=max_iter).fit(A, Y).coef_
+
+
+X = peer()
+P = Y - A @ X
+
+
+@pytest.mark.parametrize(
+    ("model", "x", "causes", "words"),
+    [
+        (MODEL, X, (), ""),
+        (MODEL, peer(N * ALPHA), ("alpha-times-n",), "n = 40 times α"),
+        (MODEL, peer(N * ALPHA, tol=1e-4), ("alpha-times-n",), "n = 40 times α"),
+        (MODEL, peer(2 * ALPHA), ("alpha-times-2",), "2 times α"),
+        (MODEL, peer(ALPHA / 2), ("other-alpha",), "half of α"),
+        (MODEL, peer(3.3 * ALPHA), ("other-alpha",), "α = 13.2,"),
+        (MODEL, peer(A=A / D) / D, ("standardised",), "standard deviation"),
+        (MODEL, peer(A=A / D), ("standardised",), "left in those units"),
+        (MODEL, peer(intercept=True), ("intercept-fitted",), "with an intercept"),
+        (WITH_INTERCEPT, X, ("intercept-missing",), "without"),
+        (
+            MODEL.with_alpha(0.5),
+            peer(N * 0.5, A / D, intercept=True) / D,
+            ("alpha-times-n", "standardised", "intercept-fitted"),
+            "glmnet",
+        ),
+        (MODEL, peer(max_iter=4), ("stopped-early", "missing-column"), "stopped early"),
+        (MODEL, peer(A=A * (np.arange(8) != 2)), ("missing-column",), "zero: column 2"),
+        (MODEL, 0 * X, ("all-zero", "missing-column"), "all zeros"),
+        (MODEL, -X, ("opposite-sign",), "sign"),
+        (ld.lasso(A, Y, ALPHA, l2=9), X, ("keyword-ignored",), "`l2`"),
+        (ld.lasso(A, Y, ALPHA, sample_weight=S), X, ("keyword-ignored",), "`sample_weight`"),
+        (ld.lasso(A, Y, ALPHA, positive=True), X, ("infeasible", "keyword-ignored"), "negative"),
+        (ld.sqrt_lasso(A, Y, ALPHA), X, ("other-loss",), "squared loss"),
+        (ld.lasso([[3.0]], [1], 0), np.float32([1 / 3]), ("float32",), "float32"),
+        (ld.lasso(np.eye(2), [4, 4], 1), [7, 3], ("unexplained",), "far from optimal"),
+    ],
+)
+def test_causes(model, x, causes, words):
+    result = ld.check(model, x)
+    assert (result.verdict, result.causes) == ("fail" if causes else "pass", causes)
+    assert words in result.diagnosis
+
+
+def test_the_factor_and_the_columns_name():
+    assert ld.check(MODEL, peer(3.3 * ALPHA)).findings[0].factor == pytest.approx(3.3)
+    named = ld.lasso(pd.DataFrame(A, columns=list("abcdefgh")), Y, ALPHA)
+    assert "column 'c'" in ld.check(named, peer(A=A * (np.arange(8) != 2))).diagnosis
+
+
+def test_intercepts():
+    x = peer(intercept=True)
+    b = np.mean(Y - A @ x)
+    assert ld.check(WITH_INTERCEPT, x).intercept == pytest.approx(b)
+    assert ld.check(WITH_INTERCEPT, x, intercept=b).verdict == "pass"
+    assert ld.check(WITH_INTERCEPT, x, intercept=0).causes == ("intercept-missing",)
+    assert ld.check(WITH_INTERCEPT, x, intercept=Y.mean()).causes == ("wrong-intercept",)
+    assert ld.check(WITH_INTERCEPT, x, intercept=np.nan).causes == ("not-finite",)
+    assert ld.check(MODEL, x, intercept=b).causes == ("intercept-fitted",)
+
+
+@pytest.mark.parametrize(
+    ("p", "causes", "words"),
+    [
+        (P, (), ""),
+        (-P, ("dual-sign",), "opposite sign"),
+        (1.001 * P, ("dual-infeasible",), "infeasible"),
+        (P / N, ("dual-suboptimal",), "0.025 times"),
+        (np.nan * P, ("dual-infeasible",), "not finite"),
+    ],
+)
+def test_dual_points(p, causes, words):
+    result = ld.check(MODEL, X, p=p)
+    assert (result.verdict, result.causes) == ("pass", causes)
+    assert words in result.diagnosis
+
+
+def test_reported_gaps():
+    x = peer(max_iter=4)
+    excess = MODEL.value(x) - MODEL.value(X)
+    assert "gap-too-small" not in ld.check(MODEL, x, gap=1.01 * excess).causes
+    assert "gap-too-small" in ld.check(MODEL, x, gap=0.99 * excess).causes
+    assert "divided by n" in ld.check(MODEL, x, gap=2 * excess / N).diagnosis
+    assert ld.check(MODEL, X, gap=-1e-5).causes == ("gap-too-small",)
+    assert ld.check(MODEL, X, gap=-1e-15).causes == ()
+
+
+def estimators():
+    import celer
+
+    tight = {"tol": 1e-12, "max_iter": 10**5}
+    return [
+        lm.Lasso(0.3, **tight),
+        lm.Lasso(0.3, positive=True, fit_intercept=False, **tight),
+        lm.ElasticNet(0.3, l1_ratio=0.3, **tight),
+        lm.LassoCV(alphas=[0.1, 0.3], cv=2, **tight),
+        lm.ElasticNetCV(alphas=[0.1, 0.3], l1_ratio=[0.3, 0.8], cv=2, **tight),
+        lm.LassoLars(0.3),
+        lm.LassoLarsCV(cv=2),
+        lm.LassoLarsIC(),
+        celer.Lasso(0.3, weights=D, tol=1e-12),
+        celer.ElasticNet(0.3, 0.3, weights=D, tol=1e-12),
+    ]
+
+
+@pytest.mark.parametrize("estimator", estimators(), ids=lambda each: type(each).__name__)
+def test_estimators(estimator):
+    result = ld.check_estimator(estimator.fit(A, Y), A, Y)
+    assert (result.verdict, result.causes) == ("pass", ())
+    assert ld.check_estimator(estimator, A, 1.1 * Y).verdict == "fail"
+
+
+def test_estimators_with_sample_weights_and_faults():
+    fitted = lm.Lasso(0.3, tol=1e-12, max_iter=10**5).fit(A, Y, sample_weight=S)
+    assert ld.check_estimator(fitted, A, Y, sample_weight=S).verdict == "pass"
+    assert ld.check_estimator(fitted, A, Y).verdict == "fail"
+    stopped = ld.check_estimator(lm.Lasso(0.1, max_iter=4).fit(A, Y), A, Y)
+    assert (stopped.cause, "gap-too-small" in stopped.causes) == ("stopped-early", False)
+
+
+def test_an_estimator_of_ones_own_names_its_convention():
+    class Mine:
+        alpha, coef_ = ALPHA, X
+
+    assert ld.check_estimator(Mine(), A, Y, convention="textbook").verdict == "pass"
+    with pytest.raises(ld.InputError, match="Mine minimises"):
+        ld.check_estimator(Mine(), A, Y)
+
+
+@pytest.mark.parametrize(
+    ("fitted", "message"),
+    [
+        (lm.Ridge().fit(A, Y), "Ridge minimises"),
+        (make_pipeline(lm.Lasso(50)).fit(A, Y), "Pipeline minimises"),
+        (lm.Lasso(), "Fit it first"),
+        (lm.Lasso(50).fit(A, np.column_stack([Y, Y])), "2 targets"),
+        (lm.LassoLars(jitter=0.1).fit(A, Y), "jitter"),
+    ],
+)
+def test_estimators_that_cannot_be_read(fitted, message):
+    with pytest.raises(ld.InputError, match=message):
+        ld.check_estimator(fitted, A, Y)
