@@ -5,20 +5,20 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from typing import Any
+from unittest import SkipTest
 
 import numpy as np
 
 from lassodual.algebra.data import Array
 from lassodual.algebra.design import design
 from lassodual.auditing import planned
-from lassodual.auditing.cases import COUNT, SMALL, Case, Cases, as_names
+from lassodual.auditing.cases import COUNT, RANDOM, SMALL, Case, Cases, as_names, no_family
 from lassodual.auditing.examples import RTOL, describe
 from lassodual.auditing.judge import Outcome, judge
 from lassodual.auditing.runner import STARTUP, TIMEOUT
 from lassodual.auditing.worker import Solver, arguments, as_reply, split
-from lassodual.errors import InputError
+from lassodual.campaign import Record
 from lassodual.grading.answers import check
-from lassodual.instances import FAMILIES
 from lassodual.model import Model
 
 
@@ -75,10 +75,8 @@ def cases(
 
     source = Cases(loss, convention, as_names(keywords), family, seed, bool(sparse))
     reasons = xfail if isinstance(xfail, Mapping) else dict.fromkeys(as_names(xfail), "expected")
-    if unknown := [name for name in reasons if name not in (*FAMILIES, SMALL)]:
-        raise InputError(
-            f"There is no family {unknown[0]!r}. Choose {', '.join(FAMILIES)}, {SMALL}."
-        )
+    if unknown := [name for name in reasons if name not in (*RANDOM, SMALL)]:
+        raise no_family(unknown[0])
     # A weak solver still gets some instances of a hard family right, so the mark is not strict.
     marks = {name: pytest.mark.xfail(reason=why, strict=False) for name, why in reasons.items()}
     parameters = [
@@ -92,18 +90,23 @@ def cases(
     return pytest.mark.parametrize("case", parameters)
 
 
-def _require_right(case: Case, reply: dict[str, Any], rtol: float) -> None:
+def _require_right(case: Case, record: Record, rtol: float) -> None:
     __tracebackhide__ = True
-    record = judge(case, reply, rtol)
     if record["outcome"] != Outcome.RIGHT:
         raise AssertionError(f"{record['outcome']} on {case!r}. {describe(case, record, rtol)}")
 
 
 def assert_optimal(problem: Trial | Model, x: Any, rtol: float = RTOL) -> None:
-    """Assert that `x`, or `(x, intercept)`, is proved to solve a case or a model."""
+    """Assert that `x`, or `(x, intercept)`, is proved to solve a case or a model.
+
+    The test of a case is skipped where the audit would call the answer inconclusive.
+    """
     __tracebackhide__ = True
     if isinstance(problem, Trial):
-        return _require_right(problem._case, as_reply(x), rtol)
+        record = judge(problem._case, as_reply(x), rtol)
+        if record["outcome"] == Outcome.INCONCLUSIVE:
+            raise SkipTest(f"inconclusive: {record['detail']}")
+        return _require_right(problem._case, record, rtol)
     point, intercept = split(x)
     result = check(problem, point, rtol, intercept=intercept)
     if result.verdict != "pass":
@@ -132,4 +135,4 @@ def assert_solves(
     case = replace(case, y=np.ravel(np.asarray(y, float)), alpha=float(alpha))
     with closing(planned(solver, source, rtol, timeout, startup)) as plan:
         reply, _ = plan.runner().ask(case.request())
-    _require_right(case, reply, rtol)
+    _require_right(case, judge(case, reply, rtol), rtol)

@@ -34,13 +34,13 @@ def _checked_solver(solver: Any, keywords: tuple[str, ...]) -> Solver | Sequence
     try:
         signature = inspect.signature(solver, follow_wrapped=False)
     except ValueError:
-        return solver  # type: ignore[no-any-return]
+        return solver
     try:
         signature.bind("A", "y", "alpha", **dict.fromkeys(keywords))
     except TypeError as error:
         call = ", ".join(["A", "y", "alpha", *(f"{name}=…" for name in keywords)])
         raise InputError(f"The solver must take the call solver({call}): {error}.") from None
-    return solver  # type: ignore[no-any-return]
+    return solver
 
 
 def planned(

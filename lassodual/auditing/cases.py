@@ -15,7 +15,8 @@ from lassodual.errors import InputError
 from lassodual.model import Model
 
 PROTOCOL = 1
-SMALL = "small-cases"
+SMALL, HIDDEN = "small-cases", "hidden-column"
+RANDOM = (*instances.FAMILIES, HIDDEN)
 KEYWORDS = ("weights", "positive", "intercept", "sample_weight", "l2", "l1_ratio")
 # Instances of each family, by default.
 COUNT = 20
@@ -86,6 +87,19 @@ def _keyword(name: str, case: Case, rng: Generator) -> Any:
     return weights
 
 
+def _hidden(case: Case, rng: Generator) -> Case:
+    """A long column that is orthogonal to y enters early, though unsafe screening drops it."""
+    A, y = case.A.copy(), case.y
+    j = rng.integers(A.shape[1])
+    A[:, j] = 256 * (A[:, j] - y * (A[:, j] * y).sum() / np.square(y).sum())
+    case = replace(case, A=A)
+    return replace(case, alpha=float(rng.uniform(0.5, 0.9) * case.largest_alpha()))
+
+
+def no_family(name: str) -> InputError:
+    return InputError(f"There is no family {name!r}. Choose from {', '.join(RANDOM)}, {SMALL}.")
+
+
 def _small_shape(family: str, rng: Generator) -> tuple[int, int]:
     """A small shape that is wide, tall or square as one of the family's own is."""
     rows, cols = rng.choice(instances.FAMILIES[family].shapes)
@@ -120,7 +134,9 @@ class Cases:
 
     def families(self) -> list[str]:
         """The families that are drawn at random."""
-        return [] if self.family == SMALL else instances.names(self.family)
+        if self.family not in ("all", *RANDOM, SMALL):
+            raise no_family(self.family)
+        return [family for family in RANDOM if self.family in ("all", family)]
 
     def small(self) -> list[Case]:
         return _small(self) if self.family in ("all", SMALL) else []
@@ -142,12 +158,17 @@ class Cases:
     def drawn(self, family: str, turn: int) -> Case:
         """Turns alternate in size, and go through no keyword, each alone and all together."""
         rng = np.random.default_rng([self.seed, turn, *family.encode()])
-        small = (turn + list(instances.FAMILIES).index(family)) % 2
-        rows, cols = _small_shape(family, rng) if small else (None, None)
-        drawn = instances.draw(family, int(rng.integers(2**62)), self.loss, rows, cols)
+        small = (turn + RANDOM.index(family)) % 2
+        source = "gaussian" if family == HIDDEN else family
+        rows, cols = _small_shape(source, rng) if small else (None, None)
+        drawn = instances.draw(source, int(rng.integers(2**62)), self.loss, rows, cols)
         A = drawn.A if isinstance(drawn.A, np.ndarray) else drawn.A.toarray()
+        if not drawn.alpha and len(A) <= A.shape[1] + 1:
+            # With α = 0 a perfect fit has the value 0, and rounding alone would decide. A row
+            # that is repeated with another response rules it out, and leaves AᵀA singular.
+            A[-1] = A[0]
         case = Case(A, drawn.y, float(drawn.alpha), {}, self.loss, "textbook", family, str(turn))
-        case = self.translated(case)
+        case = self.translated(_hidden(case, rng) if family == HIDDEN else case)
         choices = [(), *((name,) for name in self.keywords), self.keywords]
         chosen = choices[turn // 2 % len(choices)]
         return replace(case, keywords={name: _keyword(name, case, rng) for name in chosen})

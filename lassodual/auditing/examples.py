@@ -14,7 +14,7 @@ from lassodual.auditing.judge import FAILURES, WRONG, Outcome, examine, judge
 from lassodual.auditing.plan import Plan
 from lassodual.auditing.runner import TIMEOUT
 from lassodual.auditing.shrink import READABLE, cost, shrink, text
-from lassodual.auditing.tally import OTHER_PROBLEM, Example
+from lassodual.auditing.tally import OTHER_PROBLEM, Example, telling
 from lassodual.auditing.worker import Solver
 from lassodual.campaign import Record
 from lassodual.oracle.exact import exact
@@ -99,7 +99,11 @@ def describe(case: Case, record: Record, rtol: float, origin: Example | None = N
     parts = [f"Its objective is at least {result.excess.lower:.3g} above the optimum."]
     # A few numbers may solve some other problem by chance, so the origin must bear that out.
     other = OTHER_PROBLEM.keys() & result.causes
-    if not other or origin is None or other <= set(examine(*origin, rtol).causes):
+    if (
+        not other
+        or origin is None
+        or (telling(*origin) and other <= {*examine(*origin, rtol).causes})
+    ):
         parts.append(result.diagnosis)
     if "warning" in record:
         parts.append(f"It warned: {record['warning'].rstrip('.')}.")
@@ -135,7 +139,7 @@ def _order(example: Example) -> tuple[Any, ...]:
     """Wrong answers first, and the smallest first."""
     case, record = example
     rank = 0 if record["outcome"] in WRONG else FAILURES.index(record["outcome"])
-    return rank, cost(case), record["outcome"] != Outcome.SILENT
+    return rank, case.A.size, not case.alpha, cost(case), record["outcome"] != Outcome.SILENT
 
 
 def _alike(first: Record, other: Record) -> bool:

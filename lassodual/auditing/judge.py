@@ -8,9 +8,14 @@ import numpy as np
 from lassodual.auditing.cases import Case
 from lassodual.auditing.runner import Reply
 from lassodual.campaign import Record
+from lassodual.certify.floats import allowance
 from lassodual.grading.answers import Check, check
+from lassodual.model import Model
 
 LONGEST_MESSAGE = 200
+# The rounding allowance is for a solution rounded once. A sound solver's arithmetic may move the
+# fit this many times further, so an answer in between is neither passed nor failed.
+ARITHMETIC = 2.0**8
 
 
 class Outcome(enum.StrEnum):
@@ -55,6 +60,13 @@ def point(reply: Reply, cols: int, intercept: bool) -> tuple[Any, float | None]:
     return x.ravel(), b if intercept and "intercept" in reply else None
 
 
+def _is_rounding(model: Model, failed: Check, rtol: float) -> bool:
+    lasso = model.require_lasso("An audit")
+    assert failed.better is not None
+    once = allowance(lasso, failed.better, failed.better_intercept or 0.0)
+    return failed.excess.lower <= rtol * failed.upper + once * ARITHMETIC ** (2 - lasso.sqrt)
+
+
 def judge(case: Case, reply: Reply, rtol: float) -> Record:
     """The outcome with its evidence. `severity` is a wrong answer's excess over `P(0)`."""
     record: Record = {"family": case.family, "name": case.name}
@@ -77,7 +89,7 @@ def judge(case: Case, reply: Reply, rtol: float) -> Record:
         return verdict(Outcome.INVALID, error)
     record |= {"x": x.tolist(), "intercept": intercept}
     result = check(model, x, rtol=rtol, intercept=intercept)
-    if result.verdict == "fail":
+    if result.verdict == "fail" and not _is_rounding(model, result, rtol):
         # No useful answer is further above the optimum than x = 0 is.
         scale = model.value(np.zeros(len(x)))
         record["severity"] = min(result.excess.lower / scale, 1.0) if scale else 1.0
@@ -87,7 +99,7 @@ def judge(case: Case, reply: Reply, rtol: float) -> Record:
     del record["x"], record["intercept"]
     if result.verdict == "pass":
         return verdict(Outcome.RIGHT)
-    return verdict(Outcome.INCONCLUSIVE, result.diagnosis)
+    return verdict(Outcome.INCONCLUSIVE, "it is too near the tolerance, or rounding, to be judged")
 
 
 def examine(case: Case, record: Record, rtol: float) -> Check:

@@ -68,7 +68,7 @@ class Process:
         try:
             return os.posix_spawnp(
                 words[0],
-                words,
+                list(words),
                 os.environ,
                 file_actions=[(os.POSIX_SPAWN_DUP2, end, to) for to, end in enumerate(streams)],
                 setpgroup=self.watchdog.pid,

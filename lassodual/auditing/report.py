@@ -15,6 +15,8 @@ from lassodual.results import Result, Verdict
 # These columns are always printed, and the others where they are not empty.
 USUAL = (Outcome.RIGHT, *WRONG, Outcome.RAISED, Outcome.TIMED_OUT)
 SHOWN_FAILURES, NAMED, WIDTH = 3, 12, 100
+# A test with more entries of A than this is not printed.
+LONGEST_TEST = 100
 NOTES = {"printed": "It printed", "warning": "It warned"}
 
 
@@ -71,7 +73,8 @@ class Audit(Result):
             rows, cols = failure.A.shape
             title = f"{failure.outcome.capitalize()}, {rows} × {cols}, from {failure.family}."
             found.append(textwrap.fill(f"{title} {failure.diagnosis}", WIDTH))
-            found.append(textwrap.indent(failure.test.rstrip(), "    "))
+            test = failure.test if rows * cols <= LONGEST_TEST else "(Its test is in `failures`.)"
+            found.append(textwrap.indent(test.rstrip(), "    "))
         if hidden := len(self.failures) - len(shown):
             found.append(f"`failures` holds {hidden} more; --json prints them all.")
         return [*found, textwrap.fill(f"{self.verdict}: {self.diagnosis}", WIDTH)]

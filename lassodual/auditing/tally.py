@@ -12,11 +12,12 @@ from lassodual.grading.findings import Cause, Finding
 
 Example = tuple[Case, Record]
 
-# This many wrong answers are diagnosed. A cause is common if more than two thirds of them have it:
-# a solver in another convention may also have faults of its own.
-EXAMINED, COMMON_SHARE, FEWEST = 40, 2 / 3, 3
-# With fewer rows, factors of 1, 2 and n cannot be told apart.
-TELLING_ROWS = 3
+# This many wrong answers are diagnosed, and a common cause needs a few of them at least.
+EXAMINED, FEWEST = 40, 3
+# The share of them that it needs. A solver of another problem has faults of its own as well.
+OTHER_SHARE, OWN_SHARE = 1 / 2, 4 / 5
+# With fewer rows, factors of 2, √n, n/2 and n cannot be told apart.
+TELLING_ROWS = 5
 # Errors that start alike are taken for one, and no more than this many are told apart.
 ERROR_START, MOST_EXAMPLES = 40, 100
 # A solver that has answered nothing is given up after so many hangs or crashes.
@@ -27,7 +28,7 @@ SPARE_HANGS = 20
 OTHER_PROBLEM = {
     Cause.ALPHA_TIMES_N: "α is multiplied by n, the number of rows",
     Cause.ALPHA_TIMES_2: "α is multiplied by 2",
-    Cause.OTHER_ALPHA: "α is another",
+    Cause.OTHER_ALPHA: "α is taken for zero",
     Cause.OTHER_LOSS: "it minimises the other loss",
     Cause.STANDARDISED: "the columns are standardised",
     Cause.INTERCEPT_FITTED: "an intercept is fitted",
@@ -41,15 +42,32 @@ OWN_FAULT = {
     Cause.WRONG_INTERCEPT: "the intercept is wrong",
     Cause.INFEASIBLE: "x is negative where it must not be",
 }
-POWERS = {-1: "divided by n, the number of rows", -0.5: "divided by √n", 0.5: "multiplied by √n"}
+POWERS = {
+    1: OTHER_PROBLEM[Cause.ALPHA_TIMES_N],
+    -1: "α is divided by n, the number of rows",
+    0.5: "α is multiplied by √n",
+    -0.5: "α is divided by √n",
+}
+UNSTANDARDISED = "the columns are not standardised"
 
 
-def _phrase(finding: Finding, rows: int) -> str:
+def telling(case: Case, record: Record) -> bool:
+    """Whether a wrong answer can show which other problem it solves. One nonzero fits many."""
+    nonzeros = sum(entry != 0 for entry in record["x"])
+    return nonzeros > 1 and case.alpha > 0 and len(case.y) >= TELLING_ROWS
+
+
+def _phrase(finding: Finding, case: Case) -> str:
     """A finding in words that do not depend on the instance."""
     if finding.cause == Cause.OTHER_ALPHA and finding.factor:
+        rows = len(case.y)
         known = {rows**power: words for power, words in POWERS.items()}
-        known |= {rows / 2: "multiplied by n/2", 0.5: "halved, as when the loss has no factor ½"}
-        return f"α is {known.get(finding.factor, f'multiplied by {finding.factor:.3g}')}"
+        known[rows / 2] = "α is multiplied by n/2, as when the loss is the mean square"
+        known[0.5] = "α is halved, as when the loss has no factor ½"
+        return known.get(finding.factor, f"α is multiplied by {finding.factor:.3g}")
+    if finding.cause == Cause.KEYWORD_IGNORED and not case.keywords:
+        # The model's weights then come from its convention.
+        return UNSTANDARDISED
     return (OTHER_PROBLEM | OWN_FAULT).get(finding.cause, "")
 
 
@@ -73,10 +91,8 @@ class Tally:
         if outcome not in FAILURES:
             return
         case, wrong = self.cases[index], outcome in WRONG
-        if wrong and len(self.examined) < EXAMINED:  # noqa: SIM102
-            # x = 0 and α = 0 fit too many other problems to say which one is solved.
-            if any(record["x"]) and case.alpha and len(case.y) >= TELLING_ROWS:
-                self.examined.append((case, record))
+        if wrong and len(self.examined) < EXAMINED and telling(case, record):
+            self.examined.append((case, record))
         error = re.sub(r"[\d\W]", "", record["detail"])[:ERROR_START]
         key = outcome, case.family if wrong else error if outcome == Outcome.RAISED else ""
         if key in self.examples:
@@ -93,35 +109,29 @@ class Tally:
 
     def common_cause(self, rtol: float) -> tuple[str, bool]:
         """The cause in words, if there is one, and whether it is that another problem is solved."""
-        votes: Counter[tuple[str, bool]] = Counter()
-        causes = {}
+        votes: Counter[tuple[tuple[str, ...], bool]] = Counter()
         for case, record in self.examined:
             findings = examine(case, record, rtol).findings
             other = [finding for finding in findings if finding.cause in OTHER_PROBLEM]
-            words = " and ".join(_phrase(each, len(case.y)) for each in other or findings[:1])
-            votes[words, bool(other)] += 1
-            causes[words] = {finding.cause for finding in other}
-        for (words, is_other), times in votes.most_common(1):
-            if words and times >= FEWEST and times > COMMON_SHARE * votes.total():
+            votes[tuple(_phrase(each, case) for each in other or findings[:1]), bool(other)] += 1
+        for (phrases, is_other), times in votes.most_common(1):
+            share = OTHER_SHARE if is_other else OWN_SHARE
+            if all(phrases) and times >= FEWEST and times > share * votes.total():
                 which = "all" if times == votes.total() else f"{times} of the"
-                text = (
-                    f"One cause explains {which} {votes.total()} wrong answers examined: {words}."
-                )
-                return text + self._advice(words, causes[words]), is_other
+                text = f"One cause explains {which} {votes.total()} wrong answers examined: "
+                return f"{text}{' and '.join(phrases)}.{self._advice(phrases)}", is_other
         return "", False
 
-    def _advice(self, words: str, causes: set[Cause]) -> str:
+    def _advice(self, phrases: tuple[str, ...]) -> str:
         """The convention, or the other change, under which the solver would be right."""
         declared = conventions.get(self.cases.convention, self.cases.loss)
-        shifts = (power for power, phrase in POWERS.items() if phrase in words)
-        power = declared.power + (1 if Cause.ALPHA_TIMES_N in causes else next(shifts, 0))
-        wanted = declared.loss, power, declared.standardises or Cause.STANDARDISED in causes
-        rows = (
-            row for row in conventions.TABLE if (row.loss, row.power, row.standardises) == wanted
-        )
-        advice = ""
-        if power != declared.power and (row := next(rows, None)):
+        power = declared.power + sum(power for power, words in POWERS.items() if words in phrases)
+        flipped = OTHER_PROBLEM[Cause.STANDARDISED] in phrases or UNSTANDARDISED in phrases
+        wanted, advice = (power, declared.standardises != flipped), ""
+        rows = (conventions.get(name, declared.loss) for name in conventions.names(declared.loss))
+        row = next((row for row in rows if (row.power, row.standardises) == wanted), None)
+        if row and wanted != (declared.power, declared.standardises):
             advice += f' That is the convention "{row.name}": declare it and audit again.'
-        if Cause.INTERCEPT_FITTED in causes:
+        if OTHER_PROBLEM[Cause.INTERCEPT_FITTED] in phrases:
             advice += " No convention implies an intercept, so turn it off."
         return advice

@@ -84,6 +84,7 @@ def serve(load: Callable[[], Solver]) -> None:
     os.dup2(2, 1)
     # A forked worker inherits the streams of a notebook or a test runner.
     sys.stdout = sys.stderr = open(2, "w", errors="replace", closefd=False)  # noqa: SIM115
+    sys.stdin = open(0, closefd=False)  # noqa: SIM115
     faulthandler.disable()
     try:
         solver = load()
