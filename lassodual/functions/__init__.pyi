@@ -1,3 +1,4 @@
+from .base import Condition as Condition
 from .base import Function as Function
 from .base import Indicator as Indicator
 from .box import Box as Box
@@ -15,11 +16,13 @@ from .huber import HuberConjugate as HuberConjugate
 from .l1 import L1 as L1
 from .l1 import LInf as LInf
 from .l2 import L2 as L2
+from .laws import check_laws as check_laws
 from .logistic import BinaryEntropy as BinaryEntropy
 from .logistic import Logistic as Logistic
 from .lp import Lp as Lp
 from .norm import Ball as Ball
 from .norm import Norm as Norm
+from .numerical import numerical_conjugate as numerical_conjugate
 from .orthant import Orthant as Orthant
 from .point import Linear as Linear
 from .point import Point as Point

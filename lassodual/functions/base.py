@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import wraps
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -11,6 +11,9 @@ from lassodual.algebra.data import Array, Constant, require_finite, scalar
 from lassodual.algebra.floats import Floats, violation
 from lassodual.algebra.primitives import Algebra, Condition, Value
 from lassodual.errors import InputError
+
+if TYPE_CHECKING:
+    from lassodual.algebra.symbolic.text import Text
 
 # A point computed in floats may leave a domain by this share of its size and still count as
 # inside when a function is called. Certificates have no such slack.
@@ -76,6 +79,32 @@ class Function(ABC):
             return np.inf
         return float(self.formula(Floats(), point))
 
+    def latex(self, variable: str = "v") -> str:
+        """The formula and its domain, for LaTeX's math mode."""
+        return self._written(variable).latex
+
+    def text(self, variable: str = "v") -> str:
+        """The formula and its domain, in Unicode."""
+        return self._written(variable).plain
+
+    def _repr_latex_(self) -> str:
+        return f"$${self.latex()}$$"
+
+    def _written(self, variable: str) -> "Text":
+        from lassodual.algebra.symbolic import printing, symbols, text
+
+        ops = symbols.Symbols({"v": text.name(variable)})
+        v = ops.variable("v")
+        return printing.restricted(self.formula(ops, v), self.domain(ops, v))
+
+    def cvxpy(self, v: Any) -> tuple[Any, list[Any]]:
+        """The value at a CVXPY expression `v`, and the constraints of the domain."""
+        from lassodual.algebra.convex import Convex, constraints
+
+        ops, flat = Convex(), v.flatten(order="F")
+        self._point(np.zeros(v.shape))
+        return self.formula(ops, flat), constraints(self.domain(ops, flat))
+
     # The rules are functions too, so they can only be imported once this class exists.
 
     def __mul__(self, factor: Any) -> "Function":
@@ -133,7 +162,7 @@ class Indicator(Function):
         return self.conjugate()
 
 
-def require(found: Any, kind: type[Function], name: str) -> None:
+def require(found: Any, kind: type, name: str) -> None:
     if not isinstance(found, kind):
         raise InputError(
             f"{name} must be a {kind.__name__.lower()} from lassodual.functions, such as L1(), "

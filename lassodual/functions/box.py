@@ -1,6 +1,5 @@
 """A box, and its support function."""
 
-import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -26,7 +25,11 @@ class _Side:
 
 def _sides(lower: Any, upper: Any) -> tuple[_Side, _Side]:
     """An open side is filled with the other one, or with 0, which suits the support function."""
-    low, high = (np.asarray(side, dtype=getattr(side, "dtype", object)) for side in (lower, upper))
+    # Mixing arrays of two types could round one of them, so all but floats stay as they are.
+    low, high = (
+        np.asarray(side, dtype=float if getattr(side, "dtype", object) == np.float64 else object)
+        for side in (-np.inf if lower is None else lower, np.inf if upper is None else upper)
+    )
     if max(low.ndim, high.ndim) > 1 or (low.ndim and high.ndim and low.shape != high.shape):
         raise InputError(
             "lower and upper must be numbers or vectors of one length, but have shapes "
@@ -47,10 +50,10 @@ def _where(ops: Algebra, v: Value, chosen: Any) -> Value:
 
 @dataclass(frozen=True, eq=False)
 class _Bounded(Function):
-    """`lower` and `upper` are numbers or vectors, and may be infinite."""
+    """`lower` and `upper` are numbers or vectors, and may be infinite or `None`."""
 
-    lower: Any = -math.inf
-    upper: Any = math.inf
+    lower: Any = None
+    upper: Any = None
 
     def __post_init__(self) -> None:
         if not isinstance(self.lower, _Side):

@@ -6,6 +6,7 @@ from typing import Any
 
 from lassodual.algebra.data import Array, Constant, scalar
 from lassodual.algebra.primitives import Algebra, Condition, Value
+from lassodual.errors import InputError
 from lassodual.functions.base import Function, Indicator, require
 from lassodual.functions.clipping import shrinkage
 from lassodual.functions.rules.scale import Scale
@@ -38,6 +39,13 @@ class Norm(Function):
 
     def scaled_conjugate(self, factor: Constant) -> Function:
         return Ball(self.dual(), factor)
+
+    def __pow__(self, power: Any) -> Function:
+        from lassodual.functions.squared import Squared
+
+        if power not in (1, 2):
+            raise InputError(f"A norm's power must be 1 or 2, but is {power!r}.")
+        return self if power == 1 else Scale(2, Squared(self))
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,6 +10,10 @@ from lassodual.algebra.floats import farthest
 from lassodual.algebra.primitives import Algebra, Condition, Value
 from lassodual.algebra.structures import matrix
 from lassodual.functions.base import Function, Indicator
+from lassodual.functions.clipping import EPSILON
+
+# A face is near a point within this share of the terms of its inequality: a solver's error.
+NEAR = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +40,19 @@ class Polyhedron(_HalfSpaces, Indicator):
 
     def conjugate(self) -> Function:
         return PolyhedronSupport(self.G, self.h)
+
+    def clip(self, v: Array) -> Array:
+        """Mends what a solver leaves over. A point that is far outside stays where it is."""
+        from scipy.sparse.linalg import lsqr
+
+        G, h = self.G.value, self.h.value
+        slack, size = h - G @ v, np.abs(h) + abs(G) @ np.full_like(v, np.abs(v).max())
+        margin = 4 * EPSILON * (len(v) + 8) * size
+        if (slack >= margin).all() or (slack < -NEAR * size).any():
+            return v
+        tight = np.flatnonzero(slack <= NEAR * size)
+        move = np.minimum(slack - 2 * margin, 0.0)[tight]
+        return np.asarray(v + lsqr(G[tight], move, atol=EPSILON, btol=EPSILON)[0])
 
 
 class PolyhedronSupport(_HalfSpaces):

@@ -56,3 +56,9 @@ class InverseQuadratic(_OfForm):
 
     def subgradient(self, v: Array) -> Array:
         return np.asarray(self.Q.solve(v))
+
+    def clip(self, v: Array) -> Array:
+        if self.Q.sparse:
+            return v
+        null = np.linalg.qr(self.Q.bases[1]).Q
+        return np.asarray(v - null @ (v @ null))

@@ -6,6 +6,7 @@ import numpy as np
 
 from lassodual.algebra.data import Array, Constant, scalar
 from lassodual.algebra.primitives import Algebra, Condition, Value
+from lassodual.errors import InputError
 from lassodual.functions.base import Function
 from lassodual.functions.rules.scale import Scale
 from lassodual.functions.weighted import Weighted
@@ -14,6 +15,13 @@ from lassodual.functions.weighted import Weighted
 @dataclass(frozen=True, eq=False)
 class SquaredNorm(Weighted):
     """`½ Σ w_i·v_i²`."""
+
+    def __post_init__(self) -> None:
+        if isinstance(self.weights, Function):
+            raise InputError(
+                "SquaredNorm takes weights. For half a norm's square, use Squared(norm)."
+            )
+        super().__post_init__()
 
     def formula(self, ops: Algebra, v: Value) -> Value:
         if self.weights is None:

@@ -1,7 +1,7 @@
 """Shifting the argument and tilting the graph, which are conjugate to each other."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -16,10 +16,13 @@ from lassodual.functions.rules.scale import Scale
 class _ByVector(Function):
     inner: Function
     by: Any
+    symbol: ClassVar[str]
 
     def __post_init__(self) -> None:
         require(self.inner, Function, "inner")
-        self._set(by=vector(self.by, "y", self.inner.size, "entry of the function's argument"))
+        self._set(
+            by=vector(self.by, self.symbol, self.inner.size, "entry of the function's argument")
+        )
 
     @property
     def size(self) -> int | None:
@@ -28,6 +31,8 @@ class _ByVector(Function):
 
 class Shift(_ByVector):
     """`f(v − by)`."""
+
+    symbol = "y"
 
     def formula(self, ops: Algebra, v: Value) -> Value:
         return self.inner.formula(ops, v - ops.constant(self.by))
@@ -50,6 +55,8 @@ class Shift(_ByVector):
 
 class Tilt(_ByVector):
     """`f(v) + ⟨by, v⟩`."""
+
+    symbol = "slope"
 
     def formula(self, ops: Algebra, v: Value) -> Value:
         return ops.inner(ops.constant(self.by), v) + self.inner.formula(ops, v)

@@ -1,0 +1,125 @@
+"""Mathematics in two scripts at once: Unicode for a terminal, and LaTeX."""
+
+import re
+import string
+import unicodedata
+from fractions import Fraction
+from typing import NamedTuple
+
+from lassodual.errors import InputError
+
+GREEK = dict(
+    zip(
+        "alpha beta gamma delta varepsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma "  # noqa: SIM905
+        "tau upsilon varphi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega "
+        "epsilon phi".split(),
+        "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩϵϕ",
+        strict=True,
+    )
+)
+SUBSCRIPTS = str.maketrans("0123456789ijk", "₀₁₂₃₄₅₆₇₈₉ᵢⱼₖ")
+SUPERSCRIPTS = str.maketrans("0123456789()", "⁰¹²³⁴⁵⁶⁷⁸⁹⁽⁾")
+FRACTIONS = {Fraction(1, 2): "½", Fraction(1, 3): "⅓", Fraction(1, 4): "¼", Fraction(3, 4): "¾"}
+# A number that has no short decimal is shown as a fraction if its denominator is at most this.
+LARGEST_DENOMINATOR = 99
+DIGITS = 6
+
+# fmt: off
+MACROS = {
+    "‖∞": r"\|_\infty ", "‖": r"\|", "⟨": r"\langle ", "⟩": r"\rangle ", "≤": r"\le ",
+    "≥": r"\ge ", "≠": r"\ne ", "∈": r"\in ", "∂": r"\partial ", "∇": r"\nabla ", "−": "-",
+    "∞": r"\infty ", "∘": r"\circ ", "·": r"\cdot ", "×": r"\times ", "Σ": r"\sum ", "…": r"\dots ",
+    "⇔": r"\iff ", "ᵀ": r"^\top ", "²": "^2", "⁻¹": "^{-1}", "₁": "_1", "₂": "_2", "ⱼ": "_j",
+    "ₖ": "_k", "₊": "_+", "′": "'", "*": r"^\ast ", "{": r"\{", "}": r"\}", "  ": r"\quad ",
+    "_tr": r"_{\mathrm{tr}}", "_op": r"_{\mathrm{op}}",
+    **{word: rf"\{word} " for word in ("min", "max", "exp", "log")},
+    **{word: rf"\operatorname{{{word}}}" for word in ("sign", "huber", "mat")},
+}
+# fmt: on
+_TOKEN = re.compile("|".join(['"[^"]*"', *map(re.escape, MACROS)]))
+_ESCAPES = {
+    **{character: "\\" + character for character in "#$%&_{} "},
+    **{character: f"{{{character}}}" for character in "<>[]"},
+    **{letter: rf"\{name} " for name, letter in GREEK.items()},
+    **{"\\": r"\backslash ", "~": r"{\sim}", "^": r"{\wedge}", "*": r"{\ast}", "`": r"\grave{}"},
+    **{"'": r"{\prime}", "′": r"{\prime}", "-": r"\text{-}", "ß": r"\text{ß}"},
+    **{digit.translate(SUBSCRIPTS): f"{{}}_{digit}" for digit in string.digits},
+}
+
+
+class Text(NamedTuple):
+    plain: str
+    latex: str
+
+
+def fill(template: str, **parts: Text) -> Text:
+    """A template in Unicode, with its `{fields}` filled and its "quoted words" set as text.
+
+    Only the template is translated, so nothing in a part is ever read as markup.
+    """
+    plain = latex = ""
+    for literal, field, _, _ in string.Formatter().parse(template):
+        part = parts[field] if field else Text("", "")
+        plain += literal.replace('"', "") + part.plain
+        latex += _TOKEN.sub(lambda m: MACROS.get(m[0]) or rf"\text{{{m[0][1:-1]}}}", literal)
+        latex += part.latex
+    return Text(plain, latex)
+
+
+def join(separator: str, parts: list[Text]) -> Text:
+    between = fill(separator)
+    return Text(
+        between.plain.join(part.plain for part in parts),
+        between.latex.join(part.latex for part in parts),
+    )
+
+
+def subscript(base: Text, index: str) -> Text:
+    """For digits, and for the letters i, j and k."""
+    return Text(base.plain + index.translate(SUBSCRIPTS), f"{base.latex}_{{{index}}}")
+
+
+def number(value: Fraction | float) -> Text:
+    """A short decimal or a small fraction where one fits, and six digits otherwise."""
+    digits = f"{float(value):.{DIGITS}g}"
+    near = Fraction(value).limit_denominator(LARGEST_DENOMINATOR)
+    if float(near) == float(value) and (near in FRACTIONS or float(digits) != float(value)):
+        top, bottom = near.as_integer_ratio()
+        if bottom > 1 and 0 < top <= LARGEST_DENOMINATOR:
+            return Text(FRACTIONS.get(near, f"{top}/{bottom}"), rf"\tfrac{{{top}}}{{{bottom}}}")
+    latex = re.sub(r"e\+?(-?)0*(\d+)", r"{\\cdot}10^{\1\2}", digits).removeprefix(r"1{\cdot}")
+    return Text(digits.replace("-", "−"), latex)
+
+
+def name(given: str) -> Text:
+    """A user's name for a symbol. "beta" is β; everything else stands for itself."""
+    if not isinstance(given, str) or not given.strip():
+        raise InputError(f"A symbol must be a name such as 'X' or 'beta', but is {given!r}.")
+    plain = unicodedata.normalize("NFC", GREEK.get(given.strip(), given.strip()))
+    latex = "".join(_escape(character, given) for character in plain)
+    if len(plain) == 1 and plain.isalpha():
+        return Text(plain, latex)
+    return Text(plain, rf"{{\mathit{{{latex}}}}}")
+
+
+def _escape(character: str, given: str) -> str:
+    if character in _ESCAPES or (character.isascii() and character.isprintable()):
+        return _ESCAPES.get(character, character)
+    # Plain LaTeX has the accented letters of Latin-1, and little else.
+    if "À" <= character <= "ÿ" and unicodedata.decomposition(character):
+        return rf"\text{{{character}}}"
+    raise InputError(
+        f"The symbol {given!r} holds {character!r}, which LaTeX cannot set. "
+        "Use Latin or Greek letters, digits and punctuation."
+    )
+
+
+def variant(base: Text, count: int) -> Text:
+    """The name for the `count`-th thing that wants `base`: y, y′, y⁽³⁾ and so on."""
+    if count == 1:
+        return base
+    if count == 2:
+        return Text(base.plain + "′", f"{{{base.latex}'}}")
+    return Text(
+        base.plain + f"({count})".translate(SUPERSCRIPTS), f"{{{base.latex}^{{({count})}}}}"
+    )
