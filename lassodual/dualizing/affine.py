@@ -121,7 +121,7 @@ class Affine:
     def summed(self, labels: Indices, count: int) -> "Affine":
         """`count` rows, each the sum of the rows with its label."""
         rows, cols, values = self.entries
-        offset = np.bincount(labels, self.offset, count)
+        offset = np.bincount(labels, self.offset, count).astype(float)
         return self._like(offset, [Piece(labels[rows], cols, values)] if self.pieces else [])
 
     def after(self, matrix: Any) -> "Affine":

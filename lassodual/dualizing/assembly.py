@@ -118,7 +118,7 @@ class Assembly:
         return np.isfinite(self.lower) | np.isfinite(self.upper)
 
     def _penalty(self, cols: Indices) -> Abs:
-        """The ℓ1 penalty on these columns, with the signs and the ridge if they cover just these."""
+        """The ℓ1 penalty on these columns, with the signs and the ridge that cover them all."""
         signs, l2 = self.positive[cols].all(), self.l2[cols]
         ridge = float(l2[0]) if uniform(l2) else 0.0
         return Abs(Affine.of_columns(cols), self.l1[cols], bool(signs), ridge, factor=self.factor)

@@ -45,7 +45,7 @@ class Dual(cp.Problem):
         if p is None or p.size != A.shape[0]:
             p = cp.Variable(A.shape[0], name="p")
         cost, feasible = _dual_parts(ops, parts.f, A, parts.g, bool(parts.intercept), p, -p)
-        vars(self).clear()  # CVXPY caches much on a problem.
+        self.__dict__.clear()  # CVXPY caches much on a problem.
         super().__init__(cp.Maximize(-cost) if reading.sign == 1 else cp.Minimize(cost), feasible)
         self._primal, self._reading, self._p, self._A = primal, reading, p, A
         self._read_at, self._solved_at = _values(reading.frozen), None

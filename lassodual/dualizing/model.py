@@ -87,7 +87,7 @@ class ProblemModel(Model):
         return self._reading.sign
 
     def unpack(self, solution: Any, intercept: Any = None) -> dict[cp.Variable, Array]:
-        """The value of each of the problem's variables, from a result of `solve` or from its `x`."""
+        """Each of the problem's variables' values, from a result of `solve` or from its `x`."""
         x = vector(getattr(solution, "x", solution), "x", self.shape[1], "column of A").value
         if intercept is None:
             intercept = getattr(solution, "intercept", None if self.intercept else 0.0)

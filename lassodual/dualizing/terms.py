@@ -40,7 +40,7 @@ class Term:
     @property
     def kind(self) -> Hashable:
         """Terms stack if this is equal."""
-        return type(self)
+        return type(self).__name__
 
     def outer(self, hold: Hold) -> F.Function:
         """The function of the form."""

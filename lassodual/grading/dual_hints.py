@@ -87,7 +87,9 @@ def _with_parts(change: Callable[[Model], tuple[Any, Any]], trial: Trial) -> flo
 
 
 def _with_options(changes: dict[str, Any], trial: Trial) -> float:
-    return _with_parts(lambda model: replace(model.lasso, **changes).functions(), trial)
+    return _with_parts(
+        lambda model: replace(model.require_lasso("A hint"), **changes).functions(), trial
+    )
 
 
 def _with_penalty(norm: Norm, trial: Trial) -> float:

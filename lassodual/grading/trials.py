@@ -116,11 +116,11 @@ def _shapes(build: Builder, seed: int) -> list[Shape]:
 
     if all(map(accepts, SHAPES)):
         return list(SHAPES)
-    every = sorted(itertools.product(range(2, LARGEST_SIDE + 1), repeat=2), key=sum)
-    tall = filter(accepts, (shape for shape in every if shape[0] > shape[1]))
-    wide = filter(accepts, (shape for shape in every if shape[0] < shape[1]))
-    square = filter(accepts, (shape for shape in every if shape[0] == shape[1]))
-    found = [shape for kind in (square, tall, wide) for shape in itertools.islice(kind, 2)]
+    sides, found = range(2, LARGEST_SIDE + 1), list[Shape]()
+    every = sorted(((rows, cols) for rows in sides for cols in sides), key=sum)
+    for leaning in (0, 1, -1):  # Square, tall and wide.
+        alike = (shape for shape in every if np.sign(shape[0] - shape[1]) == leaning)
+        found += itertools.islice(filter(accepts, alike), 2)
     if not found:
         raise InputError(
             f"build(A, y, alpha) raised on every shape up to {LARGEST_SIDE} × {LARGEST_SIDE}, "

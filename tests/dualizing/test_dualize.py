@@ -48,7 +48,8 @@ def test_the_model_has_the_optimal_value_and_gives_the_solution(name):
         value = (solution := ld.solve(model)).value
     else:
         value, solution = (own := model.primal()).solve(cp.CLARABEL), own.var_dict["x"].value
-    assert model.sign * value == near(optimum := primal.solve(cp.CLARABEL))
+    optimum = primal.solve(cp.CLARABEL)
+    assert model.sign * value == near(optimum)
     assert_solves(primal, model.unpack(solution), optimum)
 
 
