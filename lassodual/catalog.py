@@ -103,7 +103,8 @@ def _build(
     penalty, ridge = penalty_parameter(alpha), scalar(l2, "l2", nonnegative=True)
     if positive not in (True, False):
         raise InputError(f"positive must be True or False, but is {positive!r}.")
-    matrix = design(A)
+    response = vector(y, "y")
+    matrix = design(A, None if intercept or sample_weight is not None else response.value)
     rows, cols = matrix.shape
     if matrix.names is not None:
         _require_same_order(getattr(A, "index", None), y, "y")
@@ -117,7 +118,7 @@ def _build(
             raise InputError("sample_weight is zero for every row. Give some row a weight.")
     f, g = Lasso(
         matrix,
-        vector(y, "y", rows, "row of A"),
+        vector(response, "y", rows, "row of A"),
         penalty,
         sqrt=sqrt,
         weights=weights,

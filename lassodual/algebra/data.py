@@ -89,10 +89,10 @@ def _is_lossless(raw: NDArray[Any]) -> bool:
     return raw.dtype.kind in "biuf" and raw.dtype.itemsize <= 8
 
 
-def floats(data: Any, name: str) -> tuple[Array, Any]:
-    """A float64 copy of `data`, and its fractions where the copy had to round.
+def numbers(data: Any, name: str) -> tuple[NDArray[Any], Any]:
+    """`data` as an array that float64 holds, and its fractions where that array had to round.
 
-    Floats are not yet checked to be finite, since a matrix gets that from its column norms.
+    It is not yet copied, nor checked to be finite: a matrix does both in one pass.
     """
     if hasattr(data, "mask") and isinstance(data, np.ma.MaskedArray) and data.mask.any():
         raise InputError(f"{name} has masked entries. Remove or fill them.")
@@ -103,7 +103,7 @@ def floats(data: Any, name: str) -> tuple[Array, Any]:
     if 8 * raw.size > memory.ALWAYS_FITS:
         memory.require(8 * raw.size, f"A copy of {name}, of shape {raw.shape},")
     if _is_lossless(raw):
-        return np.array(raw, dtype=np.float64), None
+        return raw, None
     if raw.dtype.kind in "mM":
         raise InputError(f"{name} must hold real numbers, but holds dates or times. Convert them.")
     # NumPy turns a list with one word in it into words throughout, so look at the original.
@@ -118,6 +118,12 @@ def floats(data: Any, name: str) -> tuple[Array, Any]:
     if ((values == 0) & (exact != 0)).any():
         raise InputError(f"{name} has a nonzero value below the range of float64. Rescale it.")
     return values, None if (exact == values).all() else exact
+
+
+def floats(data: Any, name: str) -> tuple[Array, Any]:
+    """A float64 copy of `data`, finite or not, and its fractions where the copy had to round."""
+    raw, exact = numbers(data, name)
+    return np.array(raw, dtype=np.float64), exact
 
 
 def constant(data: Any, name: str, nonnegative: bool = False) -> Constant:

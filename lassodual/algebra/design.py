@@ -11,8 +11,8 @@ from lassodual import memory
 from lassodual.algebra.data import (
     Array,
     Indices,
-    floats,
     not_finite,
+    numbers,
     require_finite,
     to_fractions,
 )
@@ -22,8 +22,10 @@ from lassodual.errors import InputError
 VECTORS_KEPT = 12
 # Squares of numbers below this may underflow, so norms are padded by it.
 NORM_PAD = 2.0**-400
-# Picking one column out of a row-major matrix costs as much as streaming this many.
-PICKING_COST = 24
+# Picking out a column costs as much as streaming this many: if stored by column, and if by row.
+PICKING_COST = (3, 24)
+# A matrix is copied in pieces of this many entries, which stay in the cache while they are read.
+PIECE = 2**16
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +70,8 @@ class Design:
 
     def apply(self, x: Array, support: Indices) -> Array:
         """`Ax` in floats, for an `x` that is zero off `support`."""
-        if PICKING_COST * len(support) > len(x):
+        by_row = not (self.sparse or self.values.flags.f_contiguous)
+        if PICKING_COST[by_row] * len(support) > len(x):
             return np.asarray(self.values @ x)
         return np.asarray(self.values[:, support] @ x[support])
 
@@ -82,9 +85,11 @@ class Design:
         for seen, product in self._last:
             if seen == key:
                 return product
-        product = p @ self.values
+        return self._keep(p, p @ self.values)
+
+    def _keep(self, p: Array, product: Array) -> Array:
         product.setflags(write=False)
-        self._last[:] = [(key, product)]
+        self._last[:] = [(p.tobytes(), product)]
         return product
 
     def take(self, columns: Indices) -> "Design":
@@ -121,10 +126,11 @@ def _sparse(A: Any) -> Design:
     size = 16 * A.nnz + 8 * VECTORS_KEPT * sum(A.shape)
     memory.require(size, f"A sparse matrix of shape {A.shape} with {A.nnz} entries")
     columns = A.tocsc()
-    data, exact = floats(columns.data, "A")
+    data, exact = numbers(columns.data, "A")
     if exact is not None:
         raise InputError("A sparse A must hold values that float64 holds exactly. Convert it.")
-    values = csc_array((data, columns.indices.copy(), columns.indptr.copy()), shape=A.shape)
+    parts = data, columns.indices, columns.indptr
+    values = csc_array(parts, shape=A.shape, dtype=np.float64, copy=columns is A)
     values.sum_duplicates()
     filled = np.flatnonzero(values.indptr[1:] > values.indptr[:-1])
     squares = np.zeros(A.shape[1])
@@ -138,17 +144,49 @@ def _sparse(A: Any) -> Design:
     return Design(values, squares)
 
 
-def design(A: Any) -> Design:
-    """A checked copy of an array, nested lists, a pandas frame or a SciPy sparse matrix."""
+def _copy(raw: Array, y: Array | None) -> tuple[Array, Array, Array]:
+    """A float64 copy in the same memory order, its columns' sums of squares, and `Aᵀy`."""
+    values, (rows, cols) = np.empty_like(raw, dtype=np.float64), raw.shape
+    squares, product = np.zeros((2, cols))
+    if values.flags.f_contiguous:
+        for start in range(0, cols, step := 1 + PIECE // rows):
+            part = slice(start, start + step)
+            piece = values[:, part]
+            piece[:] = raw[:, part]
+            np.vecdot(piece, piece, axis=0, out=squares[part])
+            if y is not None:
+                np.dot(y, piece, out=product[part])
+    else:
+        for start in range(0, rows, step := 8 + PIECE // cols):
+            part = slice(start, start + step)
+            piece = values[part]
+            piece[:] = raw[part]
+            squares += np.einsum("ij,ij->j", piece, piece)
+            if y is not None:
+                product += y[part] @ piece
+    return values, squares, product
+
+
+def design(A: Any, y: Array | None = None) -> Design:
+    """A checked copy of an array, nested lists, a pandas frame or a SciPy sparse matrix.
+
+    If `y` fits a dense `A`, the pass that copies it also yields `Aᵀy`, a solver's first product.
+    """
     if isinstance(A, Design):
         return A
     if "scipy.sparse" in sys.modules and sys.modules["scipy.sparse"].issparse(A):
         return _sparse(A)
-    values, exact = floats(A, "A")
-    _check_shape(values.shape)
-    squares = np.einsum("ij,ij->j", values, values)
+    raw, exact = numbers(A, "A")
+    _check_shape(raw.shape)
+    y = y if y is not None and len(y) == len(raw) else None
+    with np.errstate(all="ignore"):
+        values, squares, product = _copy(raw, y)
     if not squares.max() < np.inf:
         require_finite(values, "A")
     values.setflags(write=False)
-    names = tuple(map(str, A.columns)) if hasattr(A, "columns") else None
-    return Design(values, squares, exact, names)
+    matrix = Design(
+        values, squares, exact, tuple(map(str, A.columns)) if hasattr(A, "columns") else None
+    )
+    if y is not None:
+        matrix._keep(y, product)
+    return matrix

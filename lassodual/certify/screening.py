@@ -7,10 +7,10 @@ from numpy.typing import NDArray
 
 from lassodual.algebra.data import Array
 from lassodual.certify import floats
-from lassodual.certify.rounding import gamma, length
+from lassodual.certify.rounding import fit_error, gamma, length
 from lassodual.family import Lasso
 
-# Below this length, the pad against underflow would blur the direction of `y`.
+# Below this length, the pad against underflow would blur the direction of a residual.
 SHORTEST = 2.0**-300
 
 
@@ -21,12 +21,20 @@ def _gap_ball(lasso: Lasso, p: Array, upper: float) -> tuple[Array, float]:
     return centre, math.sqrt(2 * heaviest * (upper - lower + floats.UNDERFLOW)) + offset
 
 
-def _cap(lasso: Lasso, p: Array) -> tuple[Array, float, float]:
-    """`e = y/‖y‖`, `h` and the width of the cap `{‖q‖ ≤ 1, ⟨e, q⟩ ≥ h}`, which holds `p*`."""
-    y = lasso.y.value
-    lower, size = floats.dual_bound(lasso, p)[0], length(y)
-    height = lower / size * (1 - floats.LAST_STEPS)
-    return y / size, height, math.sqrt(1 - height * height + floats.LAST_STEPS)
+def _cap(lasso: Lasso, x: Array, intercept: float, lower: float) -> tuple[Array, float, float]:
+    """A cap `{‖q‖ ≤ 1, ⟨e, q⟩ ≥ h}` that holds every `p*`: its axis `e`, `h` and its width.
+
+    With `r = y − Ax − b`, feasibility gives `⟨r, p*⟩ ≥ optimum − α‖x‖₁`, whatever `x` is.
+    """
+    y, support = lasso.y.value, np.flatnonzero(x)
+    r = y - lasso.design.apply(x, support) - intercept
+    error = fit_error(lasso.design, x, support, length(y) + abs(intercept) * math.sqrt(len(y)))
+    penalty = float(np.sum(lasso.penalties * np.abs(x))) * (1 + gamma(len(support)))
+    size = length(r)
+    height = (lower * (1 - floats.LAST_STEPS) - penalty - error) / size * (1 - floats.LAST_STEPS)
+    if not (SHORTEST < size < math.inf and height > 0):
+        return np.zeros(len(y)), -1.0, 1.0
+    return r / size, height, math.sqrt(1 - height * height + floats.LAST_STEPS)
 
 
 def _cap_reach(lasso: Lasso, e: Array, height: float, width: float) -> Array:
@@ -40,15 +48,19 @@ def _cap_reach(lasso: Lasso, e: Array, height: float, width: float) -> Array:
     return np.asarray(lengths * (np.where(cosine >= height, 1.0, rim) + slack))
 
 
-def proved_zero(lasso: Lasso, p: Array, upper: float) -> tuple[NDArray[np.bool_], Array, float]:
+def proved_zero(
+    lasso: Lasso, x: Array, intercept: float, p: Array, upper: float
+) -> tuple[NDArray[np.bool_], Array, float]:
     """Which columns are zero in every solution, and a ball that holds the dual solutions."""
-    if not floats.applies(lasso) or (
-        lasso.sqrt and not SHORTEST < length(lasso.y.value) < math.inf
-    ):
-        return np.zeros(lasso.design.shape[1], dtype=bool), p, math.inf
+    if not floats.applies(lasso):
+        return np.zeros(len(x), dtype=bool), p, math.inf
     if lasso.sqrt:
-        e, height, width = _cap(lasso, p)
-        reached = _cap_reach(lasso, e, height, width)
+        # The cap around y serves when x is poor, and the one around its residual when it is good.
+        lower, starts = floats.dual_bound(lasso, p)[0], [(np.zeros(len(x)), 0.0)]
+        starts += [(x, intercept)] if upper < math.inf else []
+        caps = [_cap(lasso, *start, lower) for start in starts]
+        reached = np.min([_cap_reach(lasso, *cap) for cap in caps], axis=0)
+        e, height, width = min(caps, key=lambda cap: cap[2])
         centre, radius = height * e, width + 4 * gamma(len(e))
     else:
         centre, radius = _gap_ball(lasso, p, upper)

@@ -8,7 +8,7 @@ import numpy as np
 from lassodual.algebra.data import Array, Indices
 from lassodual.certify import screening
 from lassodual.model import Model, require_model
-from lassodual.oracle.solve import bounds
+from lassodual.oracle.solve import bounds, checked_point
 from lassodual.results import Result
 
 
@@ -27,8 +27,9 @@ class Screening(Result):
 def screen(model: Model, x: Any, p: Any = None, intercept: Any = None) -> Screening:
     """Safe screening from any pair. `p` is first made feasible; by default it comes from `x`."""
     lasso = require_model(model).require_lasso("screen")
-    pair = bounds(model, x, p, intercept)
     with np.errstate(all="ignore"):
-        zero, centre, radius = screening.proved_zero(lasso, pair.p, pair.upper)
+        x, intercept, p = checked_point(model, x, p, intercept)
+        pair = bounds(model, x, p, intercept)
+        zero, centre, radius = screening.proved_zero(lasso, x, intercept, pair.p, pair.upper)
     kept = np.flatnonzero(~zero)
     return Screening(np.flatnonzero(zero), kept, centre, radius, pair.lower, pair.upper)

@@ -10,15 +10,18 @@ from lassodual.family import Lasso
 from lassodual.solvers import newton
 from lassodual.solvers.cholesky import kernel
 from lassodual.solvers.columns import Columns
-from lassodual.solvers.gram import GramSet
+from lassodual.solvers.gram import GramSet, TallSet
+from lassodual.solvers.sweeps import SweepSet
 
 # A bound on passes over A, so that rounding cannot cause an endless loop.
 ROUNDS = 300
-# How many columns join in a round, at least, and as a share of the support.
-FEWEST, GROWTH = 24, 0.6
+# A Gram matrix pays for sparse columns up to this many, and rescues stalled sweeps up to this many.
+FEW_SPARSE, GRAM_LIMIT = 100, 8000
 # A round lowers the penalty to no less than this share of the level of the worst violator, so that
 # the support follows the path and is not replaced wholesale.
 STRIDE = 0.3
+# The share of its limit by which a condition may fail in a rough answer.
+ROUGH = 0.03
 # A coefficient this small beside the terms that determine it is rounding, and becomes zero.
 DUST = 2.0**-47
 # The square-root loss is solved as a sequence of squared ones, with at most this many levels.
@@ -36,11 +39,12 @@ def _score(
     c: Array,
     weights: Array,
     norms: Array,
-    level: float,
-    noise: float,
-    positive: bool,
     inside: Indices,
     scores: Array,
+    level: float,
+    stride: float,
+    noise: float,
+    positive: bool,
 ) -> tuple[int, float]:
     """Score each column by how far it breaks its limit, per unit of length.
 
@@ -48,8 +52,8 @@ def _score(
     """
     for j in range(len(c)):
         scores[j] = c[j] if positive else abs(c[j])
-    kept = scores[inside]
-    scores[inside] = -1e300
+    for j in inside:
+        scores[j] = -1e300
     count, worst = 0, 0.0
     for j in range(len(c)):
         size, limit = scores[j], level * weights[j]
@@ -57,12 +61,9 @@ def _score(
         count += broken
         if broken and weights[j] > 0 and size > worst * weights[j]:
             worst = size / weights[j]
-    level = max(level, STRIDE * worst)
+    level = max(level, stride * worst)
     for j in range(len(c)):
         scores[j] = (scores[j] - level * weights[j]) / norms[j]
-    for slot in range(len(inside)):
-        j = inside[slot]
-        kept[slot] = (kept[slot] - level * weights[j]) / norms[j]
     return count, worst
 
 
@@ -74,7 +75,9 @@ class Solver:
         cols = lasso.design.shape[1]
         self.weights = np.ones(cols) if lasso.weights is None else np.array(lasso.weights.value)
         self.scores = np.empty(cols)
-        self.set = GramSet(self.source)
+        kind = TallSet if TallSet.suits(self.source) else GramSet
+        self.set: GramSet | SweepSet = kind(self.source)
+        self.may_sweep = True
 
     def solve(self, alpha: float) -> Point:
         if self.lasso.sqrt:
@@ -82,50 +85,51 @@ class Solver:
         else:
             self._descend(alpha)
             values, r = self.set.x, self.set.r
+        if self.set.stalled and self.set.k <= GRAM_LIMIT:
+            self.set, self.may_sweep = GramSet(self.source), False
+            return self.solve(alpha)
         x = np.zeros(len(self.weights))
         x[self.set.columns] = self._without_dust(values)
         return Point(x, self.source.intercept(x), self.source.weigh(r))
 
     def _descend(self, alpha: float) -> None:
         """Solve the squared loss at `alpha`."""
-        design, source, chosen = self.lasso.design, self.source, self.set
+        design, source = self.lasso.design, self.source
         heaviest = 1.0 if source.roots is None else float(source.roots.max())
-        level = math.inf if len(chosen.columns) else alpha
+        solved = not len(self.set.columns)
         for _ in range(ROUNDS):
-            count = 0
-            if len(chosen.columns) < len(self.weights):
-                c = design.correlate(source.weigh(chosen.r))
-                noise = 8 * newton.ROUNDING * heaviest * math.sqrt(chosen.r @ chosen.r)
-                count, worst = _score(
-                    c,
-                    self.weights,
-                    design.norms,
-                    alpha,
-                    noise,
-                    self.lasso.positive,
-                    chosen.columns,
-                    self.scores,
-                )
-            if not count and level == alpha:
+            inside, r, count = self.set.columns, self.set.r, 0
+            if len(inside) < len(self.weights):
+                c = design.correlate(source.weigh(r))
+                noise = 8 * newton.ROUNDING * heaviest * math.sqrt(r @ r)
+                columns = c, self.weights, design.norms, inside, self.scores
+                count, worst = _score(*columns, alpha, STRIDE, noise, self.lasso.positive)
+            if self.set.stalled or (solved and not count):
                 return
-            level = alpha
+            level, slack = alpha, 0.0
             if count:
                 level = max(alpha, STRIDE * worst)
                 self._recruit(c, count, level)
-            chosen.minimise(level * self.weights[chosen.columns], rough=level > alpha)
+                # While many columns wait outside, a rough answer serves to choose among them.
+                if level > alpha or (self.set.iterative and 100 * count > self.set.k and alpha):
+                    slack = ROUGH * min(1.0, worst / level - 1)
+            self.set.minimise(level * self.weights[self.set.columns], slack)
+            solved = level == alpha and not slack
 
     def _recruit(self, c: Array, count: int, level: float) -> None:
         """Admit the best-scoring columns, in place of members that are far from entering."""
-        chosen, scores = self.set, self.scores
-        outside = len(scores) - len(chosen.columns)
-        wanted = max(FEWEST, int(GROWTH * chosen.k))
-        wanted = min(wanted, 4 * count + 4, outside)
+        chosen, scores, design = self.set, self.scores, self.lasso.design
+        inside, outside = chosen.columns, len(scores) - len(chosen.columns)
+        if self.may_sweep and not isinstance(chosen, SweepSet):
+            size = len(inside) + min(chosen.appetite(), count)
+            ridge = self.lasso.l2.value and chosen.k > 2 * design.shape[0] + FEW_SPARSE
+            if ridge or (design.sparse and size > FEW_SPARSE):
+                chosen = self.set = SweepSet(self.source, inside, chosen.x, chosen.r)
+        wanted = min(chosen.appetite(), 4 * count + 4 + chosen.k // 8, outside)
         new = np.argpartition(scores, len(scores) - wanted)[len(scores) - wanted :]
         spare = new[:0]
-        if len(chosen.columns) + wanted > 2 * chosen.k + 3 * FEWEST and outside > 2 * wanted:
-            inside = chosen.columns
-            margins = np.abs(c[inside]) - level * self.weights[inside]
-            margins /= self.lasso.design.norms[inside]
+        if len(inside) > 2 * chosen.k + 64 - wanted and outside > 2 * wanted and len(inside):
+            margins = (np.abs(c[inside]) - level * self.weights[inside]) / design.norms[inside]
             idle = np.flatnonzero((margins < min(0.0, scores[new[0]])) & (chosen.x == 0))
             spare = idle[np.argsort(margins[idle])]
         new.sort()
@@ -169,7 +173,7 @@ class Solver:
         chosen, target = self.set, self.source.target
         if not chosen.k:
             return x
-        squares = chosen.G.diagonal()[: len(x)]
+        squares = chosen.squares
         sizes = np.abs(x) * np.sqrt(squares)
         suspects = np.flatnonzero((sizes < dust * sizes.sum()) & (x != 0))
         if not len(suspects):

@@ -58,11 +58,16 @@ def violation(problem: cp.Problem) -> float:
     return max((float(np.max(each.violation())) for each in problem.constraints), default=0.0)
 
 
-def run(problem: cp.Problem, tolerance: float, **settings: Any) -> Run:
-    """Solve to `tolerance`, or else to the first of the retreats that gives a finite point."""
+def run(problem: cp.Problem, tolerance: float, solvable: bool = False, **settings: Any) -> Run:
+    """Solve to `tolerance`, or else to the first of the retreats that gives a finite point.
+
+    A report of "infeasible" or "unbounded" is final, unless the problem is known to be `solvable`.
+    """
     statuses = []
     for attempt in ({"tolerance": tolerance}, *RETREATS):
         statuses.append(_attempt(problem, **settings, **attempt))
+        if statuses[-1] in cp.settings.INF_OR_UNB and not solvable:
+            return Run(statuses[-1], np.nan, {})
         if statuses[-1] in cp.settings.SOLUTION_PRESENT:
             points = {name: np.array(v.value, dtype=float) for name, v in problem.var_dict.items()}
             if all(np.isfinite(point).all() for point in points.values()):

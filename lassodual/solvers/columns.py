@@ -11,7 +11,7 @@ import numpy as np
 
 from lassodual.algebra.data import Array, Indices
 from lassodual.family import Lasso
-from lassodual.solvers.cholesky import kernel
+from lassodual.solvers.cholesky import dot, kernel, subtract
 
 
 @kernel
@@ -23,6 +23,31 @@ def _pick(A: Array, columns: Indices, out: Array) -> None:
             source, target = strip[:, columns[place]], out[place, start : start + 16]
             for i in range(len(source)):
                 target[i] = source[i]
+
+
+@kernel
+def _take(rows: Array, chosen: Indices, out: Array) -> None:
+    for place in range(len(chosen)):
+        source, target = rows[chosen[place]], out[place]
+        for i in range(len(source)):
+            target[i] = source[i]
+
+
+@kernel
+def _combine(rows: Array, chosen: Indices, d: Array) -> Array:
+    total = np.zeros(rows.shape[1])
+    for place in range(len(chosen)):
+        if d[place]:
+            subtract(total, -d[place], rows[chosen[place]])
+    return total
+
+
+@kernel
+def _products(rows: Array, chosen: Indices, r: Array) -> Array:
+    products = np.empty(len(chosen))
+    for place in range(len(chosen)):
+        products[place] = dot(rows[chosen[place]], r)
+    return products
 
 
 class Columns:
@@ -54,7 +79,7 @@ class Columns:
         """Write those columns of `B` into the rows of `out`."""
         A = self.design.values
         if A.flags.f_contiguous:
-            np.take(A.T, columns, axis=0, out=out, mode="clip")
+            _take(A.T, columns, out)
         else:
             _pick(A, columns, out)
         if self.roots is not None:
@@ -64,14 +89,34 @@ class Columns:
             for _ in range(2):
                 _remove_direction(out, self.unit)
 
-    def sparse(self, columns: Indices) -> tuple[Any, Array]:
-        """Those columns, weighted, as the rows of a CSR matrix, and their components on `unit`."""
+    def times(self, columns: Indices, d: Array) -> Array:
+        """`Bd` for those columns of a dense `A`, read in place."""
+        A = self.design.values
+        if A.flags.f_contiguous:
+            return self.centre(self.weigh(_combine(A.T, columns, d)))
+        x = np.zeros(A.shape[1])
+        x[columns] = d
+        return self.centre(self.weigh(self.design.apply(x, columns[d != 0])))
+
+    def products(self, columns: Indices, r: Array) -> Array:
+        """`Bᵀr` for those columns of a dense `A`, read in place, and a centred `r`."""
+        A = self.design.values
+        if A.flags.f_contiguous and 2 * len(columns) < A.shape[1]:
+            return np.asarray(_products(A.T, columns, self.weigh(r)))
+        return self.design.correlate(self.weigh(r))[columns]
+
+    def sparse(self, columns: Indices) -> tuple[Any, Array, Array]:
+        """Those columns, weighted, as the rows of a CSR matrix.
+
+        With it come their components along `unit`, and their sums of squares.
+        """
         from scipy.sparse import csr_array
 
-        block = csr_array(self.design.values[:, columns].T)
+        block, squares = csr_array(self.design.values[:, columns].T), self.design.squares[columns]
         if self.roots is not None:
             block.data = block.data * self.roots[block.indices]
-        return block, np.zeros(len(columns)) if self.unit is None else block @ self.unit
+            squares = block.power(2).sum(axis=1)
+        return block, np.zeros(len(columns)) if self.unit is None else block @ self.unit, squares
 
     def intercept(self, x: Array) -> float:
         """The best intercept for `x`."""

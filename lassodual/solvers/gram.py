@@ -14,10 +14,21 @@ from lassodual.solvers.columns import Columns
 RESTARTS = 8
 # A restart is not needed once rounding in the correlations is below this share of their limits.
 SETTLED = 2.0**-38
+# The set grows by this share of the support in a round, at least.
+GROWTH = 0.6
+# An entry of a Gram matrix costs about this many times less than a column in a pass over A.
+BALANCE = 4
+# Below this many rows, single precision saves less than its restarts cost.
+TALL_ROWS = 1000
+# The rounding of a Gram matrix in single precision, the least pivot, and the least entry it holds.
+SINGLE, SINGLE_PIVOT, SINGLE_FLOOR = 2.0**-23, 2.0**-13, 2.0**-80
 
 
 class GramSet:
-    """Columns sit in slots. `x` has an entry for each slot, and `r` is the residual."""
+    """Columns sit in slots. `x` has an entry for each, `k` of them nonzero; `r` is the residual."""
+
+    iterative = stalled = False
+    storage: type = np.float64
 
     def __init__(self, source: Columns) -> None:
         self.source, self.r = source, source.target
@@ -26,7 +37,16 @@ class GramSet:
         self.active = np.empty(0, np.intp)
         self.G = self.U = np.empty((0, 0))
         self.block: Any = np.empty((0, len(self.r)))
-        self.store, self.means = self.block, np.empty(0)
+        self.store = self.block
+
+    @property
+    def squares(self) -> Array:
+        return self.G.diagonal()[: len(self.x)]
+
+    def appetite(self) -> int:
+        """How many columns should join: enough that their Gram rows cost about a pass over `A`."""
+        size, cols = len(self.x), self.source.design.shape[1]
+        return max(int(math.sqrt(size * size + BALANCE * cols)) - size, int(GROWTH * self.k), 8)
 
     def _reserve(self, size: int) -> None:
         rows, cols = self.source.design.shape
@@ -37,7 +57,7 @@ class GramSet:
         memory.require(8 * (room * (room + stored) + rank**2), f"A working set of {size} columns")
         # A width that is a multiple of a large power of two makes rows collide in the cache.
         G, U, active = np.empty((room, room)), np.empty((rank, rank | 8)), np.empty(room, np.intp)
-        store = np.empty((room, stored))
+        store: Any = np.empty((room, stored), self.storage)
         if used:
             G[:used, :used] = self.G[:used, :used]
             U[: self.k, : self.k] = self.U[: self.k, : self.k]
@@ -55,15 +75,15 @@ class GramSet:
         self.x = np.concatenate((self.x, np.zeros(size - used)))
         G, source = self.G, self.source
         if source.design.sparse:
-            self.block, self.means = source.sparse(self.columns)
+            self.block, means, _ = source.sparse(self.columns)
             slots = np.concatenate((spare, np.arange(used, size)))
             cross = (self.block[slots] @ self.block.T).toarray()
-            cross -= np.outer(self.means[slots], self.means)
+            cross -= np.outer(means[slots], means)
             G[slots, :size], G[:size, slots] = cross, cross.T
         else:
             self.block = block = self.store[:size]
             if len(spare):
-                fresh = np.empty((len(spare), block.shape[1]))
+                fresh: Any = np.empty((len(spare), block.shape[1]), self.storage)
                 source.dense(new[: len(spare)], fresh)
                 block[spare] = fresh
                 cross = fresh @ block[:used].T
@@ -74,30 +94,39 @@ class GramSet:
                 np.matmul(fresh, fresh.T, out=G[used:size, used:size])
                 np.matmul(fresh, block[:used].T, out=G[used:size, :used])
                 G[:used, used:size] = G[used:size, :used].T
-        if l2 := source.lasso.l2.value:
-            slots = np.concatenate((spare, np.arange(used, size)))
-            G[slots, slots] += l2
+        self._add_ridge(np.concatenate((spare, np.arange(used, size))))
+
+    def _add_ridge(self, slots: Indices) -> None:
+        if l2 := self.source.lasso.l2.value:
+            self.G[slots, slots] += l2
 
     def fit(self, d: Array) -> Array:
         """`Bd`."""
         return self.source.centre(d @ self.block)
 
-    def minimise(self, limits: Array, rough: bool) -> None:
-        """Solve on these columns. A `rough` answer only serves to choose the next ones."""
-        lasso, lengths = self.source.lasso, self.source.lengths(self.columns)
+    def _products(self) -> Array:
+        return np.asarray(self.block @ self.r)
+
+    def _step(self, limits: Array, lengths: Array) -> tuple[float, float]:
+        """Solve from the true correlations. Returns their rounding before and after."""
+        lasso, c = self.source.lasso, self._products()
+        if lasso.l2.value:
+            c -= lasso.l2.value * self.x
+        floor, moved = 4 * newton.ROUNDING * math.sqrt(self.r @ self.r), np.zeros(len(c))
+        state = self.G, self.U, self.active, self.k
+        self.k, noise = newton.minimise(
+            *state, c, limits, lengths, floor, lasso.positive, self.x, moved
+        )
+        # Updating r, and not forming it anew, keeps its digits when it is tiny beside y.
+        self.r = self.source.centre(self.r - self.fit(moved))
+        return floor, noise
+
+    def minimise(self, limits: Array, slack: float) -> None:
+        """Solve on these columns. Rounding may break a condition by `slack` of its limit."""
+        lengths = self.source.lengths(self.columns)
         for _ in range(RESTARTS):
-            c = self.block @ self.r
-            if lasso.l2.value:
-                c -= lasso.l2.value * self.x
-            floor = 4 * newton.ROUNDING * math.sqrt(self.r @ self.r)
-            moved = np.zeros(len(c))
-            state = self.G, self.U, self.active, self.k
-            self.k, noise = newton.minimise(
-                *state, c, limits, lengths, floor, lasso.positive, self.x, moved
-            )
-            # Updating r, and not forming it anew, keeps its digits when it is tiny beside y.
-            self.r = self.source.centre(self.r - moved @ self.block)
-            if rough or noise <= 2 * floor or (noise * lengths <= SETTLED * limits).all():
+            floor, noise = self._step(limits, lengths)
+            if noise <= 2 * floor or (noise * lengths <= max(slack, SETTLED) * limits).all():
                 break
 
     def direction(self, slope: Array) -> Array:
@@ -108,3 +137,45 @@ class GramSet:
         cholesky.backward(self.U, self.k, solved)
         d[active] = solved
         return d
+
+
+class TallSet(GramSet):
+    """With many more rows than columns, forming the Gram matrix is most of the work.
+
+    So it is formed in single precision, in half the time. It only steers the steps: correlations
+    and the residual come from `A` in double precision, and each restart gains a few digits.
+    """
+
+    iterative = True
+    storage = np.float32
+
+    @staticmethod
+    def suits(source: Columns) -> bool:
+        rows, cols = source.design.shape
+        if source.design.sparse or rows < max(TALL_ROWS, 3 * cols) or source.lasso.sqrt:
+            return False
+        return bool(source.lengths(np.arange(cols)).max() < 1 / math.sqrt(SINGLE_FLOOR))
+
+    def _add_ridge(self, slots: Indices) -> None:
+        self.G[slots, slots] *= 1 + SINGLE
+        super()._add_ridge(slots)
+
+    def fit(self, d: Array) -> Array:
+        return self.source.times(self.columns, d)
+
+    def _products(self) -> Array:
+        return self.source.products(self.columns, self.r)
+
+    def minimise(self, limits: Array, slack: float) -> None:
+        lengths, error = self.source.lengths(self.columns), math.inf
+        lost = (self.squares < SINGLE_FLOOR) & (self.source.design.squares[self.columns] > 0)
+        for _ in range(RESTARTS):
+            floor, noise = self._step(limits, lengths)
+            before, error = error, (noise - floor) * (SINGLE / newton.ROUNDING)
+            # A small pivot means that single precision cannot tell the columns apart.
+            pivots = np.square(self.U.diagonal()[: self.k]) / self.squares[self.active[: self.k]]
+            if lost.any() or not (pivots > SINGLE_PIVOT).all() or error > before / 4:
+                break
+            if slack or (error * lengths <= SETTLED * limits + floor * lengths).all():
+                return
+        self.stalled = True

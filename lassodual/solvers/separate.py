@@ -46,9 +46,9 @@ class Runs:
         return self.reduction.p(p) if self.reduction else p
 
 
-def own_problems(model: Model) -> dict[str, cp.Problem]:
-    problems = {"primal": model.primal(), "dual": model.dual()}
-    return problems | ({"projection": model.projection()} if model.has_projection else {})
+def forms(model: Model) -> list[str]:
+    """The methods that build the model's problems. Each problem holds a copy of `A`."""
+    return ["primal", "dual"] + ["projection"] * model.has_projection
 
 
 def require_room(model: Model) -> None:
@@ -59,8 +59,22 @@ def require_room(model: Model) -> None:
 def whole(model: Model, tolerance: float = clarabel.CONIC) -> Runs:
     """The model's own problems, as its methods build them."""
     require_room(model)
-    problems = own_problems(model).items()
-    return Runs({name: clarabel.run(problem, tolerance) for name, problem in problems})
+    return Runs({name: clarabel.run(getattr(model, name)(), tolerance) for name in forms(model)})
+
+
+def fenced(model: Model, reach: float) -> Runs:
+    """`whole`, for a model whose solution is known to have no entry past `reach`.
+
+    A problem that is unbounded then has a broken builder, and yields a point that shows it.
+    """
+    solved = whole(model)
+    for name in forms(model):
+        if not solved.runs[name].points:
+            problem = getattr(model, name)()
+            fence = [cp.abs(variable) <= reach for variable in problem.variables()]
+            within = cp.Problem(problem.objective, problem.constraints + fence)
+            solved.runs[name] = clarabel.run(within, clarabel.CONIC, solvable=True)
+    return solved
 
 
 def _build(lasso: Lasso, A: Any, projection: bool) -> dict[str, cp.Problem]:
@@ -111,7 +125,8 @@ def reduced(lasso: Lasso, x: Array, p: Array, projection: bool) -> Runs:
             reduction = reduction.then(compress)
     reduction = reduction.then(rescale)
     posed = reduction.lasso
-    run = partial(clarabel.run, tolerance=clarabel.CONIC if lasso.sqrt else clarabel.QUADRATIC)
+    tolerance = clarabel.CONIC if lasso.sqrt else clarabel.QUADRATIC
+    run = partial(clarabel.run, tolerance=tolerance, solvable=True)
     if np.prod(posed.design.shape) > SMALL or posed.l2.value or posed.sample_weight:
         problems = _build(posed, posed.design.values, projection)
         return Runs({name: run(problem) for name, problem in problems.items()}, reduction)

@@ -6,13 +6,15 @@ is too lax passes there, but Clarabel then finds a point that beats the bounds.
 
 import math
 
+import cvxpy as cp
 import numpy as np
 
+from lassodual.algebra.data import Array
 from lassodual.family import Lasso
 from lassodual.model import Model
 from lassodual.oracle.solution import Solution
 from lassodual.solvers import clarabel
-from lassodual.solvers.separate import Runs, own_problems
+from lassodual.solvers.separate import Runs, forms
 from lassodual.verifier.report import Check, Witness
 
 LABELS = {"primal": "(P)", "dual": "(D)", "projection": "(D′)"}
@@ -45,6 +47,15 @@ def _outside(value: float, lower: float, upper: float) -> float:
     return max(lower - value, value - upper, 0.0) if not math.isnan(value) else math.inf
 
 
+def _evaluate(problem: cp.Problem, points: dict[str, Array]) -> tuple[float, float]:
+    """The objective and the worst violation at the points; NaN if it has other variables."""
+    if problem.var_dict.keys() - points.keys():
+        return math.nan, math.nan
+    for label, variable in problem.var_dict.items():
+        variable.value = points[label]
+    return float(problem.objective.value), clarabel.violation(problem)
+
+
 def reproduce(
     found: Solution, value_noise: float, constraint_noise: dict[str, float]
 ) -> tuple[dict[str, float], list[Check], Witness | None]:
@@ -55,18 +66,12 @@ def reproduce(
     model, values, checks = found.model, {}, []
     z = model.design.apply(found.x, np.flatnonzero(found.x)) + found.intercept
     points = {"x": found.x, "z": z, "p": found.p, "intercept": np.array(found.intercept)}
-    for name, problem in own_problems(model).items():
-        if problem.var_dict.keys() - points.keys():
-            checks.append(Check(f"{LABELS[name]} has only the usual variables", 1.0, 0.0))
-            continue
-        for label, variable in problem.var_dict.items():
-            variable.value = points[label]
-        values[name], blur = _as_dual_value(name, float(problem.objective.value), model.lasso)
+    for name in forms(model):
+        value, violation = _evaluate(getattr(model, name)(), points)
+        values[name], blur = _as_dual_value(name, value, model.lasso)
         missed = _outside(values[name], found.lower, found.upper)
         checks += [
-            Check(
-                f"{LABELS[name]} is feasible", clarabel.violation(problem), constraint_noise[name]
-            ),
+            Check(f"{LABELS[name]} is feasible", violation, constraint_noise[name]),
             Check(f"{LABELS[name]} has that value", missed, value_noise + blur),
         ]
     reasons = (f"At the certified points this fails: {c.name}, {c}." for c in checks if not c.holds)

@@ -54,7 +54,8 @@ def verify_lasso(model: Model, lasso: Lasso, rtol: float) -> Verification:
     if _has_stock_builders(model):
         solved = separate.reduced(lasso, oracle.x, oracle.p, model.has_projection)
     else:
-        solved = separate.whole(model)
+        parts = oracle.x, oracle.p, model.A @ oracle.x, lasso.y.value, oracle.intercept
+        solved = separate.fenced(model, 10 * max(np.abs(part).max() for part in parts))
     for found, others in _candidates(lasso, oracle, solved, rtol):
         blur, allowed = noise(lasso, found), rtol * found.lower + oracle.allowance
         checks = [

@@ -1,0 +1,98 @@
+"""The benchmark's inputs, and the one measure of accuracy that every solver must meet.
+
+This module needs only NumPy and SciPy, so that a peer in another environment can import it.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import scipy.sparse
+
+ACCURACY = 1e-9
+ENTRIES_PER_COLUMN = 10
+
+
+@dataclass(frozen=True)
+class Case:
+    """`design` is "ar" (`rho` to the distance), "equi" (`rho` for all pairs), "sparse" or a data set."""
+
+    rows: int
+    cols: int
+    design: str
+    rho: float
+    share: float
+    keyword: str = ""
+    loss: str = "squared"
+    order: str = "F"
+
+    def __str__(self) -> str:
+        design = f"{self.design} {self.rho}" if self.rho else self.design
+        extras = [self.keyword, "sqrt" * (self.loss == "sqrt"), "row-major" * (self.order == "C")]
+        parts = [f"{self.rows} × {self.cols}", design, f"α {self.share}", *extras]
+        return ", ".join(filter(None, parts))
+
+
+def _matrix(case: Case, rng: np.random.Generator) -> Any:
+    if case.design == "sparse":
+        count = ENTRIES_PER_COLUMN * case.cols
+        places = (rng.integers(size, size=count, dtype=np.int32) for size in (case.rows, case.cols))
+        entries = rng.standard_normal(count), tuple(places)
+        return scipy.sparse.csc_matrix(entries, shape=(case.rows, case.cols))
+    columns = rng.standard_normal((case.cols, case.rows))
+    if case.design == "equi":
+        columns *= np.sqrt(1 - case.rho)
+        columns += np.sqrt(case.rho) * rng.standard_normal(case.rows)
+    elif case.rho:
+        for j in range(1, case.cols):
+            columns[j] = case.rho * columns[j - 1] + np.sqrt(1 - case.rho**2) * columns[j]
+    return np.asarray(columns.T, order=case.order)  # type: ignore[call-overload]
+
+
+def _data(case: Case, rng: np.random.Generator) -> tuple[Any, np.ndarray]:
+    if case.design in ("diabetes", "digits"):
+        from sklearn import datasets
+
+        A, y = getattr(datasets, f"load_{case.design}")(return_X_y=True)
+        return np.asfortranarray(A - A.mean(axis=0)), y - y.mean()
+    A, x = _matrix(case, rng), np.zeros(case.cols)
+    count = max(2, min(case.rows, case.cols) // 10)
+    x[rng.choice(case.cols, count, replace=False)] = rng.standard_normal(count)
+    signal, noise = A @ x, rng.standard_normal(case.rows)
+    return A, signal + noise * np.linalg.norm(signal) / (3 * np.linalg.norm(noise))
+
+
+def draw(case: Case, seed: int) -> tuple[Any, np.ndarray, float, dict[str, Any]]:
+    """`A`, `y`, α and the keywords of `ld.lasso`. The signal is three times the noise."""
+    rng = np.random.default_rng([seed, case.rows, case.cols])
+    A, y = _data(case, rng)
+    alpha = case.share * np.abs(y @ A).max() / (np.linalg.norm(y) if case.loss == "sqrt" else 1)
+    row_weights = rng.uniform(0.5, 1.5, case.rows)
+    choices = {
+        "intercept": True,
+        "positive": True,
+        "weights": rng.uniform(0.5, 1.5, case.cols),
+        "l2": float(alpha),
+        "sample_weight": row_weights / row_weights.mean(),
+    }
+    return A, y, float(alpha), {key: choices[key] for key in choices if key == case.keyword}
+
+
+def relative_gap(
+    A: Any, y: np.ndarray, alpha: float, keywords: dict[str, Any], loss: str, x: np.ndarray
+) -> float:
+    """The duality gap at the rescaled residual of `x`, as a share of the objective."""
+    s, l2 = keywords.get("sample_weight", 1.0), keywords.get("l2", 0.0)
+    limits = alpha * keywords.get("weights", np.ones(len(x)))
+    r = y - A @ x
+    if keywords.get("intercept"):
+        r -= r.mean()
+    p = r / np.linalg.norm(r) if loss == "sqrt" else s * r
+    reach = p @ A if keywords.get("positive") else np.abs(p @ A)
+    primal = (r @ p if loss == "sqrt" else r @ p / 2) + limits @ np.abs(x) + l2 * (x @ x) / 2
+    if l2:
+        dual = y @ p - p @ (p / s) / 2 - np.square(np.maximum(reach - limits, 0)).sum() / (2 * l2)
+    else:
+        p = p / max(1.0, (reach / limits).max())
+        dual = y @ p - (0.0 if loss == "sqrt" else p @ (p / s) / 2)
+    return float((primal - dual) / primal)

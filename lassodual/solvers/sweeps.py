@@ -1,0 +1,190 @@
+"""A working set with no Gram matrix, for sparse columns and for supports far beyond the rank.
+
+Coordinate descent finds the face. Where it crawls, conjugate gradients take the Newton step.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from lassodual.algebra.data import Array, Indices
+from lassodual.solvers.cholesky import dot, kernel, subtract
+from lassodual.solvers.columns import Columns
+from lassodual.solvers.newton import ROUNDING
+
+# The share of its limit to which each optimality condition is met in the end.
+FINE = 2e-11
+# Descent that keeps more than this share of its error in a sweep hands over to a Newton step.
+CRAWLING = 0.6
+# A Newton step is solved until this share of its residual is left, as its face may still change.
+FORCING = 0.03
+# The passes over the working set after which it counts as stalled.
+PATIENCE = 30_000
+
+# A CSR matrix whose rows are the columns, and each one's component along the intercept.
+Rows = tuple[Array, Any, Any, Array]
+
+
+@kernel
+def _along(B: Rows, j: int, r: Array) -> float:
+    data, indices, starts, _ = B
+    total = 0.0
+    for entry in range(np.uintp(starts[j]), np.uintp(starts[j + 1])):
+        total += data[entry] * r[np.uintp(indices[entry])]
+    return total
+
+
+@kernel
+def _add(B: Rows, j: int, factor: float, r: Array) -> None:
+    data, indices, starts, _ = B
+    for entry in range(np.uintp(starts[j]), np.uintp(starts[j + 1])):
+        r[np.uintp(indices[entry])] += factor * data[entry]
+
+
+@kernel
+def _sweep(
+    B: Rows,
+    order: Indices,
+    squares: Array,
+    l2: float,
+    limits: Array,
+    scales: Array,
+    positive: bool,
+    x: Array,
+    r: Array,
+    mean: float,
+) -> tuple[float, float]:
+    """Minimise over each coefficient in turn. `mean` is the part of `r` that the intercept takes.
+
+    Returns the largest error met, in units of `scales`, and the new `mean`.
+    """
+    worst = 0.0
+    for j in order:
+        pull = _along(B, j, r) - B[3][j] * mean + (squares[j] - l2) * x[j]
+        size = max((pull if positive else abs(pull)) - limits[j], 0.0)
+        step = math.copysign(size, pull) / squares[j] - x[j]
+        if step:
+            x[j] += step
+            _add(B, j, -step, r)
+            mean -= step * B[3][j]
+            worst = max(worst, abs(step) * squares[j] / scales[j])
+    return worst, mean
+
+
+@kernel
+def _fit(B: Rows, face: Indices, d: Array, fit: Array) -> float:
+    """`fit = Bd`, not centred. Returns its component along the intercept."""
+    fit.fill(0.0)
+    mean = 0.0
+    for i in range(len(face)):
+        _add(B, face[i], d[i], fit)
+        mean += d[i] * B[3][face[i]]
+    return mean
+
+
+@kernel
+def _gradients(
+    B: Rows, face: Indices, squares: Array, l2: float, c: Array, fit: Array, share: float, most: int
+) -> tuple[Array, int]:
+    """Solve `(BᵀB + l2)·d = c` on the face, until `share` of `c` is left. Returns the steps too."""
+    size = len(face)
+    d, heading, image = np.zeros(size), np.zeros(size), np.empty(size)
+    energy = first = 0.0
+    for steps in range(most):
+        previous, energy = energy, 0.0
+        for i in range(size):
+            image[i] = c[i] / squares[face[i]]
+            energy += image[i] * c[i]
+        first = first or energy
+        if energy <= share * share * first:
+            break
+        for i in range(size):
+            heading[i] = image[i] + (energy / previous * heading[i] if steps else 0.0)
+        mean = _fit(B, face, heading, fit)
+        for i in range(size):
+            image[i] = _along(B, face[i], fit) - B[3][face[i]] * mean + l2 * heading[i]
+        curvature = dot(heading, image)
+        if not curvature > 0:
+            break
+        subtract(d, -energy / curvature, heading)
+        subtract(c, energy / curvature, image)
+    return d, steps
+
+
+class SweepSet:
+    """Holds what `GramSet` holds, and answers the same calls."""
+
+    iterative = True
+
+    def __init__(self, source: Columns, columns: Indices, x: Array, r: Array) -> None:
+        self.source, self.columns, self.x, self.r = source, columns, x, r
+        self.l2, self.passes = source.lasso.l2.value, 0
+
+    @property
+    def k(self) -> int:
+        return int(np.count_nonzero(self.x))
+
+    @property
+    def stalled(self) -> bool:
+        return self.passes > PATIENCE
+
+    def appetite(self) -> int:
+        """How many columns should join, so that sweeps over them cost about a pass over `A`."""
+        return max(self.k, self.source.design.shape[1] // 40)
+
+    def admit(self, new: Indices, spare: Indices) -> None:
+        columns = np.concatenate((np.delete(self.columns, spare), new))
+        order = np.argsort(columns, kind="stable")
+        self.x = np.concatenate((np.delete(self.x, spare), np.zeros(len(new))))[order]
+        self.columns = columns[order]
+        self.block, means, squares = self.source.sparse(self.columns)
+        self.rows = self.block.data, self.block.indices, self.block.indptr, means
+        # A constant column has no length left once it is centred.
+        self.squares = np.maximum(squares - means * means, ROUNDING * squares) + self.l2
+
+    def fit(self, d: Array) -> Array:
+        return self.source.centre(d @ self.block)
+
+    def minimise(self, limits: Array, slack: float) -> None:
+        """Solve on these columns, until no condition fails by more than `slack` of its limit."""
+        noise = 64 * ROUNDING * math.sqrt(self.r @ self.r) * self.source.lengths(self.columns)
+        scales = max(slack, FINE) * limits + noise
+        problem = self.squares, self.l2, limits, scales, self.source.lasso.positive, self.x
+        everything, self.r = np.flatnonzero(self.squares), self.r.copy()
+        while not self.stalled:
+            error, mean = _sweep(self.rows, everything, *problem, self.r, 0.0)
+            first, face, before = error, np.flatnonzero(self.x != 0), math.inf
+            while max(1.0, FORCING * first) < error < CRAWLING * before:
+                before, (error, mean) = error, _sweep(self.rows, face, *problem, self.r, mean)
+                self.passes += 1
+            self.r = self.source.centre(self.r)
+            if not first > 1:
+                break
+            self.passes += 1
+            if error > max(1.0, FORCING * first):
+                self._newton(limits, max(FORCING, 0.3 / error))
+
+    def _newton(self, limits: Array, share: float) -> None:
+        """Step towards the minimum of the face, with coefficients that would cross zero held at it."""
+        face = np.flatnonzero(self.x != 0)
+        x, fit = self.x[face], np.empty(len(self.r))
+        signs = np.sign(x) * (self.source.lasso.positive | (limits[face] > 0))
+        c = (self.block @ self.r)[face] - self.l2 * x - limits[face] * signs
+        d, steps = _gradients(self.rows, face, self.squares, self.l2, c.copy(), fit, share, 200)
+        self.passes += steps
+        for _ in range(12):
+            step = np.where(signs * (x + d) < 0, -x, d)
+            _fit(self.rows, face, step, fit)
+            change = self.source.centre(fit)
+            if c @ step > (change @ change + self.l2 * (step @ step)) / 2:
+                self.x[face] += step
+                self.r -= change
+                return
+            d /= 2
+
+    def direction(self, slope: Array) -> Array:
+        face, d = np.flatnonzero(self.x != 0), np.zeros(len(slope))
+        state = self.rows, face, self.squares, self.l2, slope[face], np.empty(len(self.r))
+        d[face] = _gradients(*state, FINE / 100, 2000)[0]
+        return d

@@ -1,0 +1,155 @@
+"""The float solver at sizes where it must finish without higher precision."""
+
+import tracemalloc
+
+import numpy as np
+import pytest
+import scipy.sparse
+from sklearn.linear_model import LassoLars
+
+import lassodual as ld
+
+
+def data(rows, cols, rho=0.5, order="C", seed=0):
+    rng = np.random.default_rng(seed)
+    A = np.sqrt(rho) * rng.normal(size=(rows, 1)) + np.sqrt(1 - rho) * rng.normal(size=(rows, cols))
+    return np.asarray(A, order=order), A[:, :9] @ rng.normal(size=9) + rng.normal(size=rows)
+
+
+def sparse_data(rows, cols):
+    rng = np.random.default_rng(0)
+    A = scipy.sparse.random_array((rows, cols), density=8 / rows, rng=rng, format="csc")
+    return A, rng.normal(size=rows) + 1
+
+
+def keywords_named(name, rows, cols):
+    rng = np.random.default_rng(1)
+    choices = {
+        "weights": np.r_[0, rng.uniform(0.5, 2, cols - 1)],
+        "l2": 0.7,
+        "positive": True,
+        "intercept": True,
+        "sample_weight": np.r_[0, rng.uniform(0.5, 2, rows - 1)],
+    }
+    return {key: value for key, value in choices.items() if name in (key, "all")}
+
+
+def assert_optimal(
+    A, y, alpha, found, weights=1, l2=0, positive=False, intercept=False, sample_weight=1
+):
+    """The KKT conditions, from the data alone."""
+    p = sample_weight * (y - A @ found.x - found.intercept)
+    v, limits, on = p @ A - l2 * found.x, alpha * weights * np.ones(A.shape[1]), found.x != 0
+    assert ((v if positive else abs(v)) <= limits + 1e-8 * alpha).all()
+    assert v[on] == pytest.approx((limits * np.sign(found.x))[on], abs=1e-8 * alpha)
+    assert not intercept or abs(p.sum()) <= 1e-10 * abs(p).sum()
+    assert not positive or found.x.min() >= 0
+    assert found.p == pytest.approx(p, abs=1e-7 * abs(p).max())
+    assert (found.verdict, found.method) == ("verified", "floats")
+
+
+@pytest.mark.parametrize(
+    "name", ["", "weights", "l2", "positive", "intercept", "sample_weight", "all"]
+)
+@pytest.mark.parametrize(
+    "inputs",
+    [
+        data(150, 900),
+        data(150, 900, order="F"),
+        data(1200, 150),
+        data(1200, 150, order="F"),
+        sparse_data(400, 2000),
+    ],
+    ids=["wide", "wide by column", "tall", "tall by column", "sparse"],
+)
+def test_every_keyword_on_every_layout(inputs, name):
+    keywords = keywords_named(name, *inputs[0].shape)
+    model = ld.lasso(*inputs, 0, **keywords)
+    alpha = 0.03 * ld.alpha_max(model)
+    assert_optimal(*inputs, alpha, ld.solve(model.with_alpha(alpha)), **keywords)
+
+
+def test_the_zeros_are_those_of_least_angle_regression():
+    A, y = data(60, 400)
+    peer = LassoLars(3 / 60, fit_intercept=False).fit(A, y).coef_
+    x = ld.solve(ld.lasso(A, y, 3)).x
+    assert list(np.flatnonzero(x)) == list(np.flatnonzero(abs(peer) > 1e-12))
+    assert x == pytest.approx(peer, abs=1e-9)
+
+
+def test_a_support_as_large_as_the_rows():
+    A, y = data(200, 800)
+    found = ld.solve(ld.lasso(A, y, 0.01))
+    assert np.count_nonzero(found.x) == 200
+    assert_optimal(A, y, 0.01, found)
+
+
+def test_a_ridge_term_with_a_support_far_past_the_rows():
+    A, y = data(40, 3000)
+    found = ld.solve(ld.lasso(A, y, 0.01, l2=50))
+    assert np.count_nonzero(found.x) > 1000
+    assert_optimal(A, y, 0.01, found, l2=50)
+
+
+def test_tall_columns_that_single_precision_cannot_tell_apart():
+    A, y = data(1500, 100)
+    A[:, 50:] = A[:, :50] + 1e-4 * A[:, 50:]
+    assert_optimal(A, y, 0.5, ld.solve(ld.lasso(A, y, 0.5)))
+
+
+def test_a_small_coefficient_beside_a_huge_one_is_not_taken_for_rounding():
+    assert list(ld.solve(ld.lasso(np.eye(2), [1e15, 3], 1)).x) == [1e15 - 1, 2]
+
+
+@pytest.mark.parametrize("inputs", [data(150, 700, rho=0), sparse_data(200, 1500)])
+def test_the_square_root_loss_interpolates_at_basis_pursuit(inputs):
+    from scipy.optimize import linprog
+
+    A, y = inputs
+    split = scipy.sparse.hstack([scipy.sparse.csc_array(A), -scipy.sparse.csc_array(A)])
+    pursuit = linprog(np.ones(split.shape[1]), A_eq=split, b_eq=y).fun
+    found = ld.solve(ld.sqrt_lasso(A, y, 0.01))
+    assert (found.verdict, found.method) == ("verified", "floats")
+    assert found.value == pytest.approx(0.01 * pursuit, rel=1e-7)
+    assert A @ found.x == pytest.approx(y, abs=1e-9)
+
+
+@pytest.mark.parametrize("build", [ld.lasso, ld.sqrt_lasso])
+def test_permuting_flipping_and_rescaling_carry_over(build):
+    (A, y), rng = data(30, 70), np.random.default_rng(5)
+    rows, cols, signs = rng.permutation(30), rng.permutation(70), rng.choice([-1, 1], 70)
+    x = ld.solve(build(A, y, 1.5)).x
+    alpha = 1.5 * 3e5 * (7e-9 if build is ld.lasso else 1)
+    changed = ld.solve(build(3e5 * A[rows][:, cols] * signs, 7e-9 * y[rows], alpha)).x
+    assert changed * 3e5 / 7e-9 == pytest.approx(x[cols] * signs, abs=1e-9)
+    assert list(changed != 0) == list(x[cols] != 0)
+
+
+@pytest.mark.parametrize("inputs", [data(80, 300), data(1200, 60), sparse_data(300, 900)])
+def test_a_grid_in_any_order(inputs):
+    model = ld.lasso(*inputs, 1)
+    alphas = ld.alpha_max(model) * np.array([0.1, 2, 0.01, 0.5, 0.1])
+    for alpha, found in zip(alphas, ld.solve_grid(model, alphas), strict=True):
+        assert_optimal(*inputs, alpha, found)
+
+
+def peak_memory(call):
+    call()
+    tracemalloc.start()
+    call()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak
+
+
+def test_a_sparse_matrix_stays_sparse_with_an_intercept():
+    A, y = sparse_data(3000, 20000)
+    model = ld.lasso(A, y, 1, intercept=True)
+    alpha = 0.3 * ld.alpha_max(model)
+    assert peak_memory(lambda: ld.solve(model.with_alpha(alpha))) < 8 * 3000 * 20000 / 50
+
+
+def test_verify_takes_at_most_three_times_the_matrix():
+    A, y = data(200, 8000, rho=0)
+    alpha = 0.3 * abs(y @ A).max()
+    assert peak_memory(lambda: ld.verify(ld.lasso(A, y, alpha))) < 3 * A.nbytes
