@@ -113,6 +113,11 @@ def _(A, y):
     return (path,)
 
 
+@app.cell(hide_code=True)
+def _(penalty):
+    mo.center(penalty)
+
+
 @app.cell
 def _(model, path):
     ld.plot.path(path, alpha=model.alpha)

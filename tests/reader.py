@@ -1,9 +1,12 @@
 """Run a notebook as a reader would: move a control, and rerun the cells that depend on it."""
 
 import ast
+import contextlib
 import importlib.util
 
 import marimo as mo
+import numpy as np
+from marimo._plugins.ui._core.ui_element import UIElement
 
 from lassodual import course, plot
 
@@ -16,9 +19,9 @@ class Reader:
         spec.loader.exec_module(module)
         self.app = module.app
         self.cells = [cell._cell for cell in self.app._cell_manager.cells()]
-        self.names, self.outputs = {"__file__": str(file)}, {}
-        self.folder = file.parent
-        self._run(self.cells)
+        self.names, self.outputs = {}, {}
+        with contextlib.chdir(file.parent):
+            self._run(self.cells)
 
     def _run(self, cells):
         """Cells run from the top down, as they must in Jupyter too."""
@@ -33,8 +36,7 @@ class Reader:
 
     @property
     def controls(self):
-        is_control = mo.ui.slider.__mro__[1].__instancecheck__
-        return {name: value for name, value in self.names.items() if is_control(value)}
+        return {name: value for name, value in self.names.items() if isinstance(value, UIElement)}
 
     def move(self, **values):
         """Set controls, or replace other definitions. Returns the outputs that changed."""
@@ -45,7 +47,7 @@ class Reader:
                 self.names[name] = value
         changed, stale = set(values), []
         for cell in self.cells:
-            if cell.refs & changed:
+            if cell.refs & changed and not cell.defs & values.keys():
                 stale.append(cell)
                 changed |= cell.defs
         self._run(stale)
@@ -61,6 +63,19 @@ class Reader:
     @property
     def marks(self):
         return [mark.correct for mark in self._of_type(plot.mark(None, None, "", ""))]
+
+
+def settings(control):
+    """The values that a control is tried at: its ends, its choices, or singular matrices."""
+    if isinstance(control, mo.ui.slider):
+        return [control.start, control.stop]
+    if isinstance(control, mo.ui.switch):
+        return [not control.value]
+    if isinstance(control, mo.ui.dropdown | mo.ui.radio):
+        return list(control.options.values())
+    if isinstance(control, mo.ui.matrix):
+        return [np.full(np.shape(control.value), entry).tolist() for entry in (0.0, 2.0)]
+    return [1.0]
 
 
 def render(outputs):

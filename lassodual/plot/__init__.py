@@ -2,7 +2,7 @@
 
 from lassodual.plot.bounds import closing, verification
 from lassodual.plot.columns import answer, correlations, screening
-from lassodual.plot.conjugates import conjugate, support
+from lassodual.plot.conjugates import biconjugate, conjugate, support
 from lassodual.plot.geometry import projection
 from lassodual.plot.norms import dual_norm, matrix_norms
 from lassodual.plot.notes import mark, table
@@ -12,6 +12,7 @@ from lassodual.plot.stability import movement, stability
 
 __all__ = [
     "answer",
+    "biconjugate",
     "closing",
     "conjugate",
     "correlations",

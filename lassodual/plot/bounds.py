@@ -55,13 +55,13 @@ def closing(model: Model, iterates: Iterable[Any]) -> "Figure":
         raise InputError("iterates is empty. Pass one vector x for each step.")
     lower, upper = np.array([(each.lower, each.upper) for each in found]).T
     steps = np.arange(len(found))
-    style: dict[str, Any] = {"marker": "o", "ms": 5, "lw": 2}
+    style: dict[str, Any] = {"ms": 5, "lw": 2}
     figure, (left, right) = page("The two values close on each other", "The gap bounds the error")
-    left.plot(steps, upper, color=PRIMAL, label="primal value P(x)", **style)
-    left.plot(steps, lower, color=DUAL, label="dual value D(p)", **style | {"marker": "s"})
+    left.plot(steps, upper, color=PRIMAL, label="primal value P(x)", marker="o", **style)
+    left.plot(steps, lower, color=DUAL, label="dual value D(p)", marker="s", **style)
     left.fill_between(steps, lower, upper, color=GAP, alpha=WASH, lw=0)
     left.axhline(ld.solve(model).value, color=GUIDE, lw=1, ls="--", label="optimum")
-    right.plot(steps, _relative(upper, lower), color=GAP, **style)
+    right.plot(steps, _relative(upper, lower), color=GAP, marker="o", **style)
     right.set_ylim(min(right.get_ylim()[0], -2.2), 0.2)
     powers_of_ten(right.yaxis)
     for axes, name in ((left, "value"), (right, "relative gap")):

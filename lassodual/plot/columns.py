@@ -56,7 +56,7 @@ def _rows(model: Model, *titles: str) -> tuple["Figure", list["Axes"], Any]:
     places = np.arange(1, cols + 1)
     for axes in panels:
         axes.set_ylim(cols + 0.6, 0.4 - 0.14 * cols)
-        axes.axvline(0, color=GUIDE, lw=0.8)
+        axes.plot([0, 0], [0.5, cols + 0.5], color=GUIDE, lw=0.8)
         if cols <= MOST_NAMES:
             names = column_names(model.design.names, cols)
             axes.set_yticks(places, names, **text_style(size=FONT_SIZE - 2))
@@ -128,7 +128,7 @@ def answer(model: Model, x: Any) -> "Figure":
     panels = (left, PRIMAL, best.x, x), (right, DUAL, model.A.T @ best.p, model.A.T @ theirs)
     for axes, colour, ours, given in panels:
         axes.hlines(places, ours, given, GUIDE, lw=1)
-        _dots(axes, ours, places, colour, "solution")
-        _dots(axes, given, places, WRONG, "the answer", marker="x", mew=2.2)
+        _dots(axes, ours, places, colour, "optimum")
+        _dots(axes, given, places, WRONG, "the solver's", marker="x", mew=2.2)
         legend(axes, "upper center", 2)
     return figure

@@ -18,6 +18,7 @@ from lassodual.plot.style import (
     GAP,
     GUIDE,
     PRIMAL,
+    WASH,
     legend,
     name_axes,
     number,
@@ -36,7 +37,8 @@ def _graph(axes: "Axes", points: Array, values: Array, colour: str, **style: Any
     """A function, with a dot wherever it is finite at one point alone."""
     finite = np.isfinite(values)
     alone = finite & ~np.r_[False, finite[:-1]] & ~np.r_[finite[1:], False]
-    axes.plot(points, values, lw=2.2, color=colour, marker=".", ms=12, markevery=alone, **style)
+    marker = "." if alone.any() else None
+    axes.plot(points, values, lw=2.2, color=colour, marker=marker, ms=12, markevery=alone, **style)
 
 
 def _cross(axes: "Axes") -> None:
@@ -86,6 +88,21 @@ def conjugate(f: Function, slope: float, x: float | None = None, reach: float = 
         _cross(axes)
         name_axes(axes, name)
     legend(left, "lower right" if slope >= 0 else "lower left")
+    return figure
+
+
+def biconjugate(f: Callable[[float], float] | Any, grid: Any) -> "Figure":
+    """Any function of one number on a rising `grid`, its conjugate, and `f** ≤ f`."""
+    found = ld.functions.numerical_conjugate(f, grid)
+    figure, (left, right) = page("f** is the convex envelope of f", "f* is convex, whatever f is")
+    left.fill_between(found.x, found.biconjugate, found.values, color=GAP, alpha=2 * WASH, lw=0)
+    _graph(left, found.x, found.values, PRIMAL, label="f")
+    _graph(left, found.x, found.biconjugate, DUAL, ls="--", label="f**")
+    _graph(right, found.slopes, found.conjugate, DUAL)
+    for axes, name in ((left, "x"), (right, "slope s")):
+        _cross(axes)
+        name_axes(axes, name)
+    legend(left, "upper center", 2)
     return figure
 
 

@@ -125,7 +125,7 @@ def _cube(axes: "Axes", model: Model, solution: Any, view: Array | None) -> None
     sides, image = walls(model, cube=True), model.A.T @ solution.p
     # Where α = 0 the image is only rounding, which must not set the scale.
     image = image if sides.offsets.any() or model.require_lasso("The cube").positive else 0 * image
-    tips = 1.5 * (sides.offsets.max() or 1.0) * np.eye(len(image))
+    tips = (1.5 if view is None else 1.9) * (sides.offsets.max() or 1.0) * np.eye(len(image))
     scene, shape = stage(axes, sides, [image, *tips, *-tips], view)
     _mark_face(scene, shape, sides, solution.x)
     scene.dot(0 * image, GUIDE, ms=5)
@@ -134,7 +134,7 @@ def _cube(axes: "Axes", model: Model, solution: Any, view: Array | None) -> None
         # An axis that points at the viewer looks short, so its name goes further out.
         stretch = 1 / max(np.hypot(*scene.flat(tip)) / tip[column], 0.3)
         scene.label(
-            tip * stretch * (1.0 if view is None else 1.1),
+            tip * stretch,
             indexed("A", column) + "ᵀp",
             GUIDE,
             away_from=0 * tip,

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from lassodual.plot.style import GAP, GUIDE, WRONG, number
+from lassodual.results import SHOWN_ENTRIES
 
 # A number that a reader types may be rounded to three digits.
 TYPED = 5e-3
@@ -16,13 +17,14 @@ TYPED = 5e-3
 ROUNDING = 1e-12
 
 
-def _shown(value: Any) -> str:
-    if isinstance(value, float):
-        return number(value, 6)
-    if isinstance(value, np.ndarray) and value.dtype.kind == "f" and value.ndim == 1:
-        tidy = value * ~(np.abs(value) < ROUNDING * np.abs(value).max(initial=0.0))
-        return f"({', '.join(number(entry, 4) for entry in tidy)})"
-    return str(value)
+def _shown(value: Any, digits: int = 6) -> str:
+    if isinstance(value, np.ndarray) and value.dtype.kind == "f" and value.ndim:
+        largest = np.abs(value).max(initial=0.0, where=np.isfinite(value))
+        value = list(np.where(np.abs(value) < ROUNDING * largest, 0.0, value))
+    if isinstance(value, list | tuple):
+        entries = [_shown(entry, 4) for entry in value[:SHOWN_ENTRIES]]
+        return f"({', '.join(entries + ['…'] * (len(value) > SHOWN_ENTRIES))})"
+    return number(value, digits) if isinstance(value, float) else str(value)
 
 
 @dataclass(frozen=True)

@@ -97,6 +97,6 @@ def highlight(scene: Scene, shape: Polyhedron, planes: Array, depths: Array, col
     face = corners[(distance <= TOUCHING * np.abs(corners).max()).all(axis=1)]
     if len(planes) and len(face) > 1:
         if len(face) == 2:
-            scene.line(face, colour, 4.0)
+            scene.line(face, colour, 4.0, solid_capstyle="round")
         else:
             scene.fill(face[_in_order(face)], colour, 2.5 * WASH)

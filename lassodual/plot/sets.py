@@ -82,7 +82,13 @@ def stage(
     if name:
         # The name goes on the part of the boundary that lies farthest from the points.
         spots = [shape.corners[face].mean(axis=0) for face in shape.faces.values()]
+        spots = spots if view is None else list(shape.corners)
         spots = [spot for spot in spots if scene.shows(spot, FONT_SIZE)] or [points[-1]]
         apart = np.linalg.norm(scene.flat(spots)[:, None] - scene.flat(points[:2]), axis=2)
-        scene.label(spots[apart.min(axis=1).argmax()], name, DUAL)
+        scene.label(
+            spots[apart.min(axis=1).argmax()],
+            name,
+            DUAL,
+            away_from=None if view is None else points[-1],
+        )
     return scene, shape

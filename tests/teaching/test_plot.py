@@ -20,6 +20,7 @@ SPACE = ld.lasso([[1, 0.3, 0], [0.2, 1, 0.3], [0, -0.3, 1]], [0.5, 2.8, 2.4], 1)
 RECORD = {"verdict": "verified", "lower": 1, "upper": 1 + 1e-9, "primal_value": 1, "dual_value": 1}
 PICTURES = {
     "answer": (SPACE, [0, 1, 1]),
+    "biconjugate": (np.cos, np.linspace(-4, 4, 81)),
     "closing": (PLANE, [[0, 0], [0.5, 0.5], [1, 1]]),
     "conjugate": (F.Huber(1), 0.5),
     "correlations": (SPACE,),
