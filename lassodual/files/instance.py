@@ -88,8 +88,8 @@ def _require_keys(case: Any) -> None:
         raise InputError(f"an instance is an object with A, y and alpha, but found {case!r:.40}.")
     if case.get("version", VERSION) != VERSION:
         raise InputError(
-            f"this lassodual reads version {VERSION} of the format, and the file is version "
-            f"{case['version']!r}. Upgrade lassodual."
+            f"this lassodual reads version {VERSION} of the format, and the file gives version "
+            f"{case['version']!r}. Correct it, or upgrade lassodual."
         )
     for key in sorted(case.keys() - KEYS):
         choices = get_close_matches(key.lower(), KEYS, 1) or KEYS

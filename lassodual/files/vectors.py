@@ -17,9 +17,12 @@ from lassodual.files.text import AnyPath, about, read_json, read_text, repeated
 
 INTERCEPTS = ("(intercept)", "intercept", "intercept_", "const", "_cons", "a0")
 MISSING = ("na", "n/a", "#n/a", "nan", "null", "none", "inf", "-inf")
-# What R and NumPy print around numbers: a sparse matrix's banner, `[7]`, and outer brackets.
-PRINTED = re.compile(r"(?m)^\d+ x \d+ .*Matrix of class.*|^ *\[\d+,?\](?= +\S)|^ *\[(?!,)|\] *$")
+# What R and NumPy print around numbers: comments, a matrix's banner, `[7]` and outer brackets.
+PRINTED = re.compile(
+    r"(?m)^# .*|^\d+ x \d+ .*Matrix of class.*|^ *\[\d+,?\](?= +\S)|^ *\[(?!,)|\] *$"
+)
 
+Entries = tuple[list[Row], list[str] | None]
 Labelled = tuple[Any, Sequence[str] | None]
 
 
@@ -38,53 +41,63 @@ def _is_value(cell: str) -> bool:
     return word in (".", *MISSING) or re.match(r"[-+−(]?[.,]?\d", word) is not None
 
 
-def _entries(table: list[Row], delimiter: str) -> tuple[list[Row], list[str] | None]:
-    """One cell for each entry, and the entries' names, from a column or from rows of values."""
-    start = next((i for i, (_, cells) in enumerate(table) if _is_value(cells[-1])), None)
-    if start is None:
-        raise InputError("there are no numbers in it. Write one on each line.")
-    above, body = [cells for _, cells in table[:start]], table[start:]
-    if not body[0][1][0].strip() and len(body) > 1:
-        # pandas heads a series with `,0`.
-        above, body = [body[0][1]], body[1:]
-    across = [(number, [cell]) for number, cells in body for cell in cells]
-    if len(body) == 1 and above and len(across) > 1 and _is_value(body[0][1][0]):
-        if len(above[-1]) == len(across):
-            named = [(entry, name) for entry, name in zip(across, above[-1], strict=True) if name]
-            return [entry for entry, _ in named], [name.strip() for _, name in named]
-    elif delimiter == " " and len(table) > 2 and len(table[0][1]) > 1 and start == 1:
-        # R prints a long named vector as lines of names over lines of values.
-        heads, values = table[::2], table[1::2]
-        if [len(cells) for _, cells in heads] == [len(cells) for _, cells in values] and all(
-            _is_value(cell) for _, cells in values for cell in cells
-        ):
-            entries = [(number, [cell]) for number, cells in values for cell in cells]
-            return entries, [name for _, cells in heads for name in cells]
-    counted = [cells[0].strip() for _, cells in body if len(cells) == 2]
-    indexed = len(body) > 1 and tuple(counted) in (numbered(len(body), 0), numbered(len(body)))
-    if all(_is_value(cells[0]) for _, cells in across) and not (indexed and above):
-        if len(body) > 1 and len(across) > len(body) and delimiter != " ":
-            raise InputError(
-                "expected one row or one column of numbers, but found several of each. "
-                "Keep one vector, and use --decimal , if the commas are decimal marks."
-            )
-        return across, None
+def _named_across(table: list[Row]) -> Entries | None:
+    """Lines of names, each over a line of values: a table of one row, or R's named vector."""
+    heads, values = table[::2], table[1::2]
+    if [len(cells) for _, cells in heads] != [len(cells) for _, cells in values]:
+        return None
+    names = [name.strip() for _, cells in heads for name in cells]
+    entries = [(number, [cell]) for number, cells in values for cell in cells]
+    # A column with no name holds the row's name.
+    first = 0 if names[0] else 1
+    if len(names) < 2 or any(_is_value(c[-1]) for _, c in heads):
+        return None
+    if not all(_is_value(cell) for _, (cell,) in entries[first:]):
+        return None
+    return entries[first:], names[first:]
+
+
+def _named_down(body: list[Row], delimiter: str) -> Entries:
+    """A name and a value on each line."""
     for number, cells in body:
         if len(cells) > 2 and delimiter != " " and _is_value(cells[-2]):
             raise InputError(f"row {number} has several numbers. Keep a name and one value.")
-    if all(len(cells) == 1 for _, cells in body):
-        return body, None
     padded = [(number, [*cells, ""] if len(cells) == 1 else cells) for number, cells in body]
     labels = [" ".join(cells[:-1]) if delimiter == " " else cells[-2] for _, cells in padded]
     return [(number, cells[-1:]) for number, cells in padded], [name.strip() for name in labels]
 
 
+def _entries(table: list[Row], delimiter: str) -> Entries:
+    """One cell for each entry, and the entries' names if they have any."""
+    # Headings end at the first value. An intercept is never one, or a damaged one would be lost.
+    start = next((i for i, (_, cells) in enumerate(table) if _is_value(cells[-1])), None)
+    if start is None:
+        raise InputError("no line ends in a number. Write a value, or a name and a value, on each.")
+    if start and (across := _named_across(table[start - 1 :])):
+        return across
+    start = next((i for i in range(start) if fold(table[i][1][0]) in INTERCEPTS), start)
+    # pandas heads a series with `,0`.
+    start += table[start][1] == ["", "0"] and start + 1 < len(table)
+    body = table[start:]
+    flat = [(number, [cell]) for number, cells in body for cell in cells]
+    indexed = start and _are_positions([cells[0].strip() for _, cells in body])
+    if len(flat) == len(body):
+        return flat, None
+    if (indexed and len(flat) == 2 * len(body)) or not all(_is_value(c) for _, (c,) in flat):
+        return _named_down(body, delimiter)
+    if len(body) > 1 and delimiter != " ":
+        raise InputError(
+            "expected one row or one column of numbers, but found several of each. "
+            "Keep one vector, and use --decimal , if the commas are decimal marks."
+        )
+    return flat, None
+
+
 def _from_text(text: str, decimal: str | None) -> Labelled:
-    lines = PRINTED.sub("", text).split("\n")
+    lines = PRINTED.sub("", text.replace("\xa0", " ")).split("\n")
     delimiter = find_delimiter(lines)
     delimiter = " " if delimiter == decimal else delimiter
-    table = [row for row in rows(lines, delimiter) if not row[1][0].startswith("# ")]
-    entries, labels = _entries(table, delimiter)
+    entries, labels = _entries(list(rows(lines, delimiter)), delimiter)
     # R prints a sparse matrix's zeros as dots.
     entries = [(number, ["0" if cell.strip() == "." else cell]) for number, (cell,) in entries]
     return numbers(lambda: entries, ["value"], delimiter, decimal)[:, 0], labels
@@ -137,17 +150,18 @@ def _are_positions(labels: Sequence[str]) -> bool:
 def _by_name(values: Array, labels: Sequence[str], columns: Sequence[str]) -> Coefficients:
     if len(labels) != len(values):
         raise InputError(f"there are {len(labels)} names for {len(values)} values.")
-    entries = list(zip(labels, matches(labels, columns), values, strict=True))
-    constants = [e for e in entries if e[1] is None and fold(e[0]) in INTERCEPTS][:1]
-    intercept = float(constants[0][2]) if constants else None
-    entries = [entry for entry in entries if not (constants and entry is constants[0])]
-    labels, places, x = ([entry[k] for entry in entries] for k in range(3))
-    if None in places and len(labels) == len(columns) and _are_positions(labels):
-        return Coefficients(np.array(x), intercept)
-    if None in places:
+    found, intercept = matches(labels, columns), None
+    strangers = [i for i, place in enumerate(found) if place is None]
+    for i in [i for i in strangers if fold(labels[i]) in INTERCEPTS][:1]:
+        intercept, values = float(values[i]), np.delete(values, i)
+        labels, found = [*labels[:i], *labels[i + 1 :]], found[:i] + found[i + 1 :]
+    if None in found and len(labels) == len(columns) and _are_positions(labels):
+        return Coefficients(values, intercept)
+    if None in found:
         raise InputError(
-            f"{labels[places.index(None)]!r} is not a column of A. Those are {listing(columns)}."
+            f"{labels[found.index(None)]!r} is not a column of A. Those are {listing(columns)}."
         )
+    places = [place for place in found if place is not None]
     if (twice := repeated(places)) is not None:
         raise InputError(f"the column {columns[twice]!r} has two values. Keep one.")
     if missing := sorted(set(range(len(columns))) - set(places)):
@@ -155,7 +169,7 @@ def _by_name(values: Array, labels: Sequence[str], columns: Sequence[str]) -> Co
             f"there is no value for {listing([columns[j] for j in missing])}. "
             "Give one for every column, zeros too."
         )
-    return Coefficients(np.array(x)[np.argsort(places)], intercept)
+    return Coefficients(values[np.argsort(places)], intercept)
 
 
 def read_coefficients(
@@ -170,7 +184,7 @@ def read_coefficients(
         if len(found.x) != len(columns):
             hint = ""
             if len(found.x) == len(columns) + 1:
-                hint = " If one is the intercept, name it so, or move it to --intercept-value."
+                hint = " If one is a heading, remove it. If one is the intercept, name it so."
             raise InputError(
                 f"expected {len(columns)} values, one for each column, but found {len(found.x)}."
                 + hint

@@ -32,12 +32,12 @@ def _broken_in_family(found: Judgement, lasso: Lasso, p: Array) -> str | None:
         if over[j := over.argmax()] > 0:
             name = column(found.model, j)
             return f"Aᵀp has size {reach[j]:.8g} at {name}, where the limit is {limits[j]:.8g}"
-    slack = (rtol + GAP_ROUNDING) * size
-    if lasso.sqrt and size - slack > 1:
+    room = (rtol + GAP_ROUNDING) * size
+    if lasso.sqrt and size - room > 1:
         return f"its length is {size:.8g}, and the limit is 1"
-    if lasso.intercept and abs(p.sum()) > (slack + noise) * math.sqrt(len(p)):
+    if lasso.intercept and abs(p.sum()) > (room + noise) * math.sqrt(len(p)):
         return f"it sums to {p.sum():.6g}, and the intercept makes that 0"
-    if lasso.row_weights is not None and (np.abs(p[lasso.row_weights == 0]) > slack).any():
+    if lasso.row_weights is not None and (np.abs(p[lasso.row_weights == 0]) > room).any():
         return "it is not zero on a row of weight zero"
     return None
 

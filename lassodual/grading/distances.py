@@ -19,8 +19,11 @@ from lassodual.grading.excess import Judgement, mean_residual, row_balls
 from lassodual.oracle.prove import prove
 from lassodual.oracle.screening import screen
 
-# Past these supports, the bound in floats and `prove` would take more than a few seconds.
-LARGEST_IN_FLOATS, LARGEST_PROVED = 3000, 120
+# Printing a result finds these bounds, so they must come in a second or two. That limits the
+# columns in floats, the tight constraints for `prove`, and its rows where the fit interpolates.
+LARGEST_IN_FLOATS, LARGEST_PROVED, LARGEST_INTERPOLATED = 3000, 120, 40
+# Only to guess the cost of `prove`: what counts as a tight constraint, or as no residual.
+NEARLY = 1e-6
 
 
 def _radius(excess: arb, modulus: arb) -> arb:
@@ -56,9 +59,18 @@ def _box_in_floats(found: Judgement, lasso: Lasso) -> tuple[Array, Array] | None
     return low, high
 
 
+def _is_quick_to_prove(found: Judgement, lasso: Lasso) -> bool:
+    ours = found.reference
+    reach = np.abs(lasso.design.correlate(ours.p))
+    tight = np.count_nonzero((reach >= (1 - NEARLY) * lasso.penalties) | (ours.x != 0))
+    misfit = np.linalg.norm(lasso.design.values @ ours.x + ours.intercept - lasso.y.value)
+    interpolates = misfit <= NEARLY * np.linalg.norm(lasso.y.value)
+    return tight <= LARGEST_PROVED and not (interpolates and len(ours.p) > LARGEST_INTERPOLATED)
+
+
 def _box(found: Judgement, lasso: Lasso) -> tuple[Array, Array] | None:
     box = _box_in_floats(found, lasso)
-    if box is not None or np.count_nonzero(found.reference.x) > LARGEST_PROVED:
+    if box is not None or not _is_quick_to_prove(found, lasso):
         return box
     try:
         proof = prove(found.model)

@@ -187,6 +187,9 @@ def coefficients(tmp_path):
         ("coef\n1.5\n\n0\n-2", None),
         ("[ 1.5  0.\n -2. ]", None),
         ("[1.5, 0, -2]", None),
+        ("# Saved 2024-01-02\n1.5\n0\n-2", None),
+        (",z,age,blood pressure\ns0,-2,1.5,0", None),
+        ("     [,1]\n[1,]  1.5\n[2,]  0.0\n[3,] -2.0", None),
         ("[1] 1.5 0.0\n[3] -2.0\n", None),
         (",0\n0,1.5\n1,0\n2,-2\n", None),
         ('"","x"\n"1",1.5\n"2",0\n"3",-2\n', None),
@@ -222,6 +225,8 @@ def test_coefficients_as_tools_print_them(coefficients, text, intercept):
         ("age,1,2\nblood pressure,1,2\nz,2,3\n", "several numbers"),
         ("1,5\n2,5\n3,5\n", "--decimal"),
         ("1,5\n2\n", "--decimal"),
+        ("term,value\n(Intercept),#DIV/0!\nage,1\nblood pressure,2\nz,3\n", "row 2.*DIV"),
+        ("(Intercept),\nage,1\nblood pressure,2\nz,3\n", "row 1.*empty"),
     ],
 )
 def test_refused_coefficients(coefficients, text, message):
