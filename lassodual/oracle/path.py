@@ -126,7 +126,7 @@ def _nodes(lasso: Lasso, most: int) -> list[Node]:
             if node.penalty > last or (lasso.sqrt and node.interpolates):
                 node = node._replace(penalty=last)
         nodes.append(node)
-        if node.penalty < lasso.alpha.value or not (node.enter or node.leave):
+        if node.penalty < lasso.alpha.value or node.last:
             break
         if len(nodes) > most:
             raise InputError(

@@ -9,7 +9,8 @@ import numpy as np
 from flint import ctx
 
 from lassodual.algebra.balls import above
-from lassodual.algebra.data import Array, Indices
+from lassodual.algebra.data import Array
+from lassodual.errors import InputError
 from lassodual.family import Lasso
 from lassodual.model import Model, require_model
 from lassodual.oracle.certificate import Certificate
@@ -17,6 +18,7 @@ from lassodual.oracle.exact import require_size, warm_start
 from lassodual.results import Result
 from lassodual.solvers.arithmetic import Balls, ball
 from lassodual.solvers.faces import Face, Frame
+from lassodual.solvers.independence import most_independent
 from lassodual.solvers.pivots import (
     BITS,
     Optimum,
@@ -34,6 +36,10 @@ SMALL_SUPPORT = 24
 LARGEST_IN_BALLS = 2000
 # A ball with this many correct bits rounds outward to within two floats of its number.
 SHARP_BITS = 60
+# The columns tried for moving a whole face. For generic data one is enough.
+PROBES = 16
+# Each unpenalised column beyond a full face ties, and takes time as the cube of the face.
+MOST_TIED_WORK = 10**8
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -73,8 +79,8 @@ def strictly_optimal(found: Optimum) -> bool:
     )
 
 
-def _in_balls(frame: Frame, columns: Indices, signs: Any) -> Optimum | None:
-    found = stationary(frame, first_face(frame, columns, signs))
+def _in_balls(frame: Frame, face: Face) -> Optimum | None:
+    found = stationary(frame, face)
     if found is None or not all(entry.is_finite() for entry in found.p):
         return None
     # The square-root loss can trade fit for penalty if ‖p‖ = 1 and p is in the columns' span.
@@ -84,6 +90,18 @@ def _in_balls(frame: Frame, columns: Indices, signs: Any) -> Optimum | None:
         or (found.face.interpolates and found.p.dot(found.p) < 1)
     )
     return found if pinned and strictly_optimal(found) else None
+
+
+def _all_unbounded(frame: Frame, face: Face) -> bool:
+    """Whether balls show that every coefficient takes every value, as in wide least squares.
+
+    A full face spans each other column, so those are free. It remains to move each of its own.
+    """
+    others = np.setdiff1d(np.flatnonzero(frame.free), face.columns)[:PROBES]
+    if not (frame.free.all() and len(face.columns) == frame.most and len(others)):
+        return False
+    sides = frame.correlate(face.columns, frame.weigh(frame.block(others)).T)
+    return bool(np.all(np.any(frame.solve(face.columns, sides) != 0, axis=1)))
 
 
 def _outward(end: Any, side: int) -> float:
@@ -105,6 +123,12 @@ def _ranges(
 def _in_rationals(lasso: Lasso, start: Array | Face) -> tuple[Optimum, SolutionSet]:
     size = len(start.columns) if isinstance(start, Face) else int(np.count_nonzero(start))
     require_size(lasso, size, "A proof in rationals, which ties and certificates need,")
+    surplus = np.count_nonzero(np.broadcast_to(lasso.penalties == 0, lasso.design.shape[1])) - size
+    if size >= most_independent(lasso) and surplus * size**3 > MOST_TIED_WORK:
+        raise InputError(
+            f"The fit is exact with {size} columns, and {surplus} more are unpenalised. That is "
+            "past the limit for exact ranges. Use alpha > 0, l2 > 0 or fewer columns."
+        )
     optimum = exactly(lasso, start)
     return optimum, SolutionSet(optimum)
 
@@ -119,10 +143,15 @@ def prove(model: Model) -> Proof:
     with ctx.workprec(BITS):
         if size > SMALL_SUPPORT:
             frame = Frame(lasso, Balls())
-            found = _in_balls(frame, *support(frame, guess))
+            face = first_face(frame, *support(frame, guess))
+            if _all_unbounded(frame, face):
+                ends: Any = {(j, side): None for j in range(cols) for side in (-1, 1)}
+                ranges = _ranges(cols, ends, dict.fromkeys(range(cols), 0))
+                return Proof(False, *ranges, "balls", (lasso, face))
+            found = _in_balls(frame, face)
             if found is None:
                 start = approximate(lasso, guess).face
-                found = _in_balls(frame, start.columns, start.signs)
+                found = _in_balls(frame, first_face(frame, start.columns, start.signs))
         if found is None:
             optimum, every = _in_rationals(lasso, start)
             ranges = _ranges(cols, every.ends, every.signs_taken)

@@ -6,7 +6,8 @@ many bits. The last two work at flint's current precision.
 
 import math
 from fractions import Fraction
-from typing import Any
+from numbers import Rational
+from typing import Any, NamedTuple
 
 import numpy as np
 from flint import arb, arb_mat, ctx, fmpq, fmpq_mat
@@ -22,6 +23,14 @@ Numbers = Any
 middle = np.frompyfunc(arb.mid, 1, 1)
 
 
+@Rational.register
+class _Reduced(NamedTuple):
+    """`Fraction` trusts a `Rational` to be in lowest terms, and skips a slow common divisor."""
+
+    numerator: int
+    denominator: int
+
+
 def ball(number: Any) -> Any:
     """Any of these numbers as a ball, at the current precision."""
     return number.ball(ctx.prec) if isinstance(number, Surd) else arb(number)
@@ -32,7 +41,7 @@ def fraction(number: Any) -> Fraction:
     if isinstance(number, arb):
         mantissa, exponent = number.mid().man_exp()
         return int(mantissa) * Fraction(2) ** int(exponent)
-    return Fraction(int(number.numerator), int(number.denominator))
+    return Fraction(_Reduced(int(number.numerator), int(number.denominator)))  # type: ignore[call-overload]
 
 
 def nearest(number: Any, name: str) -> float:

@@ -83,6 +83,7 @@ class Frame:
         self.peaks, self.most = column_peaks(lasso.design), most_independent(lasso)
         self.unpenalised = (float_weights(lasso) == 0) | (lasso.alpha.value == 0)
         self.free = self.unpenalised & (not lasso.positive)
+        self.pull = self.chop(self.weigh(self.y), np.abs(self.y * self.s))
         self._converted: dict[int, Numbers] = {}
         self._gram: tuple[dict[int, int], Numbers] = {}, np.empty((0, 0), dtype=object)
 
@@ -163,7 +164,7 @@ class Frame:
         return self.chop(x, np.abs(x * sizes).sum() / sizes)
 
     def face(self, columns: Indices, signs: Any) -> Face:
-        arithmetic, pull = self.arithmetic, self.weigh(self.y)
+        arithmetic, pull = self.arithmetic, self.pull
         across = arithmetic.matrix(self.block(columns))
         sides = np.column_stack([arithmetic.times(across, pull), self.weights(columns) * signs])
         solved = arithmetic.tidy(self.solve(columns, sides))

@@ -60,5 +60,5 @@ def trace(lasso: Lasso) -> Iterator[Node]:
             node, active = precise.step(active)
             nodes = [node]
         yield from nodes
-        if not (nodes[-1].enter or nodes[-1].leave):
+        if nodes[-1].last:
             return

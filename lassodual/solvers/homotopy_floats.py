@@ -38,6 +38,9 @@ class FloatSteps:
         self.longest = max(1, min(LONGEST_RUN, RUN_ENTRIES // max(rows, cols)))
         self.run = min(self.longest, SHORTEST_RUN if cols > self.slack * WIDTHS[0] else LONGEST_RUN)
         self.size = math.sqrt(self.source.target @ self.source.target)
+        self.uncentred = float(np.linalg.norm(self.source.weigh(lasso.y.value)))
+        # Centring is accurate to the centred length, but only on a dense column with no weights.
+        self.rough = lasso.intercept and (lasso.design.sparse or self.source.roots is not None)
         self.c = self.source.weigh(self.source.target) @ lasso.design.values
         # The higher a column's score, the sooner it is expected to enter.
         self.scores = self._reach(self.c) / self.w
@@ -49,6 +52,8 @@ class FloatSteps:
         lasso, sizes = self.lasso, np.append(self.lengths[~self.ignored], self.size)
         # Centring would magnify the rounding of fractions.
         blurred = lasso.intercept and not (lasso.design.exact is None and lasso.y.exact is None)
+        # A constant y leaves nothing but rounding.
+        blurred |= self.size < kernel.MARGIN * kernel.EPSILON * self.uncentred
         return not blurred and bool(1 / SAFE_RANGE < sizes.min() <= sizes.max() < SAFE_RANGE)
 
     def _reach(self, c: Array) -> Array:
@@ -104,13 +109,13 @@ class FloatSteps:
             U[:k, :k] = np.linalg.cholesky(G[order[:k]][:, order[:k]], upper=True)
         except np.linalg.LinAlgError:
             return nodes[:0], X[:0], V[:0]
-        # A sparse column is centred only after its products, so its whole length sets their error.
         lengths = np.sqrt(np.abs(G.diagonal()[:m]))
-        if lasso.design.sparse:
+        if self.rough:
             lengths = np.maximum(lengths, self.lengths[columns])
         data = G, self.w[columns], lengths, np.random.default_rng(k).standard_normal(m) * lengths
         end = 0.0 if lasso.sqrt else lasso.alpha.value
-        rules = self.size, end, most_independent(lasso), lasso.positive
+        size = self.uncentred if self.rough else self.size
+        rules = size, end, most_independent(lasso), lasso.positive
         anchored = self._anchored(U, order[:k], signs)
         count = kernel.follow(data, anchored, (U, order, k, signs), rules, out)
         return nodes[:count], X[:count], V[:count]
@@ -171,7 +176,7 @@ class FloatSteps:
         for (penalty, event, sign, _, full), x, p in zip(run[0].tolist(), *run[1:], strict=True):
             changed = () if event == kernel.END else (int(columns[int(event)]),)
             enter, leave = (changed, ()) if sign else ((), changed)
-            found.append(Node(penalty, columns, x, p, bool(full), enter, leave))
+            found.append(Node(penalty, columns, x, p, bool(full), enter, leave, not changed))
             if enter:
                 active[enter[0]] = int(sign)
             elif leave:

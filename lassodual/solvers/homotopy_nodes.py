@@ -12,7 +12,7 @@ class Node(NamedTuple):
     """The lower end of one piece of the squared loss's path.
 
     `penalty` is α, or `α/‖p‖` for the square-root loss, and `x` holds the entries on `columns`.
-    On a piece that `interpolates`, `p` is a multiple of α. The path's last node has no event.
+    On a piece that `interpolates`, `p` is a multiple of α.
     For the squared loss `p` may be `None`, where the residual of `x` gives it accurately.
     """
 
@@ -23,3 +23,4 @@ class Node(NamedTuple):
     interpolates: bool
     enter: tuple[int, ...] = ()
     leave: tuple[int, ...] = ()
+    last: bool = False

@@ -100,9 +100,9 @@ class PreciseSteps:
             all_nearest(p, "The dual point"),
             face.interpolates,
         )
-        if not alpha > end:
-            return node, active
         zero = (x == 0) & (face.signs != 0)
+        if not alpha > end:
+            return node._replace(leave=tuple(face.columns[zero].tolist()), last=True), active
         tight = dict(zip(face.columns[zero].tolist(), face.signs[zero], strict=True))
         for columns, signs, excess in frame.excesses(face.columns, p, alpha):
             reached = ~(excess < 0) & ~self.ignored[columns]

@@ -200,7 +200,7 @@ def _search(frame: Frame, face: Face) -> Optimum:
     Each face proposes its own root once, and otherwise the bracket shrinks. Near enough to the
     root, every optimal face is optimal at the root too, so the search ends.
     """
-    penalty, centred = frame.alpha, frame.weigh(frame.y)
+    penalty, centred = frame.alpha, frame.pull
     low, high = frame.zero, _short(frame, 2 * frame.arithmetic.root(centred.dot(centred)) * penalty)
     for _ in _rounds(frame):
         found, alpha = stationary(frame, face), low
@@ -229,7 +229,7 @@ def _search(frame: Frame, face: Face) -> Optimum:
 
 def last_face(frame: Frame, face: Face) -> Face:
     """A face whose `u` has the least residual. If that is zero, it is optimal as α falls to 0."""
-    centred = frame.weigh(frame.y)
+    centred = frame.pull
     size = frame.arithmetic.convert(float(frame.peaks.max() or 1.0))
     alpha = _short(frame, np.abs(centred).sum() * size / PLUNGE)
     for _ in _rounds(frame):

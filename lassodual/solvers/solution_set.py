@@ -21,7 +21,7 @@ from lassodual.solvers.surds import Surd
 Vector = dict[int, Any]
 
 # Limits on the tied columns, in entries of `A` and in 64-bit words that pivots rewrite.
-MOST_TIED_ENTRIES, MOST_WORDS = 500_000, 300_000_000
+MOST_TIED_ENTRIES, MOST_WORDS = 500_000, 20_000_000
 
 
 @dataclass(frozen=True)
