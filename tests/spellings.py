@@ -133,6 +133,15 @@ OTHERS = {
         + norm1(cp.vstack([x / w, c]) - x[::-1])
     ),
     "zero multiples": lambda x: least(fit(x) + 0 * norm(x) + cp.sum(x) / 3 + norm1(x[:0])),
+    "parameters as data": lambda x: least(
+        norm(cp.Parameter(A.shape, value=A) @ x - y)
+        + cp.Parameter(P, nonneg=True, value=w) @ cp.abs(x) / 9,
+        cp.multiply(sp.csr_array(np.diag(w)), cp.diag(x)) <= knob(0.1),
+    ),
+    "three axes": lambda x: least(
+        norm1(cp.sum((T := var((2, 3, 2))) - c[:2], axis=(0, 2)))
+        + sum_squares(cp.transpose(T, (2, 0, 1)) @ M.T - 1)
+    ),
     "feasibility": lambda x: least(0, A[:2] @ x == 1),
 }
 SPELLINGS = LASSOS | OTHERS

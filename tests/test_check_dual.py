@@ -40,6 +40,12 @@ def in_the_primal_variable(A, y, alpha):
     return cp.Problem(objective, [cp.abs(A.T @ (y - A @ x)) <= alpha])
 
 
+def in_a_large_ball(A, y, alpha):
+    v = cp.Variable(len(y))
+    feasible = [cp.abs(A.T @ v) <= 1e6 * alpha, cp.sum_squares(v) <= 1e12]
+    return cp.Problem(cp.Maximize(y @ v / 1e6), feasible)
+
+
 def primal(A, y, alpha):
     x = cp.Variable(A.shape[1])
     return cp.Problem(cp.Minimize(cp.sum_squares(A @ x - y) / 2 + alpha * cp.norm1(x)))
@@ -65,6 +71,7 @@ RIGHT = {
     "huge variable": (ld.lasso, dual(distance, scale=-1e-9)),
     "Osborne's": (ld.lasso, in_the_primal_variable),
     "square root": (ld.sqrt_lasso, sqrt_dual(scale=-1e6)),
+    "squared radius": (ld.sqrt_lasso, in_a_large_ball),
     "power 2": (power, dual(lambda y, p: -cp.sum_squares(p) / 4 - p @ y)),
     "five weights": (
         lasso_with(weights=WEIGHTS),
@@ -106,6 +113,7 @@ WRONG = [
     (ld.lasso, dual(sense=cp.Minimize), "concave objective is minimised"),
     (ld.lasso, dual(lambda y, p: -distance(y, p), sense=cp.Minimize), "minimised.*wrong sign"),
     (ld.lasso, dual(nearest, sense=cp.Minimize), "projection"),
+    (ld.lasso, lambda *data: -primal(*data), "primal, negated"),
     (ld.lasso, primal, "form of the primal"),
     (ld.lasso, dual(nearest), "not convex .* objective"),
     (ld.lasso, dual(feasible=lambda A, p, a: [cp.norm1(p) >= a]), "not convex .* constraints"),
@@ -119,7 +127,8 @@ WRONG = [
     (ld.sqrt_lasso, sqrt_dual(radius=1.01), "bound on ‖p‖₂: it is 1.01 times"),
     (lasso_with(intercept=True), dual(), "intercept"),
     (lasso_with(positive=True), dual(), "x ≥ 0"),
-    (lasso_with(l2=0.5), dual(), "ridge"),
+    (lasso_with(l2=0.5), dual(), "ridge term is missing"),
+    (lasso_with(l2=0.5), lambda *data: ld.lasso(*data, l2=1).dual(), "dual at 2·l2"),
     (lasso_with(weights=WEIGHTS), dual(), "weights are missing"),
     (ridge_in_l2, dual(), "Wrong norm: Aᵀp is bounded in ℓ∞"),
 ]

@@ -145,6 +145,18 @@ def test_a_wrong_optimum_breaks_the_statement(monkeypatch, number):
     assert not run(number).holds
 
 
+def test_a_concave_conjugate_breaks_statement_6(monkeypatch):
+    found = F.numerical_conjugate(np.square, np.arange(9.0))
+    concave = replace(found, conjugate=-found.conjugate)
+    monkeypatch.setattr(F, "numerical_conjugate", lambda *_: concave)
+    assert not any(each.holds for each in run(6, grid=found.x).comparisons)
+
+
+def test_the_wrong_problem_breaks_statement_28(monkeypatch):
+    monkeypatch.setattr(ld.Model, "dual", ld.Model.primal)
+    assert not run(28).holds
+
+
 @pytest.mark.parametrize("number", [16, *range(18, 28)])
 def test_a_wrong_solution_breaks_the_statement(monkeypatch, number):
     def wrong(model):

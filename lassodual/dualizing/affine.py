@@ -1,7 +1,7 @@
 """Affine maps of the problem's unknowns, which are numbered as columns.
 
-They are held in plain NumPy, since each SciPy operation costs about a twentieth of what CVXPY
-needs to compile a small problem.
+They are held in plain NumPy, since a few SciPy operations cost as much as CVXPY needs to compile
+a small problem.
 """
 
 from collections.abc import Callable, Sequence
@@ -14,8 +14,9 @@ import scipy.sparse as sp
 
 from lassodual.algebra.data import Array, Indices
 
-# A matrix is assembled dense if the user's dense data fill at least this share of it.
-DENSE_SHARE = 0.5
+# A matrix is assembled dense if the user's dense data fill this share of it. Up to SMALL_AREA
+# entries the share is SMALL_SHARE, since a sparse matrix would take longer to make.
+DENSE_SHARE, SMALL_SHARE, SMALL_AREA = 0.5, 0.2, 2**18
 # Two maps are multiples of each other if they are so to a few roundings.
 ROUNDING = 4 * float(np.finfo(float).eps)
 
@@ -154,6 +155,8 @@ class Affine:
 
         The factor of an empty row is zero.
         """
+        if any(p.dense and np.count_nonzero(p.values[0]) > 1 for p in self.pieces):
+            return None
         if sum(np.count_nonzero(piece.values) for piece in self.pieces) > len(self):
             return None
         rows, cols, values = self.entries
@@ -189,10 +192,10 @@ class Affine:
         shape = len(self), len(columns)
         place = np.zeros(columns.max(initial=0) + 1, dtype=np.intp)
         place[columns] = np.arange(len(columns))
+        area = shape[0] * shape[1]
         filled = sum(piece.values.size for piece in self.pieces if piece.dense)
-        if filled < DENSE_SHARE * shape[0] * shape[1]:
-            rows, cols, values = self.entries
-            return sp.csc_array((values, (rows, place[cols])), shape=shape)
+        if filled < area * (DENSE_SHARE if area > SMALL_AREA else SMALL_SHARE):
+            return self._sparse(shape, place)
         matrix = np.zeros(shape)
         for piece in self.pieces:
             rows, cols, values = piece.rows, place[piece.cols], piece.values
@@ -202,6 +205,19 @@ class Affine:
                 matrix[rows[0] : rows[-1] + 1, cols[0] : cols[-1] + 1] += values
             else:
                 matrix[np.ix_(rows, cols)] += values
+        return matrix
+
+    def _sparse(self, shape: tuple[int, int], place: Indices) -> Any:
+        """Large dense blocks are in the order of compressed rows already, and need no sorting."""
+        large = [piece for piece in self.pieces if piece.dense and piece.values.size > SMALL_AREA]
+        large = [piece for piece in large if (np.diff(piece.rows) > 0).all()]
+        rest = [piece for piece in self.pieces if not any(piece is each for each in large)]
+        rows, cols, values = self._like(self.offset, rest).entries
+        matrix = sp.csr_array((values, (rows, place[cols])), shape=shape)
+        for rows, cols, values in large:
+            ends = np.cumsum(np.bincount(rows + 1, minlength=shape[0] + 1)) * len(cols)
+            block = values.ravel(), np.tile(place[cols], len(rows)), ends
+            matrix = matrix + sp.csr_array(block, shape=shape)
         return matrix
 
     def at(self, point: Array) -> Array:

@@ -10,13 +10,12 @@ from typing import Any
 
 import cvxpy as cp
 import numpy as np
-import scipy.sparse as sp
-from cvxpy.atoms.quad_form import decomp_quad
 
 from lassodual import functions as F
 from lassodual.algebra.data import Array, Indices
 from lassodual.dualizing.affine import Affine
 from lassodual.dualizing.expressions import Flattener, labels, name
+from lassodual.dualizing.factoring import factor
 from lassodual.dualizing.terms import (
     Abs,
     Groups,
@@ -35,8 +34,6 @@ NORMS = {"abs", "norm1", "norm_inf", "pnorm", "normNuc", "sigma_max"}
 QUADRATICS = {"power", "quad_over_lin", "quad_form"}
 EXTREMES = {"max", "maximum", "min", "minimum"}
 SMOOTH = {"huber", "logistic", "exp"}
-# With a unit diagonal, a pivot of a quadratic form this small is a zero that was rounded.
-ZERO_PIVOT = 1e-14
 
 
 def unsupported(what: str) -> InputError:
@@ -109,7 +106,7 @@ class Atoms(Flattener):
             if isinstance(leaf, cp.Variable):
                 yield Term(self.flatten(leaf).after(own[None]))
             else:
-                yield from self._of_atom(leaf, own)
+                yield from self.of_atom(leaf, own)
 
     def sole(self, form: Affine) -> Any:
         """The one term that a sum of norms, or of squares, stacks into. Otherwise `None`."""
@@ -132,8 +129,11 @@ class Atoms(Flattener):
     def squares(self, atom: cp.Expression) -> tuple[Affine, Array, Indices]:
         """`u`, `w` and labels, for an atom each of whose entries is `Σ w_i·u_i²` over a label."""
         if name(atom) == "quad_form":
-            form, weights = self._diagonalised(atom)
-            return form, weights, np.zeros(len(form), dtype=np.intp)
+            sign = 1.0 if atom.is_atom_convex() else -1.0
+            form, Q = self.argument(atom.args[0]).upright(), self.value(atom.args[1])
+            root, weights = factor(Q if sign > 0 else -Q)
+            form = form if root is None else form.after(root)
+            return form, sign * weights, np.zeros(len(form), dtype=np.intp)
         form = self.magnitude(atom.args[0])
         return form, *self._square_weights(atom)
 
@@ -145,26 +145,7 @@ class Atoms(Flattener):
             raise InputError("quad_over_lin needs a positive second argument.")
         return np.full(count, 1 / divisor), labels(atom)
 
-    def _diagonalised(self, atom: cp.Expression) -> tuple[Affine, Array]:
-        form, Q = self.argument(atom.args[0]).upright(), self.value(atom.args[1])
-        diagonal = Q.diagonal()
-        if (Q.count_nonzero() if sp.issparse(Q) else np.count_nonzero(Q)) == np.count_nonzero(
-            diagonal
-        ):
-            factor, weights, mixed = None, diagonal, diagonal.min() < 0 < diagonal.max()
-        else:
-            units = np.sqrt(np.where(diagonal == 0, np.abs(diagonal).max() or 1, np.abs(diagonal)))
-            balanced = Q / units / units[:, None]
-            balanced = sp.csc_array(balanced) if sp.issparse(Q) else balanced
-            scale, up, down = decomp_quad(balanced, ZERO_PIVOT)
-            factor, other = (up, down) if atom.is_atom_convex() else (down, up)
-            mixed = other.shape[1] and abs(other).max() > ZERO_PIVOT**0.25
-            weights = np.full(factor.shape[1], scale if atom.is_atom_convex() else -scale)
-        if mixed:
-            raise InputError("The problem is not convex: the matrix of quad_form is indefinite.")
-        return (form if factor is None else form.after(factor.T * units)), weights
-
-    def _of_atom(self, atom: cp.Expression, w: Array) -> Iterator[Term]:
+    def of_atom(self, atom: cp.Expression, w: Array) -> Iterator[Term]:
         kind, first = self.kind(atom), atom.args[0]
         if kind in ("abs", "norm1"):
             w = w if kind == "abs" else w[labels(atom)]
@@ -202,7 +183,7 @@ class Atoms(Flattener):
             if isinstance(term, Normed):
                 level, norm = term.parts()
                 gain = 2 * w[0] * self._square_weights(atom)[0][0] * level**2
-                if type(norm) is F.L2:
+                if type(norm) is F.L2 or len(term.form) == 1:
                     yield Squares(term.form, np.full(len(term.form), gain))
                 else:
                     yield Whole(term.form, F.Scale(gain, F.Squared(norm)))

@@ -8,7 +8,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from lassodual.algebra.convex import Convex, constraints
-from lassodual.algebra.data import Array, Constant
+from lassodual.algebra.data import Array, Constant, Indices
 from lassodual.algebra.design import design
 from lassodual.dualizing.model import Reading
 from lassodual.errors import InputError
@@ -26,6 +26,13 @@ class _Holding(Convex):
     def __init__(self, held: dict[Constant, cp.Expression]) -> None:
         super().__init__()
         self.held = held
+        self._taken: dict[tuple[int, bytes], Any] = {}
+
+    def take(self, v: Any, indices: Indices) -> Any:
+        """A block's formula and its domain share one slice."""
+        if (key := (id(v), indices.tobytes())) not in self._taken:
+            self._taken[key] = super().take(v, indices)
+        return self._taken[key]
 
     def constant(self, data: Constant | float) -> Any:
         return self.held[data] if data in self.held else super().constant(data)
@@ -41,7 +48,9 @@ class Dual(cp.Problem):
     def _derive(self, primal: cp.Problem, p: cp.Variable | None = None) -> None:
         reading = Reading(primal)
         parts, ops = reading.parts, _Holding(reading.held)
-        A = design(parts.A).values
+        A = parts.A
+        if not np.isfinite(A.data if sp.issparse(A) else A).all():
+            design(A)  # It names the entry.
         if p is None or p.size != A.shape[0]:
             p = cp.Variable(A.shape[0], name="p")
         cost, feasible = _dual_parts(ops, parts.f, A, parts.g, bool(parts.intercept), p, -p)

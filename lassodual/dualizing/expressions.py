@@ -1,5 +1,6 @@
 """Flatten CVXPY expressions, column by column, into affine maps of variables and atoms."""
 
+import math
 from bisect import bisect_right
 from typing import Any
 
@@ -11,6 +12,7 @@ from cvxpy.atoms.affine.affine_atom import AffAtom
 from cvxpy.atoms.affine.binary_operators import DivExpression, MulExpression
 from cvxpy.atoms.affine.unary_operators import NegExpression
 
+from lassodual import memory
 from lassodual.algebra.data import Array, Indices
 from lassodual.dualizing.affine import Affine, stack, total
 from lassodual.errors import InputError
@@ -20,6 +22,8 @@ MOVERS = {
     *("index", "special_index", "reshape", "transpose", "Promote", "broadcast_to", "real", "conj"),
     *("Hstack", "Vstack", "Concatenate", "diag_vec", "diag_mat", "upper_tri"),
 }
+# What a triangular matrix costs while it is read, for each entry of its square.
+BYTES_PER_ENTRY = 48
 # Where a class is not named as the function that users call.
 NAMES = {"PnormApprox": "pnorm", "PowerApprox": "power", "HuberAtom": "huber", "Sum": "sum"}
 NAMES |= {"Pnorm": "pnorm", "Power": "power", "QuadForm": "quad_form", "GeoMeanApprox": "geo_mean"}
@@ -31,7 +35,7 @@ def name(atom: cp.Expression) -> str:
 
 
 def numbering(shape: tuple[int, ...], start: int = 0) -> Any:
-    return np.arange(start, start + int(np.prod(shape))).reshape(shape, order="F")
+    return np.arange(start, start + math.prod(shape)).reshape(shape, order="F")
 
 
 def labels(atom: cp.Expression) -> Indices:
@@ -76,7 +80,7 @@ class Flattener:
         """A constant, broadcast to `shape` and flattened."""
         value = self.value(constant)
         value = value.toarray() if sp.issparse(value) else value
-        if value.size != np.prod(shape):
+        if value.size != math.prod(shape):
             value = np.broadcast_to(value, shape)
         return np.asarray(value.ravel(order="F"))
 
@@ -123,6 +127,11 @@ class Flattener:
             return self._product(expression)
         if kind == "sum":
             return self.flatten(args[0]).summed(labels(expression), expression.size)
+        if kind == "Trace" and args[0].ndim == 2:
+            diagonal = self.flatten(args[0]).take(numbering(args[0].shape).diagonal())
+            return diagonal.summed(np.zeros(len(diagonal), dtype=np.intp), 1)
+        if kind == "cumsum":
+            memory.require(BYTES_PER_ENTRY * expression.size * max(shape), "The matrix of cumsum")
         if kind in MOVERS:
             starts = np.cumsum([1, *(arg.size for arg in args)])
             moved = expression.numeric(list(map(numbering, (arg.shape for arg in args), starts)))
@@ -144,11 +153,19 @@ class Flattener:
             return self._by_gradient(product)
         matrix = self.value(constant)
         matrix = matrix.reshape(1, -1) if constant.ndim == 1 else matrix if on_left else matrix.T
-        copies = other.size // matrix.shape[1]
-        if copies > 1:
-            factors = sp.eye_array(copies), sp.coo_array(matrix)
-            matrix = sp.kron(*factors[:: 1 if on_left else -1], format="coo")
-        return self.flatten(other).after(matrix)
+        form, (rows, cols) = self.flatten(other), matrix.shape
+        if (copies := other.size // cols) > 1:
+            # The Kronecker product with an identity, on one side or the other.
+            i, j, values = (
+                (*matrix.coords, matrix.data)
+                if sp.issparse(matrix)
+                else (*np.nonzero(matrix), matrix[matrix != 0])
+            )
+            k = np.arange(copies)[:, None]
+            i, j = (i + rows * k, j + cols * k) if on_left else (copies * i + k, copies * j + k)
+            entries = np.tile(values, copies), (i.ravel(), j.ravel())
+            matrix = sp.coo_array(entries, shape=(product.size, other.size))
+        return form.after(matrix)
 
     def _by_gradient(self, atom: cp.Expression) -> Affine:
         """Any other affine atom, from CVXPY's gradient of a copy on variables of our own."""

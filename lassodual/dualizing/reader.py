@@ -11,7 +11,15 @@ from cvxpy.constraints import SOC, Equality, Inequality, NonNeg, NonPos, Zero
 from lassodual import functions as F
 from lassodual.algebra.data import Array, Constant, Indices, scalar
 from lassodual.dualizing.affine import Affine, stack
-from lassodual.dualizing.atoms import EXTREMES, QUADRATICS, SMOOTH, Atoms, grouped, merged_slopes
+from lassodual.dualizing.atoms import (
+    EXTREMES,
+    NORMS,
+    QUADRATICS,
+    SMOOTH,
+    Atoms,
+    grouped,
+    merged_slopes,
+)
 from lassodual.dualizing.expressions import labels, name
 from lassodual.dualizing.extras import Cone
 from lassodual.dualizing.terms import Bounds, Cones, Equal, Normed, Squares, Term, Whole
@@ -45,10 +53,10 @@ class Reader(Atoms):
             self._constraint(constraint)
         self.found = [term for term in objective + self.found if len(term.form)]
 
-    def hold(self, multiple: float, knob: cp.Expression | None) -> Constant:
+    def hold(self, multiple: float, knob: Any, symbol: str = "factor") -> Constant:
         if knob is None:
-            return scalar(multiple, "alpha", nonnegative=True)
-        held = scalar(multiple * self.peek(knob).item(), "alpha", nonnegative=True)
+            return scalar(multiple, symbol, nonnegative=True)
+        held = scalar(multiple * self.peek(knob).item(), symbol, nonnegative=True)
         knob = cp.sum(knob) if knob.shape else knob
         self.held[held] = knob if multiple == 1 else multiple * knob
         return held
@@ -91,6 +99,8 @@ class Reader(Atoms):
                         yield from (replace(term, factor=knob) for term in terms)
                         return
             yield from self._objective(other, weight * self.numbers(factor, ())[0])
+        elif kind in NORMS and weight:
+            yield from self.of_atom(expression, np.array([weight]))
         else:
             yield from self.terms(self.flatten(expression), np.array([weight]))
 
@@ -134,7 +144,7 @@ class Reader(Atoms):
         else:
             level, norm = term.parts()
             ball, inner = (
-                F.Ball(norm, self.hold((room if knob is None else 1) / level, knob)),
+                F.Ball(norm, self.hold((room if knob is None else 1) / level, knob, "radius")),
                 term.form,
             )
         self.found.append(Whole(inner, ball))

@@ -23,8 +23,9 @@ from lassodual.grading.optimum import Unusable, close, estimates
 from lassodual.grading.trials import Builder, Trial, draw, reference
 from lassodual.model import Model
 
-# The probes are the counterexample at these multiples of its α, and then at −y.
+# The probes are the counterexample at these multiples of its α, at −y, and with another A.
 MULTIPLES = (0.04, 0.3, 0.7, 1.9)
+OTHER_SEED = 2**31
 # A wrong factor is looked for between this and its reciprocal.
 LARGEST_FACTOR = 100.0
 NORMS = {"ℓ∞": L1(), "ℓ2": L2(), "ℓ1": LInf()}  # A ball's name, and the norm that gives it.
@@ -142,6 +143,9 @@ def _mistakes(model: Model) -> Iterator[Mistake]:
     for option, (hint, default) in OPTIONS.items():
         if getattr(lasso, option) is not default:
             yield hint, partial(_with_options, {option: default})
+    for multiple in (0.5, 2.0) if lasso.l2.value else ():
+        hint = f"Wrong factor on the ridge term: this is the dual at {multiple:g}·l2."
+        yield hint, partial(_with_options, {"l2": Constant(multiple * lasso.l2.value)})
     for name in ("ℓ∞", "ℓ1") if lasso.sqrt else ():
         hint = f"Wrong norm: p is bounded in {name}, and should be in ℓ2, its own dual norm."
         yield hint, partial(_with_loss, NORMS[name])
@@ -178,12 +182,12 @@ def _stretched(power: int, factor: float, trial: Trial) -> float:
 def _factors(first: Probe) -> Iterator[Mistake]:
     """Mistakes of one factor, with the factor that would explain the first probe."""
     lasso = first.trial.model().lasso
-    hints = {0: "Wrong factor on α: this is the dual at {0:.4g}·α."}
+    hints = {0: "Wrong factor on α: this is the dual at {0:.6g}·α."}
     if lasso and lasso.sqrt:
-        hints[-1] = "Wrong factor in the bound on ‖p‖₂: it is {1:.4g} times what it should be."
+        hints[-1] = "Wrong factor in the bound on ‖p‖₂: it is {1:.6g} times what it should be."
     elif lasso:
-        hints[-1] = "Wrong factor on the quadratic term: it is {0:.4g} times what it should be."
-        hints[-2] = "Wrong factor on y: it is {1:.4g} times what it should be."
+        hints[-1] = "Wrong factor on the quadratic term: it is {0:.6g} times what it should be."
+        hints[-2] = "Wrong factor on y: it is {1:.6g} times what it should be."
     for power, hint in hints.items():
         with suppress(ValueError):  # No factor in the range explains it.
             factor = brentq(
@@ -199,11 +203,12 @@ def _multiple(probes: list[Probe], truth: Callable[[Trial], float]) -> Iterator[
     """A factor on the whole objective, or on all of it but its constant."""
     lowest, *_, highest = sorted(probes, key=lambda probe: probe.expected)
     slope = np.divide(highest.value - lowest.value, highest.expected - lowest.expected)
-    hint = f"Wrong factor: the objective is {slope:.4g} times what it should be."
-    if slope > 0:
+    hint = f"Wrong factor: the objective is {slope:.6g} times what it should be."
+    # A line passes through any two points.
+    if slope > 0 and len({probe.expected for probe in probes}) > 2:
         yield hint, lambda trial: slope * truth(trial)
         yield (
-            f"Wrong factor: apart from its constant ½‖y‖², the objective is {slope:.4g} times "
+            f"Wrong factor: apart from its constant ½‖y‖², the objective is {slope:.6g} times "
             "what it should be.",
             lambda trial: slope * truth(trial) + (1 - slope) * (trial.y @ trial.y) / 2,
         )
@@ -233,13 +238,16 @@ def for_value(trial: Trial, candidate: Builder, value: float, expected: float) -
     """A hint for a maximisation whose optimal value is not the primal's."""
     probes = [Probe(trial, value, expected)]
     others = [replace(trial, alpha=multiple * trial.alpha) for multiple in MULTIPLES]
-    for other in [*others, replace(trial, y=-trial.y)]:
+    others += [replace(trial, y=-trial.y), replace(trial, A=draw(trial.A.shape, OTHER_SEED)[0])]
+    for other in others:
         with suppress(Unusable):
             probe = Probe(other, other.value(other.problem(candidate)), reference(other.model()))
             if math.isfinite(probe.expected) and not math.isnan(probe.value):
                 probes.append(probe)
     if len(probes) > len(MULTIPLES) and (hint := _explain(probes)):
         return hint
+    if close(value, -expected):
+        return "Its value has the wrong sign. Is it the primal, negated?"
     if value == math.inf:
         return "The problem is unbounded: a constraint or a concave term is missing."
     if value == -math.inf:

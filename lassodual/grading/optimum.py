@@ -53,9 +53,21 @@ def _rescaled(data: dict[str, Any], rows: Array, cols: Array) -> dict[str, Any]:
     return data | scaled | ({"P": (C @ data["P"] @ C).tocsc()} if "P" in data else {})
 
 
+def _unsquared(constraint: cp.Constraint) -> cp.Constraint:
+    """`‖u‖² ≤ c` as `‖u‖ ≤ √c`. CVXPY's cone for the square holds a 1, which fixes its units."""
+    square, bound = constraint.args[0], constraint.args[-1]
+    if type(constraint) is not cp.constraints.Inequality or type(square) is not cp.quad_over_lin:
+        return constraint
+    room = bound * square.args[1]
+    if square.size == 1 and room.is_constant() and room.is_nonneg():
+        return cp.pnorm(square.args[0], 2) <= np.sqrt(room.value)
+    return constraint
+
+
 def estimates(problem: cp.Problem) -> Iterator[float]:
     """The optimal value, solved as written and then in other units. NaN where the solver fails."""
     try:
+        problem = cp.Problem(problem.objective, list(map(_unsquared, problem.constraints)))
         data, chain, inverse = problem.get_problem_data(
             cp.CLARABEL, ignore_dpp=True, solver_opts=SETTINGS
         )

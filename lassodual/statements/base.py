@@ -41,7 +41,7 @@ def compare(
     relation: Literal["=", "≤", "<"],
     right_name: str,
     right: Any,
-    size: float = 0.0,
+    size: Any = 0.0,
 ) -> Comparison:
     """`=` and `≤` allow `RTOL` of the larger side, or of the `size` of terms that may cancel."""
     a, b = np.array(left, dtype=float) + 0.0, np.array(right, dtype=float) + 0.0
@@ -147,7 +147,7 @@ def length(v: Any) -> float:
     return float(np.linalg.norm(v))
 
 
-def solved(problem: cp.Problem, size: float) -> float:
+def solved(problem: cp.Problem, size: Any) -> float:
     """The optimal value by Clarabel, which knows none of the formulas under test."""
     # In units of `size`, since some of the solver's tolerances are absolute.
     scaled = cp.Problem(problem.objective / float(size), problem.constraints)
@@ -156,7 +156,7 @@ def solved(problem: cp.Problem, size: float) -> float:
     return value
 
 
-def supremum(f: Function, u: Array, size: float = 0.0) -> float:
+def supremum(f: Function, u: Array, size: Any = 0.0) -> float:
     """`sup ⟨u, v⟩ − f(v)`, by the solver, from the formula of `f` and not its conjugate's."""
     f(u)  # Refuses a `u` of the wrong length.
     ops, v = Convex(), cp.Variable(len(u))

@@ -111,7 +111,8 @@ def _rows(m: Model, p: Array) -> Steps:
     alpha=1,
 )
 def _bounded(m: Model) -> Steps:
-    extents = [over_C(m, axis) for axis in np.eye(m.shape[0])]
+    unit = length(m.y) or 1.0
+    extents = [over_C(m, unit * axis) / unit for axis in np.eye(m.shape[0])]
     yield compare("the extent of C along each axis", extents, "<", "∞", np.inf)
 
 

@@ -63,7 +63,7 @@ def _lagrangian(m: Model, x: Array, z: Array, p: Array) -> Steps:
 )
 def _minima(m: Model, p: Array) -> Steps:
     p, z, x = point(p, "p", m.shape[0]), cp.Variable(m.shape[0]), cp.Variable(m.shape[1])
-    size, q = energy(m) + p @ p, p @ m.A
+    size, q = energy(m) + float(p @ p), p @ m.A
     least = solved(cp.Problem(cp.Minimize(cp.sum_squares(m.y - z) / 2 + p @ z)), size)
     yield compare("min over z", least, "=", "its value at y − p", p @ m.y - p @ p / 2, size)
     size, excess = m.alpha + np.abs(q).sum() or 1, np.maximum(np.abs(q) - m.alpha, 0).sum()
@@ -93,8 +93,8 @@ def _projection(m: Model) -> Steps:
 
 @TRUE.add(
     20,
-    "p* is P_C(y), the point nearest to y in C = {p : ‖Aᵀp‖∞ ≤ α}: two half-spaces for each column, "
-    "and the points that Aᵀ maps into the cube of half-side α.",
+    "p* is P_C(y), the point nearest to y in C = {p : ‖Aᵀp‖∞ ≤ α}: two half-spaces for each "
+    "column, and the points that Aᵀ maps into the cube of half-side α.",
     **LASSO,
 )
 def _polyhedron(m: Model) -> Steps:
