@@ -62,9 +62,9 @@ def _box_in_floats(found: Judgement, lasso: Lasso) -> tuple[Array, Array] | None
 def _is_quick_to_prove(found: Judgement, lasso: Lasso) -> bool:
     ours = found.reference
     reach = np.abs(lasso.design.correlate(ours.p))
-    tight = np.count_nonzero((reach >= (1 - NEARLY) * lasso.penalties) | (ours.x != 0))
+    tight = int(np.count_nonzero((reach >= (1 - NEARLY) * lasso.penalties) | (ours.x != 0)))
     misfit = np.linalg.norm(lasso.design.values @ ours.x + ours.intercept - lasso.y.value)
-    interpolates = misfit <= NEARLY * np.linalg.norm(lasso.y.value)
+    interpolates = bool(misfit <= NEARLY * np.linalg.norm(lasso.y.value))
     return tight <= LARGEST_PROVED and not (interpolates and len(ours.p) > LARGEST_INTERPOLATED)
 
 

@@ -18,8 +18,8 @@ from lassodual.model import Model
 from lassodual.results import Verdict
 
 # A guess explains an answer if it leaves this many times less excess, and at most LOOSE of the
-# optimum, which is about where popular solvers stop by default.
-BETTER, LOOSE = 100.0, 1e-4
+# optimum, which is where popular solvers can stop by default on correlated columns.
+BETTER, LOOSE = 100.0, 1e-2
 # Each nonzero coefficient is one equation that a guess must meet.
 EVIDENCE = 3
 
@@ -107,6 +107,9 @@ def _value(lasso: Lasso, x: Array, norm: float) -> float:
 def _multiples(lasso: Lasso, x: Array, norm: float) -> Iterator[Guess]:
     """`lasso` at the usual multiples of its penalty: with the ridge term, and without."""
     alpha, l2 = lasso.alpha.value, lasso.l2.value
+    if not _value(lasso, x, 0.0):
+        # With no penalty to pay, every large multiple would fit.
+        return
     for factor, cause, text in _usual_factors(lasso, norm):
         if factor != 1 and 0 < factor * (alpha + l2) < math.inf:
             scaled = replace(lasso, alpha=Constant(factor * alpha))
@@ -160,13 +163,24 @@ def _plausible(found: Judgement, lasso: Lasso, limit: float) -> Iterator[Guess]:
                 yield other, x, more + changes
 
 
+def _is_telling(tried: Judgement, changes: list[Finding]) -> bool:
+    """Whether the excess is small beside the whole descent from zero, too.
+
+    Any tiny `x` is nearly optimal for a large α. An α that was fitted to `x` must do better still.
+    """
+    ours = tried.reference
+    start = judge(tried.model, np.zeros(len(tried.x)), None, tried.rtol, reference=ours)
+    fitted = any(change.cause == Cause.OTHER_ALPHA for change in changes)
+    return tried.share <= LOOSE / (BETTER if fitted else 1) * min(start.share, 1.0)
+
+
 def other_problem(found: Judgement, lasso: Lasso) -> list[Finding]:
     """How the problem that the answer solves differs from the model, or nothing."""
-    limit = min(found.share / BETTER, max(found.rtol, LOOSE))
+    limit = min(found.share / BETTER, LOOSE)
     best: list[Finding] = []
     for other, x, changes in sorted(_plausible(found, lasso, limit), key=_complexity):
         tried = judge(as_model(other), x, None, found.rtol)
-        if tried.share <= limit:
+        if tried.share <= limit and _is_telling(tried, changes):
             if tried.share <= found.rtol / BETTER:
                 return _worded(tried, changes)
             # A later guess is less simple, so it must explain far more.

@@ -1,5 +1,7 @@
 """Each cause, from an answer that another solver computed."""
 
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -19,7 +21,9 @@ MODEL, WITH_INTERCEPT = ld.lasso(A, Y, ALPHA), ld.lasso(A, Y, ALPHA, intercept=T
 
 
 def peer(alpha=ALPHA, A=A, intercept=False, tol=1e-13, max_iter=10**5):
-    return lm.Lasso(alpha / N, fit_intercept=intercept, tol=tol, max_iter=max_iter).fit(A, Y).coef_
+    lasso = lm.Lasso(alpha / N, fit_intercept=intercept, tol=tol, max_iter=max_iter)
+    with warnings.catch_warnings(action="ignore"):
+        return lasso.fit(A, Y).coef_
 
 
 X = peer()
@@ -67,6 +71,15 @@ def test_the_factor_and_the_columns_name():
     assert ld.check(MODEL, peer(3.3 * ALPHA)).findings[0].factor == pytest.approx(3.3)
     named = ld.lasso(pd.DataFrame(A, columns=list("abcdefgh")), Y, ALPHA)
     assert "column 'c'" in ld.check(named, peer(A=A * (np.arange(8) != 2))).diagnosis
+
+
+@pytest.mark.parametrize("seed", [7, 11, 15, 19, 39])
+def test_a_factor_of_n_shows_through_an_unfinished_fit(seed):
+    drawn = ld.instances.draw("correlated", seed, rows=60, cols=200)
+    X, y, alpha = drawn.A + 0.3, drawn.y + 1, drawn.alpha / 60
+    result = ld.check(ld.lasso(X, y, alpha), lm.Lasso(alpha, fit_intercept=False).fit(X, y).coef_)
+    assert result.causes == ("alpha-times-n",)
+    assert "nearly optimal" in result.diagnosis
 
 
 def test_intercepts():
