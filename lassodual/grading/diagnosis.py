@@ -49,10 +49,10 @@ def _precision(found: Judgement) -> Iterator[Finding]:
 
 def _zero(found: Judgement, lasso: Lasso) -> Iterator[Finding]:
     slope, _ = residual(lasso, found.x, found.intercept)
-    factor = float(np.nanmax((slope if lasso.positive else np.abs(slope)) / lasso.penalties))
-    text = "x is all zeros."
-    if factor < np.inf:
-        text = f"x is all zeros, which is optimal only from {factor:.6g} times α up."
+    ratios = (slope if lasso.positive else np.abs(slope)) / lasso.penalties
+    factor = float(np.fmax.reduce(ratios[found.x == 0]))
+    text = "x is all zeros where it is penalised" if found.x.any() else "x is all zeros"
+    text += f", which is optimal only from {factor:.6g} times α up." if factor < np.inf else "."
     if factor <= (rows := lasso.design.shape[0]):
         text += (
             f" A solver that divides the loss by n = {rows}, as scikit-learn does, returns that."
@@ -110,7 +110,8 @@ def why_wrong(found: Judgement, single: bool) -> list[Finding]:
         return causes
     if lasso is None:
         return [_unfinished(found)]
-    if not x.any():
+    free_only = lasso.weights is not None and not x[lasso.weights.value > 0].any()
+    if not x.any() or (free_only and _is_right_on_its_support(found, lasso)):
         return [*_zero(found, lasso), *_left_out(found, lasso)]
     if causes := (single and list(_precision(found))) or other_problem(found, lasso):
         return causes

@@ -107,9 +107,6 @@ def _value(lasso: Lasso, x: Array, norm: float) -> float:
 def _multiples(lasso: Lasso, x: Array, norm: float) -> Iterator[Guess]:
     """`lasso` at the usual multiples of its penalty: with the ridge term, and without."""
     alpha, l2 = lasso.alpha.value, lasso.l2.value
-    if not _value(lasso, x, 0.0):
-        # With no penalty to pay, every large multiple would fit.
-        return
     for factor, cause, text in _usual_factors(lasso, norm):
         if factor != 1 and 0 < factor * (alpha + l2) < math.inf:
             scaled = replace(lasso, alpha=Constant(factor * alpha))

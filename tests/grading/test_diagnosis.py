@@ -52,6 +52,12 @@ P = Y - A @ X
         (MODEL, peer(max_iter=4), ("stopped-early", "missing-column"), "stopped early"),
         (MODEL, peer(A=A * (np.arange(8) != 2)), ("missing-column",), "zero: column 2"),
         (MODEL, 0 * X, ("all-zero", "missing-column"), "all zeros"),
+        (
+            ld.lasso(np.eye(2), [3, 4], 1, weights=[0, 1]),
+            [3, 0],
+            ("all-zero", "missing-column"),
+            "from 4 times α",
+        ),
         (MODEL, -X, ("opposite-sign",), "sign"),
         (ld.lasso(A, Y, ALPHA, l2=9), X, ("keyword-ignored",), "`l2`"),
         (ld.lasso(A, Y, ALPHA, sample_weight=S), X, ("keyword-ignored",), "`sample_weight`"),
