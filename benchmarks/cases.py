@@ -15,7 +15,7 @@ ENTRIES_PER_COLUMN = 10
 
 @dataclass(frozen=True)
 class Case:
-    """`design` is "ar" (`rho` to the distance), "equi" (`rho` for all pairs), "sparse" or a data set."""
+    """`design` is "ar" (`rho` to the distance), "equi" (all pairs `rho`), "sparse" or real."""
 
     rows: int
     cols: int

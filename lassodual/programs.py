@@ -34,7 +34,7 @@ def primal(f: Function, A: Any, g: Function, intercept: bool) -> cp.Problem:
     )
 
 
-def _dual_parts(
+def dual_parts(
     ops: Convex, f: Function, A: Any, g: Function, intercept: bool, p: Value, minus_p: Value
 ) -> tuple[Value, list[cp.Constraint]]:
     """`f*(−p) + g*(Aᵀp)` and its domain: that of `g*`, that of `f*`, then the intercept's."""
@@ -49,14 +49,14 @@ def dual(f: Function, A: Any, g: Function, intercept: bool, sign: int) -> cp.Pro
     """`maximise −f*(−p) − g*(Aᵀp)`, in `p` for sign 1 and in `Lambda = −p` for sign −1."""
     variable = cp.Variable(A.shape[0], name="p" if sign == 1 else "Lambda")
     p, minus_p = (variable, -variable)[::sign]
-    conjugates, feasible = _dual_parts(Convex(), f, A, g, intercept, p, minus_p)
+    conjugates, feasible = dual_parts(Convex(), f, A, g, intercept, p, minus_p)
     return cp.Problem(cp.Maximize(-conjugates), feasible)
 
 
 def projection(f: Function, A: Any, g: Function, lasso: Lasso) -> cp.Problem:
     """`minimise ‖y − p‖²` over the dual's feasible set, in the metric that the loss gives."""
     ops, p = Convex(), cp.Variable(A.shape[0], name="p")
-    _, feasible = _dual_parts(ops, f, A, g, lasso.intercept, p, -p)
+    _, feasible = dual_parts(ops, f, A, g, lasso.intercept, p, -p)
     target = ops.constant(lasso.y)
     if lasso.row_weights is not None:
         target = cp.multiply(lasso.row_weights, target)

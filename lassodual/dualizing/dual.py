@@ -12,7 +12,7 @@ from lassodual.algebra.data import Array, Constant, Indices
 from lassodual.algebra.design import design
 from lassodual.dualizing.model import Reading
 from lassodual.errors import InputError
-from lassodual.programs import _dual_parts
+from lassodual.programs import dual_parts
 
 # The multipliers' primal point is accepted if it is feasible and optimal to this share: what
 # Clarabel's default tolerance of 1e-8 leaves after they have been multiplied by A.
@@ -53,7 +53,7 @@ class Dual(cp.Problem):
             design(A)  # It names the entry.
         if p is None or p.size != A.shape[0]:
             p = cp.Variable(A.shape[0], name="p")
-        cost, feasible = _dual_parts(ops, parts.f, A, parts.g, bool(parts.intercept), p, -p)
+        cost, feasible = dual_parts(ops, parts.f, A, parts.g, bool(parts.intercept), p, -p)
         self.__dict__.clear()  # CVXPY caches much on a problem.
         super().__init__(cp.Maximize(-cost) if reading.sign == 1 else cp.Minimize(cost), feasible)
         self._primal, self._reading, self._p, self._A = primal, reading, p, A

@@ -23,13 +23,23 @@ NEARLY_ZERO = 1e-7
 UTMOST = 1e-14
 
 
+def _terms(model: Model, x: Array, intercept: float) -> tuple[float, float]:
+    """`f` and `g` in floats, at a point that may be just outside the domain of `f`."""
+    z = model.f.clip(model.A @ x + intercept)
+    return float(model.f.formula(Floats(), z)), float(model.g.formula(Floats(), x))
+
+
 def _primal_point(model: Model, x: Array, intercept: float) -> tuple[float, Array]:
-    """The better of `x` with and without its nearly zero entries, and its proved upper bound."""
+    """The best of a few points that are as good as `x`, and its proved upper bound."""
+    x = model.g.clip(x)
+    terms = _terms(model, x, intercept)
+    worst = sum(terms) + AGREEMENT * sum(map(abs, terms)) + clarabel.FLOOR
     sparse = np.where(np.abs(x) > NEARLY_ZERO * np.abs(x).max(), x, 0.0)
-    trials = [model.g.clip(point) for point in (sparse, x, np.zeros(len(x)))]
+    # Shrinking may bring Ax inside a constraint that Clarabel's point just misses.
+    trials = map(model.g.clip, (np.zeros(len(x)), sparse, x, x * (1 - clarabel.FLOOR)))
     bounded = [(general.primal_bound(model, point, intercept), point) for point in trials]
     upper, best = min(bounded, key=lambda pair: pair[0])
-    return upper, best if upper < math.inf else trials[1]
+    return (upper, best) if upper <= worst else (math.inf, x)
 
 
 def judge(model: Model, solved: separate.Runs, rtol: float) -> Solution:
@@ -38,18 +48,18 @@ def judge(model: Model, solved: separate.Runs, rtol: float) -> Solution:
     intercept = float(primal.points.get("intercept", 0.0))
     upper, x = _primal_point(model, solved.x(), intercept)
     z = model.A @ x + intercept
-    loss, penalty = model.f.formula(Floats(), model.f.clip(z)), model.g.formula(Floats(), x)
-    value = float(loss + penalty)
-    found = Solution(Verdict.INCONCLUSIVE, value, -math.inf, upper, x, intercept, z, "", model)
+    loss, penalty = _terms(model, x, intercept)
+    value = loss + penalty
     proposals = {"clarabel": solved.p("dual")} if dual.points else {}
     proposals |= {"multiplier": primal.multiplier, "gradient": -model.f.subgradient(z)}
+    method, p = next(iter(proposals.items()))
+    found = Solution(Verdict.INCONCLUSIVE, value, -math.inf, upper, x, intercept, p, method, model)
     for method, proposal in proposals.items():
         lower, p = general.dual_bound(model, proposal)
-        if lower > found.lower or not found.method:
-            value = min(max(value, lower), upper)
-            found = replace(found, value=value, lower=lower, p=p, method=method)
+        lower = max(lower, found.lower)
+        found = replace(found, value=min(max(value, lower), upper), lower=lower)
         if found.within(rtol):
-            return replace(found, verdict=Verdict.VERIFIED)
+            return replace(found, verdict=Verdict.VERIFIED, p=p, method=method)
     size = abs(loss) + abs(penalty) + np.abs(found.p) @ np.abs(z)
     allowed = max(rtol, AGREEMENT) * size + clarabel.FLOOR
     agree = max(abs(primal.value - value), abs(dual.value - value), abs(dual.value - primal.value))

@@ -36,6 +36,8 @@ def recover(model: Model, dual: Any) -> Array:
     Given the vector `p*`, it is `A⁻¹(y − p*)`, which needs the squared loss and an invertible `A`.
     """
     lasso = require_model(model).require_lasso("recover")
+    if hasattr(dual, "recover"):
+        raise InputError("This dual comes from dualize. Call its own recover().")
     solved = hasattr(dual, "var_dict")
     p = _dual_point(dual) if solved else dual
     p = vector(p, "p", model.shape[0], "row of A").value

@@ -141,15 +141,19 @@ class Solver:
         On a face, `r = r₀ + α·v` with `r₀ ⟂ v`, so that equation has a closed form there. Since
         `α/‖r‖` grows with α, each level narrows a bracket.
         """
-        chosen = self.set
         scale = math.sqrt(self.source.target @ self.source.target)
         low, high = 0.0, penalty * scale
-        alpha = penalty * math.sqrt(chosen.r @ chosen.r) or high
+        alpha = penalty * math.sqrt(self.set.r @ self.set.r) or high
         for _ in range(LEVELS):
             self._descend(alpha)
+            chosen = self.set
             x, r = chosen.x, chosen.r
             norm = math.sqrt(r @ r)
-            if not (alpha and norm) or abs(alpha - penalty * norm) <= DUST * alpha:
+            if (
+                chosen.stalled
+                or not (alpha and norm)
+                or abs(alpha - penalty * norm) <= DUST * alpha
+            ):
                 break
             low, high = (alpha, high) if alpha < penalty * norm else (low, alpha)
             slope = self.weights[chosen.columns] * np.sign(x)

@@ -166,7 +166,7 @@ class SweepSet:
                 self._newton(limits, max(FORCING, 0.3 / error))
 
     def _newton(self, limits: Array, share: float) -> None:
-        """Step towards the minimum of the face, with coefficients that would cross zero held at it."""
+        """Step towards the minimum of the face. Coefficients that would cross zero stop at it."""
         face = np.flatnonzero(self.x != 0)
         x, fit = self.x[face], np.empty(len(self.r))
         signs = np.sign(x) * (self.source.lasso.positive | (limits[face] > 0))

@@ -101,7 +101,9 @@ def test_a_small_coefficient_beside_a_huge_one_is_not_taken_for_rounding():
     assert list(ld.solve(ld.lasso(np.eye(2), [1e15, 3], 1)).x) == [1e15 - 1, 2]
 
 
-@pytest.mark.parametrize("inputs", [data(150, 700, rho=0), sparse_data(200, 1500)])
+@pytest.mark.parametrize(
+    "inputs", [data(150, 700, rho=0), sparse_data(200, 1500), sparse_data(40, 5000)]
+)
 def test_the_square_root_loss_interpolates_at_basis_pursuit(inputs):
     from scipy.optimize import linprog
 

@@ -44,10 +44,8 @@ def test_the_model_has_the_optimal_value_and_gives_the_solution(name):
     primal = problem(name)
     model = ld.from_cvxpy(primal)
     assert (model.lasso is not None) == (name in LASSOS)
-    if model.lasso:
-        value = (solution := ld.solve(model)).value
-    else:
-        value, solution = (own := model.primal()).solve(cp.CLARABEL), own.var_dict["x"].value
+    value = (solution := ld.solve(model)).value
+    assert ld.verify(model).verdict in ("verified", "consistent")
     optimum = primal.solve(cp.CLARABEL)
     assert model.sign * value == near(optimum)
     assert_solves(primal, model.unpack(solution), optimum)
