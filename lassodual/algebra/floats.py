@@ -9,9 +9,6 @@ from lassodual.algebra.primitives import Condition, Value
 from lassodual.algebra.structures import Form, Partition
 from lassodual.errors import InputError
 
-# A vector whose least-squares residual is above this share of it is outside a matrix's range.
-RANGE_SLACK = 1e-7
-
 
 class Floats:
     def constant(self, data: Constant | float) -> Value:
@@ -83,9 +80,7 @@ class Floats:
 
     def inverse_quadratic(self, form: Form, v: Value) -> Value:
         w = form.solve(v)
-        if form.sparse and self.norm(form.data.value @ w - v, 2) > RANGE_SLACK * self.norm(v, 2):
-            return np.inf
-        return v @ w
+        return np.inf if np.isnan(w).any() else v @ w
 
     def support(self, G: Constant, h: Constant, v: Value) -> Value:
         vertex = farthest(G, h, v)

@@ -16,6 +16,8 @@ from lassodual.errors import InputError
 FORM_ROUNDING = 2.0**-40
 # Each step cuts the error of a sparse solve by FORM_ROUNDING over the least nonzero eigenvalue.
 REFINEMENTS = 4
+# `v` is in the range of `Q` if the residual is within these shares of `v` and of the solution.
+RANGE_SLACK, PRODUCT_ROUNDING = 1e-7, 2.0**-48
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,13 +122,16 @@ class Form:
         return lambda v: d * lu.solve(d * v)
 
     def solve(self, v: Array) -> Array:
-        """A solution of `Qw = v`, where there is one."""
+        """A solution of `Qw = v`. Where there is none, a sparse `Q` gives NaN."""
         if not self.sparse:
             return self.bases[0] @ (v @ self.bases[0])
         solver, w = self._sparse_solver(), np.zeros_like(v)
         for _ in range(REFINEMENTS):
             w += solver(v - self.data.value @ w)
-        return w
+        d = self._balanced[0]
+        missed = np.abs(d * (v - self.data.value @ w)).max()
+        allowed = RANGE_SLACK * np.abs(d * v).max() + PRODUCT_ROUNDING * np.abs(w / d).max()
+        return w if missed <= allowed else np.full_like(v, np.nan)
 
     def __repr__(self) -> str:
         return "Q"

@@ -46,6 +46,7 @@ class Checker:
 
     rtol: float
     blur: float
+    optimum: float
     floors: dict[Atom, float]
 
     def _blurred(self, point: Point, rng: np.random.Generator) -> Point:
@@ -55,11 +56,17 @@ class Checker:
             for key, value in point.items()
         }
 
-    def compare(self, condition: Condition, point: Point, rtol: float) -> tuple[float, float]:
+    def compare(self, condition: Condition, point: Point) -> tuple[float, float]:
         """By how much the condition fails, and by how much it may."""
         terms, count = _terms(condition, point), len(condition.left.terms)
         error = violation(Condition(sum(terms[:count]), condition.relation, sum(terms[count:])))
-        tolerance = rtol * sum(map(_largest, terms))
+        size = sum(map(_largest, terms))
+        tolerance = self.rtol * size
+        if condition.relation == "==" and condition.right.terms:
+            # The solver's gap is a share of the optimum. It bounds the error in an equation
+            # between values, and the square of that in a map between points.
+            is_map = condition.left.vector
+            tolerance += math.sqrt(self.rtol) * size if is_map else self.rtol * self.optimum
         if error > tolerance:
             rng = np.random.default_rng(0)
             draws = (_terms(condition, self._blurred(point, rng)) for _ in range(DRAWS))
@@ -72,7 +79,7 @@ class Checker:
     def check(self, about: Text, *claims: Claim, decisive: bool = False) -> Check:
         """A decisive check uses points of its own, so it can fail only through a wrong formula."""
         results = [
-            self.compare(condition, point, self._share(condition))
+            self.compare(condition, point)
             for conditions, points in claims
             for point in points
             for condition in conditions
@@ -81,10 +88,3 @@ class Checker:
             return Check(about.plain, False, math.inf, 0.0, about, decisive=False)
         error, tolerance = max(results, key=lambda pair: (pair[0] > pair[1], pair[0]))
         return Check(about.plain, error <= tolerance, error, tolerance, about, decisive)
-
-    def _share(self, condition: Condition) -> float:
-        """A gap bounds the square of the error in a map between points, so maps get its root."""
-        is_map = (
-            condition.relation == "==" and condition.left.vector and len(condition.right.terms) > 0
-        )
-        return math.sqrt(self.rtol) if is_map else self.rtol

@@ -101,6 +101,7 @@ class Derivation(Result):
         lines.append(r"\begin{enumerate}\raggedright")
         for each in self.steps:
             lines += [
+                r"\begin{samepage}",
                 rf"\item \textbf{{{prose(each.title).latex}.}} {each.sentence.latex}",
                 r"\begin{center}",
             ]
@@ -108,7 +109,11 @@ class Derivation(Result):
             lines.append(
                 " \\\\[4pt]\n".join(rf"$\displaystyle {line.latex}$" for line in each.lines)
             )
-            lines += [r"\end{center}", rf"{{\small {each.check.report().latex}}}"]
+            lines += [
+                r"\end{center}",
+                rf"{{\small {each.check.report().latex}\par}}",
+                r"\end{samepage}\pagebreak[1]",
+            ]
         body = "\n".join([*lines, r"\end{enumerate}", ""])
         return f"{PREAMBLE}{body}\\end{{document}}\n" if standalone else body
 

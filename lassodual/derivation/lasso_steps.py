@@ -6,7 +6,7 @@ from fractions import Fraction
 import numpy as np
 
 from lassodual.algebra.data import Constant
-from lassodual.algebra.symbolic.expression import Expression, Symbol, expression
+from lassodual.algebra.symbolic.expression import Expression, Symbol, evaluate, expression
 from lassodual.algebra.symbolic.printing import show, write
 from lassodual.algebra.symbolic.text import Text
 from lassodual.derivation.checks import at_most, equal
@@ -66,7 +66,7 @@ def _feasible_set(s: Setting) -> Text:
 def projection(s: Setting, lasso: Lasso) -> Step:
     target, fit = _target(s, lasso), _weighed(s, lasso, s.fit)
     nearest = s.write("P_{C}({target})", target=target)
-    metric = "" if lasso.sample_weight is None else ", in the metric of the sample weights"
+    metric = "" if lasso.sample_weight is None else ", in the weighted metric"
     return step(
         "The projection",
         [
@@ -87,7 +87,7 @@ def projection(s: Setting, lasso: Lasso) -> Step:
 def kkt(s: Setting, lasso: Lasso) -> Step:
     ops, norm, x = s.ops, L1(lasso.weights, lasso.positive), s.point[s.x.atom]
     signs, support = Symbol(s.write("sign({x})")), Symbol(s.write("{x} ≠ 0"))
-    pull = s.g.slope - ops.multiply(ops.constant(lasso.l2 if lasso.l2.value else 0.0), s.x)
+    pull = s.g.slope - ops.multiply(ops.constant(lasso.l2), s.x)
     push = ops.multiply(ops.constant(lasso.alpha), norm.weigh(ops, expression(signs)))
     bounded = Scale(lasso.alpha, norm).conjugate().domain(ops, pull)
     residual = [loss_map(s), *s.f.star_domain, *s.balance]
@@ -117,7 +117,10 @@ def variational_inequality(s: Setting, lasso: Lasso) -> Step:
     # `C` does not depend on `y`, so the dual solution for any other response is a point of it.
     f, g = replace(lasso, y=Constant(s.near(lasso.y.value, 1.0))).functions()
     other = solve(s.model.rebuilt(f, lasso.design, g)).p
-    inside = [s.point | {s.v.atom: share * other} for share in (0.0, 1.0)]
+    residual = s.point | {
+        s.p.atom: evaluate(_target(s, lasso) - _weighed(s, lasso, s.fit), s.point)
+    }
+    inside = [residual | {s.v.atom: share * other} for share in (0.0, 1.0)]
     return step(
         "The variational inequality",
         [

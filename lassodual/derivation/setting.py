@@ -96,14 +96,14 @@ class Setting:
         self.feasible = self.g.star_domain + self.f.star_domain + self.balance
 
     def _checker(self, x: Array) -> Checker:
-        lasso = self.model.lasso
+        lasso, value = self.model.lasso, abs(np.nan_to_num(self.solution.value))
         if lasso is None:
-            return Checker(*CONIC_ACCURACY, dict.fromkeys(self.point, CONIC_FLOOR))
+            return Checker(*CONIC_ACCURACY, value, dict.fromkeys(self.point, CONIC_FLOOR))
         # Rounding in the residual is in proportion to what was subtracted, and `p` inherits it.
         fit = np.abs(lasso.y.value).max() + lasso.design.norms @ np.abs(x)
         gain = 1.0 if lasso.row_weights is None else lasso.row_weights.max()
         floors = {self.z.atom: fit, self.multiplier.atom: 1.0 if lasso.sqrt else gain * fit}
-        return Checker(*LASSO_ACCURACY, floors)
+        return Checker(*LASSO_ACCURACY, value, floors)
 
     def near(self, values: Any, distance: float) -> Any:
         size = np.abs(values).max() or 1.0
@@ -141,10 +141,10 @@ class Setting:
             fields |= {"h": side.name, "t": side.variable, "slope": side.slope}
         return fields | parts
 
-    def write(self, template: str, side: Side | None = None, **parts: Any) -> Text:
+    def write(self, template: str, side: Side | None = None, /, **parts: Any) -> Text:
         """A formula, whose template may name this setting's symbols and those of `side`."""
         return write(template, **self._fields(side, parts))
 
-    def say(self, template: str, side: Side | None = None, **parts: Any) -> Text:
+    def say(self, template: str, side: Side | None = None, /, **parts: Any) -> Text:
         """A sentence, likewise."""
         return prose(template, **self._fields(side, parts))

@@ -173,9 +173,12 @@ def conjugate(s: Setting, side: Side) -> Step:
 
 def stationarity(s: Setting, side: Side) -> Step:
     """The slope is a subgradient, which is to say that Fenchel–Young is tight."""
-    smooth = None if side.domain else gradient(side.value, side.variable.atom)
+    sign = -1 if side.slope.negative else 1
+    smooth = None if side.domain else gradient(side.value * sign, side.variable.atom)
     tight = _tight(s, side.value, side, side.variable)
-    conditions = [*side.star_domain, tight] if smooth is None else [equal(side.slope, smooth)]
+    conditions = [*side.domain, *side.star_domain, tight]
+    if smooth is not None:
+        conditions = [equal(side.slope * sign, smooth)]
     return step(
         "A subgradient of the " + ("loss" if side is s.f else "penalty"),
         [
@@ -245,9 +248,9 @@ def loss_map(s: Setting) -> Condition:
         return equal(s.fit, best)
     if lasso is not None and lasso.sqrt:
         return equal(s.fit, s.ops.constant(lasso.y) - s.ops.multiply(s.loss, s.p))
-    slope = None if s.loss_domain else gradient(s.loss, s.product.atom)
+    slope = None if s.loss_domain else gradient(s.loss * -s.sign, s.product.atom)
     if slope is not None:
-        return equal(s.multiplier, -slope * s.sign)
+        return equal(s.multiplier, slope)
     return _tight(s, s.loss, s.f, s.fit) if best is None else equal(s.fit, best)
 
 
@@ -272,6 +275,9 @@ def map_back(s: Setting) -> Step:
     return step(
         "The map back",
         [show([condition]) for condition in conditions],
-        s.say("The gap closes just where ${a} ∈ ∂{f}({fit})$ and ${c} ∈ ∂{g}({x})$.", **slopes),
+        s.say(
+            "A feasible pair is optimal just if ${a} ∈ ∂{f}({fit})$ and ${c} ∈ ∂{g}({x})$.",
+            **slopes,
+        ),
         s.checker.check(s.say("both hold at the solution"), (conditions, [s.point])),
     )

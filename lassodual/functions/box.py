@@ -1,5 +1,6 @@
 """A box, and its support function."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -23,12 +24,20 @@ class _Side:
         return "open" if np.all(self.open) else repr(self.bound)
 
 
+def _entries(side: Any) -> Any:
+    """Floats if they hold the entries exactly. Otherwise the entries, for `constant` to judge."""
+    entries = np.asarray(side, dtype=object)
+    with suppress(TypeError, ValueError, OverflowError):
+        if np.all((values := entries.astype(float)) == entries):
+            return values
+    return entries
+
+
 def _sides(lower: Any, upper: Any) -> tuple[_Side, _Side]:
     """An open side is filled with the other one, or with 0, which suits the support function."""
-    # Mixing arrays of two types could round one of them, so all but floats stay as they are.
     low, high = (
-        np.asarray(side, dtype=float if getattr(side, "dtype", object) == np.float64 else object)
-        for side in (-np.inf if lower is None else lower, np.inf if upper is None else upper)
+        _entries(-np.inf if lower is None else lower),
+        _entries(np.inf if upper is None else upper),
     )
     if max(low.ndim, high.ndim) > 1 or (low.ndim and high.ndim and low.shape != high.shape):
         raise InputError(

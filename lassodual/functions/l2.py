@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from lassodual.algebra.data import Array
+from lassodual.algebra.floats import Floats
 from lassodual.algebra.primitives import Algebra, Value
 from lassodual.functions.norm import Norm
 
@@ -18,4 +19,4 @@ class L2(Norm):
         return self
 
     def subgradient(self, v: Array) -> Array:
-        return v / (self(v) or 1.0)
+        return v / (self.formula(Floats(), v) or 1.0)

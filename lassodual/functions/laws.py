@@ -52,7 +52,8 @@ def _maximise(objective: Any, constraints: list[Any]) -> float:
         problem.solve(solver=cp.CLARABEL)
     except cp.SolverError:
         return math.nan
-    return math.nan if "inaccurate" in problem.status else float(problem.solution.opt_val)
+    settled = problem.status in (cp.OPTIMAL, cp.INFEASIBLE, cp.UNBOUNDED)
+    return float(problem.solution.opt_val) if settled else math.nan
 
 
 @dataclass(frozen=True)
@@ -91,8 +92,8 @@ def fenchel_young(sample: _Sample) -> Trials:
     conjugate = sample.f.conjugate()
     for (v, u), other in zip(sample.pairs, sample.points[::-1], strict=False):
         for slope in (conjugate.clip(other), conjugate.clip(1.1 * u), conjugate.clip(u / 1.1)):
-            total, product, *rest = _young(sample.f, v, slope)
-            yield min(total, product), product, *rest
+            total, product, size, points = _young(sample.f, v, slope)
+            yield min(total, product), product, size, points
 
 
 def equality_case(sample: _Sample) -> Trials:
@@ -112,7 +113,12 @@ def subgradient_inversion(sample: _Sample) -> Trials:
     for v, u in sample.pairs:
         if np.isfinite(w := conjugate.subgradient(conjugate.clip(u))).all():
             size = np.abs(u) @ (np.abs(v) + np.abs(w))
-            yield _value(f, w) - u @ w, _value(f, v) - u @ v, size, {"v": v, "u": u, "w": w}
+            yield (
+                _value(f, w) - float(u @ w),
+                _value(f, v) - float(u @ v),
+                size,
+                {"v": v, "u": u, "w": w},
+            )
 
 
 def interpreters(sample: _Sample) -> Trials:
@@ -169,7 +175,8 @@ def check_laws(f: Function, size: int | None = None, seed: int = 0) -> Laws:
     if not isinstance(size, int | np.integer) or size < 1:
         raise InputError(f"size must be the length of the argument, but is {size!r}.")
     rng = np.random.default_rng(seed)
-    tried, failures = {law.__name__: 0 for law in LAWS}, {}
+    tried = {law.__name__: 0 for law in LAWS}
+    failures: dict[str, dict[str, Any]] = {}
     # Points outside a domain, and solves that end inaccurate, are part of the trial.
     with warnings.catch_warnings(action="ignore"):
         for label, each in (("f", f), ("f*", f.conjugate())):

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from lassodual.algebra.data import Array, scalar
+from lassodual.algebra.floats import Floats
 from lassodual.algebra.primitives import Algebra, Value
 from lassodual.errors import InputError
 from lassodual.functions.l1 import L1, LInf
@@ -38,4 +39,4 @@ class Lp(Norm):
             return (L1() if self.order == 1 else LInf()).subgradient(v)
         # Normalising last keeps the dual norm at 1 even where a high power magnifies rounding.
         direction = np.sign(v) * (np.abs(v) / (np.abs(v).max() or 1.0)) ** float(self.order - 1)
-        return direction / (self.dual()(direction) or 1.0)
+        return direction / (self.dual().formula(Floats(), direction) or 1.0)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from lassodual.algebra.data import Array, Constant, scalar
+from lassodual.algebra.floats import Floats
 from lassodual.algebra.primitives import Algebra, Condition, Value
 from lassodual.errors import InputError
 from lassodual.functions.base import Function, Indicator, require
@@ -28,7 +29,7 @@ class Norm(Function):
     def clip_within(self, v: Array, radius: Constant) -> Array:
         """A point near `v` for which `within` holds."""
         v = self.clip(v)
-        return v * shrinkage(self(v), radius.value, len(v))
+        return v * shrinkage(self.formula(Floats(), v), radius.value, len(v))
 
     def within(self, ops: Algebra, v: Value, radius: Value) -> list[Condition]:
         """The conditions for `‖v‖ ≤ radius`."""

@@ -115,7 +115,7 @@ def call(primitive: str, *args: Any) -> Expression:
     return expression(Call(primitive, args))
 
 
-def atoms(part: Any) -> Iterator[Symbol | Call]:
+def atoms(part: Any) -> Iterator[Atom]:
     """Every symbol and call inside an expression or an atom, at any depth."""
     if isinstance(part, Symbol | Call):
         yield part

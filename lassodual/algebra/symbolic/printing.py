@@ -8,7 +8,15 @@ import numpy as np
 
 from lassodual.algebra.primitives import Condition
 from lassodual.algebra.structures import Form, Partition
-from lassodual.algebra.symbolic.expression import Atom, Call, Expression, Symbol, atoms, varies
+from lassodual.algebra.symbolic.expression import (
+    Atom,
+    Call,
+    Expression,
+    Symbol,
+    atoms,
+    expression,
+    varies,
+)
 from lassodual.algebra.symbolic.text import Text, fill, join, number, subscript
 
 # How tightly a piece of text holds together. A looser piece is bracketed inside a tighter one.
@@ -45,10 +53,10 @@ def show(part: Any, index: str = "", binding: int = SUM) -> Text:
         return number(0)
     # Lead with a positive term, where there is one.
     first = next((term for term in part.terms if term[1] > 0), part.terms[0])
-    text = fill("{a}" if first[1] > 0 else "−{a}", a=_term(*first, index))
+    text = fill("{a}" if first[1] > 0 else "−{a}", a=_term(first, index))
     for term in part.terms:
         if term is not first:
-            text = fill("{a} + {b}" if term[1] > 0 else "{a} − {b}", a=text, b=_term(*term, index))
+            text = fill("{a} + {b}" if term[1] > 0 else "{a} − {b}", a=text, b=_term(term, index))
     return fill("({a})", a=text) if _binding(part, index) < binding else text
 
 
@@ -61,8 +69,8 @@ def _binding(part: Expression, index: str) -> int:
     return min(BINDING.get(atom.primitive, TIGHT), TIGHT if share == 1 else PRODUCT)
 
 
-def _term(atom: Atom, share: Fraction, index: str) -> Text:
-    size = abs(share)
+def _term(term: tuple[Atom, Fraction], index: str) -> Text:
+    atom, size = term[0], abs(term[1])
     if atom is None:
         return number(size)
     if isinstance(atom, Call) and atom.primitive == "divide":
@@ -101,12 +109,32 @@ def _index(part: Expression) -> str:
     return "k" if grouped else "i"
 
 
-def _range(part: Expression) -> Text:
-    """The index, and its set where only some of the groups count."""
-    for atom in atoms(part):
-        if isinstance(atom, Call) and atom.primitive == "take" and _index(atom.args[0]) == "k":
-            return write("k ∈ {chosen}", chosen=atom.args[1])
-    return fill(_index(part))
+def _untaken(part: Any, sets: set[Symbol | None]) -> Any:
+    """`part` with `v[I]` read as `v`. `sets` gathers each `I`, and `None` for a whole vector."""
+    if isinstance(part, Expression):
+        return sum(
+            (expression(_untaken(atom, sets) or 1) * c for atom, c in part.terms), Expression()
+        )
+    if not isinstance(part, Symbol | Call) or not part.vector:
+        return part
+    if isinstance(part, Symbol) or part.primitive in ("matvec", "group_norms"):
+        sets.add(None)
+        return part
+    if part.primitive == "take":
+        sets.add(part.args[1])
+        return part.args[0]
+    return Call(part.primitive, tuple(_untaken(arg, sets) for arg in part.args))
+
+
+def _over_entries(word: Text, v: Expression) -> Text:
+    """A sum or a maximum. If it runs over one set of indices, that goes under the operator."""
+    sets: set[Symbol | None] = set()
+    whole, index = _untaken(v, sets), _index(v)
+    if len(sets) > 1 or None in sets:
+        return fill("{a} {b}", a=subscript(word, index), b=show(v, index, OPERATOR))
+    over = write(index + "∈{chosen}", chosen=sets.pop())
+    operator = Text(f"{word.plain}_({over.plain})", f"{word.latex}_{{{over.latex}}}")
+    return fill("{a} {b}", a=operator, b=show(whole, index, OPERATOR))
 
 
 def _atom(atom: Symbol | Call, index: str) -> Text:
@@ -127,15 +155,9 @@ def _atom(atom: Symbol | Call, index: str) -> Text:
         case "xlogx", (v,):
             return fill("{a} log({b})", a=show(v, index, PRODUCT), b=show(v, index))
         case "sum" | "max", (v,):
-            word, over = fill("Σ" if atom.primitive == "sum" else "max"), _range(v)
-            operator = subscript(word, over.plain)
-            if len(over.plain) > 1:
-                operator = Text(f"{word.plain}_({over.plain})", f"{word.latex}_{{{over.latex}}}")
-            return fill("{a} {b}", a=operator, b=show(v, _index(v), OPERATOR))
+            return _over_entries(fill("Σ" if atom.primitive == "sum" else "max"), v)
         case "group_norms", (v, groups):
             return write("‖{a}[{G}ₖ]‖₂", a=show(v, "", TIGHT), G=groups)
-        case "take", (v, _) if index == "k":
-            return show(v, index)
         case "take", (v, indices):
             entries = write("{a}[{b}]", a=show(v, "", TIGHT), b=indices)
             return subscript(entries, index) if index else entries

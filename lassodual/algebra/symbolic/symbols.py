@@ -11,7 +11,7 @@ from lassodual.algebra.structures import Form, Partition
 from lassodual.algebra.symbolic.expression import Call, Expression, Symbol, call, expression
 from lassodual.algebra.symbolic.text import Text, name, subscript, variant
 
-# Numbers with these names are printed as numbers. Others keep a letter.
+# Numbers with these names are printed as numbers. Others keep a letter, unless they are 0.
 UNNAMED = {None, "factor", "amount", "radius", "lower", "upper", "stretch"}
 LETTERS = {
     "l2": "gamma",
@@ -64,7 +64,7 @@ class Symbols:
     def constant(self, data: Constant | float) -> Expression:
         if not isinstance(data, Constant):
             return expression(data)
-        if data.name in UNNAMED and not np.ndim(data.value):
+        if not np.ndim(data.value) and (data.name in UNNAMED or not (data.value or data.parameter)):
             return expression(data.fractions())
         return expression(self._named(data))
 
@@ -73,6 +73,13 @@ class Symbols:
             return b * a.number
         if b.number is not None:
             return a * b.number
+        share, rest = b.factored()
+        if (
+            isinstance(atom := rest.atom, Call)
+            and atom.primitive == "divide"
+            and atom.args[0].number == 1
+        ):
+            return self.divide(a, atom.args[1]) * share
         return _bilinear("multiply", *((b, a) if a.vector and not b.vector else (a, b)))
 
     def divide(self, a: Expression, b: Expression) -> Expression:
