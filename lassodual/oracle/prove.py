@@ -30,8 +30,9 @@ from lassodual.solvers.pivots import (
 )
 from lassodual.solvers.solution_set import SolutionSet
 
-# Up to this support rationals are as quick as balls, and their ranges are the tightest in floats.
-SMALL_SUPPORT = 24
+# Up to this support and this many entries in its columns, rationals are about as quick as balls,
+# and their ranges are the tightest in floats.
+SMALL_SUPPORT, SMALL_BLOCK = 24, 10_000
 # Balls take time as the cube of the support.
 LARGEST_IN_BALLS = 2000
 # A ball with this many correct bits rounds outward to within two floats of its number.
@@ -141,7 +142,7 @@ def prove(model: Model) -> Proof:
     size, found = int(np.count_nonzero(guess)), None
     require_size(lasso, size, "A proof", LARGEST_IN_BALLS)
     with ctx.workprec(BITS):
-        if size > SMALL_SUPPORT:
+        if size > SMALL_SUPPORT or size * lasso.design.shape[0] > SMALL_BLOCK:
             frame = Frame(lasso, Balls())
             face = first_face(frame, *support(frame, guess))
             if _all_unbounded(frame, face):

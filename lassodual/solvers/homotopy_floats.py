@@ -115,7 +115,7 @@ class FloatSteps:
         data = G, self.w[columns], lengths, np.random.default_rng(k).standard_normal(m) * lengths
         end = 0.0 if lasso.sqrt else lasso.alpha.value
         size = self.uncentred if self.rough else self.size
-        rules = size, end, most_independent(lasso), lasso.positive
+        rules = size, end, lasso.design.shape[0], most_independent(lasso), lasso.positive
         anchored = self._anchored(U, order[:k], signs)
         count = kernel.follow(data, anchored, (U, order, k, signs), rules, out)
         return nodes[:count], X[:count], V[:count]
@@ -135,10 +135,13 @@ class FloatSteps:
         nodes, X, V = self._guess(active)
         if not len(nodes):
             return None
+        if self.lasso.sqrt and nodes[-1, 1] == kernel.END and nodes[-1, 4] and len(nodes) > 1:
+            # The square-root loss feels all of the last residual, so that face gets its own anchor.
+            nodes, X, V, self.anchoring = nodes[:-1], X[:-1], V[:-1], True
         columns, outside = self.working.columns, ~self.ignored
         outside[columns] = False
         alpha, error, full = nodes[:, :1], nodes[:, 3], nodes[:, 4:] > 0
-        tolerance = kernel.accuracy(len(active) + len(nodes))
+        tolerance = kernel.accuracy(len(active), self.lasso.design.shape[0])
         if not (outside.any() or self.lasso.sqrt):
             # Nothing needs the residuals now. `x` gives them later, if they are not small.
             unexplained = (1 - kernel.COARSE) * self.size**2 - X @ self.c[columns]

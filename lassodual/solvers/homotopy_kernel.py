@@ -15,16 +15,16 @@ from lassodual.solvers.cholesky import append, backward, delete, dot, forward, k
 EPSILON = 2.0**-52
 # A decision is clear when every rival is this many estimated errors away.
 MARGIN = 64.0
-# The estimated relative error allowed in a knot, in `x` and in `p`. It is looser past
-# SMALL_FACE columns, where precision costs more.
-SMALL_FACE, FINE, COARSE = 32, 1e-10, 1e-6
+# The estimated relative error allowed in a knot, in `x` and in `p`. It is looser for a face with
+# more than SMALL_FACE entries of `A`, where precision costs more.
+SMALL_FACE, FINE, COARSE = 4096, 1e-10, 1e-6
 # The event of the path's last node.
 END = -1
 
 
 @kernel
-def accuracy(k: int) -> float:
-    return FINE if k <= SMALL_FACE else COARSE
+def accuracy(k: int, rows: int) -> float:
+    return FINE if k * max(k, rows) <= SMALL_FACE else COARSE
 
 
 @kernel
@@ -50,7 +50,7 @@ def follow(
     data: tuple[Array, Array, Array, Array],
     anchored: tuple[Array, Array, Array],
     face: tuple[Array, Indices, int, Array],
-    rules: tuple[float, float, int, bool],
+    rules: tuple[float, float, int, int, bool],
     out: tuple[Array, Array, Array],
 ) -> int:
     """Fill a row of each array in `out` for each node found, and return their number.
@@ -61,7 +61,7 @@ def follow(
     holds α, the event's slot, its sign (0 to leave), the error in `p`, and whether it is full.
     """
     (G, w, lengths, probe), (anchors, c, sizes), (U, order, k, signs) = data, anchored, face
-    (size, end, most, positive), (X, V, nodes), m = rules, out, len(w)
+    (size, end, rows, most, positive), (X, V, nodes), m = rules, out, len(w)
     on, z, solved = np.zeros(m, np.bool_), np.empty((3, m)), np.empty((3, m))
     moves, lines, fresh = np.zeros((2, m)), np.empty((2, m)), True
     for step in range(len(X)):
@@ -103,7 +103,9 @@ def follow(
         drift = 0.0
         if event != END:
             drift = (x_error / lengths[event] if on[event] else p_error * lengths[event]) / rate
-        clear = event == END or (drift <= accuracy(k) * alpha and MARGIN * drift < alpha - end)
+        clear = event == END or (
+            drift <= accuracy(k, rows) * alpha and MARGIN * drift < alpha - end
+        )
         largest = size
         for j in range(m):
             value, sway = lines[0, j] + alpha * lines[1, j], drift * abs(lines[1, j])
@@ -116,7 +118,7 @@ def follow(
             elif j != event and not full:
                 slack = alpha * w[j] - (value if positive else abs(value))
                 clear &= slack > MARGIN * (p_error * lengths[j] + sway + drift * w[j])
-        if not (clear and x_error <= accuracy(k) * largest < math.inf):
+        if not (clear and x_error <= accuracy(k, rows) * largest < math.inf):
             return step
         nodes[step, 0], nodes[step, 1], nodes[step, 2] = alpha, event, sign
         nodes[step, 3], nodes[step, 4] = p_error, full
