@@ -109,7 +109,7 @@ def _marimo_export(notebook: Path, output: Path, *options: str) -> None:
 
 
 def _to_html(notebook: Path, output: Path) -> None:
-    _marimo_export(notebook, output)
+    _marimo_export(notebook, output, "--no-include-code")
 
 
 def _to_jupyter(notebook: Path, output: Path) -> None:

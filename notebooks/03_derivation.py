@@ -76,6 +76,11 @@ def _(derivation, place):
 
 
 @app.cell(hide_code=True)
+def _(derivation):
+    mo.accordion({"The whole route": derivation}) if mo.running_in_notebook() else derivation
+
+
+@app.cell(hide_code=True)
 def _():
     mo.md(r"""
     ## The problems that it yields

@@ -84,9 +84,9 @@ def _():
         step=0.1,
         label="A",
     )
-    target3 = mo.ui.matrix(value=[0.3, 3.3, 2.3], min_value=-4, max_value=4, step=0.1, label="y")
+    target3 = mo.ui.matrix(value=[0, 3.6, 1.2], min_value=-4, max_value=4, step=0.1, label="y")
     penalty3 = mo.ui.slider(0, 3, 0.05, value=1, label="α", show_value=True)
-    turn = mo.ui.slider(-180, 180, 5, value=30, label="Turn", show_value=True)
+    turn = mo.ui.slider(-180, 180, 5, value=-30, label="Turn", show_value=True)
     tilt = mo.ui.slider(-90, 90, 5, value=20, label="Tilt", show_value=True)
     mo.hstack(
         [matrix3, target3, mo.vstack([penalty3, turn, tilt], align="end")],

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 import lassodual as ld
+from lassodual.algebra.data import Array
 from lassodual.errors import InputError
 from lassodual.model import Model
 from lassodual.plot.style import (
@@ -32,8 +33,11 @@ if TYPE_CHECKING:
 SMALLEST_GAP, LARGEST_GAP = 1e-17, 1.0
 # Beyond this many points, a vector file holds them as an image.
 MOST_VECTOR_POINTS = 2000
+# No gap is small beside an optimum of zero, so these are verified by the rounding allowance.
+NEAR_ZERO = "verified, with value ≈ 0"
 VERDICTS = {
     "verified": (GAP, "o"),
+    NEAR_ZERO: (GAP, "d"),
     "consistent": (GUIDE, "s"),
     "inconclusive": (DATA, "^"),
     "refuted": (WRONG, "X"),
@@ -71,41 +75,53 @@ def closing(model: Model, iterates: Iterable[Any]) -> "Figure":
     return figure
 
 
-def verification(records: Iterable[Any]) -> "Figure":
-    """Each instance's proved gap, and how far its primal and dual values differ, by family.
-
-    `records` are results of `verify`, or the objects that `lassodual verify --json` prints.
-    """
+def _by_verdict(records: Iterable[Any]) -> tuple[list[str], dict[str, Array]]:
+    """The families, and for each verdict the rows of family, lower, upper, primal and dual."""
     families: dict[str, int] = {}
     groups = defaultdict(list)
     for record in records:
         fields = record if isinstance(record, Mapping) else record.to_dict()
-        family = " ".join(str(fields.get("family") or "given").split())
+        family = families.setdefault(str(fields.get("family") or "given"), len(families))
         values = [fields.get(name) for name in ("lower", "upper", "primal_value", "dual_value")]
-        groups[str(fields["verdict"])].append((families.setdefault(family, len(families)), *values))
-    total = sum(map(len, groups.values()))
-    titles = "Proved gap, upper − lower", "Primal value against dual value"
-    figure, panels = page(*titles, shares=(0.565, 0.435), margins=(0.2, 1.05, 0.3, 0.5))
-    for axes, box in zip(panels, ((0.15, 0.39), (0.58, 0.39)), strict=True):
-        axes.set_position((box[0], axes.get_position().y0, box[1], axes.get_position().height))
+        verdict = str(fields["verdict"])
+        if verdict == "verified" and fields["lower"] <= 0 <= fields["upper"]:
+            verdict = NEAR_ZERO
+        groups[verdict].append((family, *values))
+    return list(families), {name: np.array(rows, dtype=float) for name, rows in groups.items()}
+
+
+def verification(records: Iterable[Any]) -> "Figure":
+    """Each instance's dual value against its primal value, and its proved gap, by family.
+
+    `records` are results of `verify`, or the objects that `lassodual verify --json` prints.
+    """
+    families, groups = _by_verdict(records)
+    titles = "Dual against primal", "The proved gap"
+    figure, (left, right) = page(*titles, shares=(0.44, 0.56), margins=(0.95, 1.05, 0.3, 0.5))
+    right.set_position((0.58, left.get_position().y0, 0.39, left.get_position().height))
     jitter = np.random.default_rng(0)
-    for verdict, (colour, marker) in VERDICTS.items():
-        if verdict in groups:
-            line, lower, upper, primal, dual = np.array(groups[verdict], dtype=float).T
-            line = line + jitter.uniform(-0.3, 0.3, len(line)) * (total > len(families))
-            crowded = len(line) > MOST_VECTOR_POINTS
-            look: dict[str, Any] = {"marker": marker, "mew": 0, "rasterized": crowded}
-            look["ms"] = 2 if crowded else 6
-            label = f"{len(line):,} {verdict}"
-            panels[0].plot(_relative(upper, lower), line, ls="", c=colour, label=label, **look)
-            panels[1].plot(_relative(primal, dual), line, ls="", c=colour, **look)
-    size = min(FONT_SIZE - 1, 200 / max(len(families), 1))
-    panels[0].set_yticks(range(len(families)), list(families), **text_style(size=size))
-    panels[1].set_yticks([])
-    for axes in panels:
-        axes.set(xlim=(np.log10(SMALLEST_GAP) - 0.5, 0.5), ylim=(max(len(families), 1) - 0.4, -0.6))
-        powers_of_ten(axes.xaxis)
-        name_axes(axes, "relative to the value")
-    if total:
+    for verdict in filter(groups.__contains__, VERDICTS):
+        (colour, marker), (line, lower, upper, *values) = VERDICTS[verdict], groups[verdict].T
+        crowded = len(line) > MOST_VECTOR_POINTS
+        look: dict[str, Any] = {"ls": "", "c": colour, "marker": marker, "mew": 0}
+        look |= {"ms": 2 if crowded else 6, "rasterized": crowded}
+        line = line + jitter.uniform(-0.3, 0.3, len(line))
+        right.plot(_relative(upper, lower), line, label=f"{len(line):,} {verdict}", **look)
+        if verdict != NEAR_ZERO:
+            with np.errstate(divide="ignore"):
+                left.plot(*np.log10(np.abs(values)), **look)
+    shown = [*left.get_xlim(), *left.get_ylim()]
+    ends = np.floor(min(shown)), np.ceil(max(shown))
+    left.plot(ends, ends, color=GUIDE, lw=0.8, zorder=0)
+    left.set(xlim=ends, ylim=ends)
+    lines = max(len(families), 1)
+    size = min(FONT_SIZE - 1, 200 / lines)
+    right.set_yticks(range(len(families)), families, **text_style(size=size))
+    right.set(xlim=(np.log10(SMALLEST_GAP) - 0.5, 0.5), ylim=(lines - 0.4, -0.6))
+    for axis in (left.xaxis, left.yaxis, right.xaxis):
+        powers_of_ten(axis)
+    name_axes(left, "size of the primal value", "size of the dual value")
+    name_axes(right, "upper − lower, relative to the value")
+    if groups:
         legend(figure, "lower center", len(VERDICTS))
     return figure

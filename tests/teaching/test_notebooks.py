@@ -248,6 +248,6 @@ def test_a_notebook_uses_public_names_only(lesson):
     for node in ast.walk(ast.parse((course.source() / lesson.file).read_bytes())):
         assert not isinstance(node, ast.ImportFrom)
         if isinstance(node, ast.Attribute):
-            assert not node.attr.startswith("_")
+            assert node.attr == "__name__" or not node.attr.startswith("_")
             if isinstance(node.value, ast.Name) and node.value.id == "ld":
                 assert node.attr in ld.__all__

@@ -162,6 +162,11 @@ def test_names_stay_text_whatever_the_users_settings(tmp_path):
     assert "<b>" not in ld.plot.table({"<b>": "<b>"})._repr_html_()
 
 
+def test_a_verified_optimum_of_zero_is_told_apart_from_a_wide_gap():
+    figure = ld.plot.verification([RECORD | {"lower": 0, "upper": 1e-30}])
+    assert [text.get_text() for text in figure.legends[0].texts] == ["1 verified, with value ≈ 0"]
+
+
 def test_a_long_campaign_keeps_its_failures_visible_in_a_small_file(tmp_path):
     def records():
         yield from itertools.repeat(RECORD | {"family": "wide"}, 20_000)
@@ -169,8 +174,8 @@ def test_a_long_campaign_keeps_its_failures_visible_in_a_small_file(tmp_path):
 
     figure = ld.plot.verification(records())
     assert [t.get_text() for t in figure.legends[0].texts] == ["20,000 verified", "1 refuted"]
-    assert dots(figure.axes[0], style.GAP)[:, 0] == pytest.approx(-9)
-    assert dots(figure.axes[0], style.WRONG)[:, 0] == [0]
+    assert dots(figure.axes[1], style.GAP)[:, 0] == pytest.approx(-9)
+    assert dots(figure.axes[1], style.WRONG)[:, 0] == [0]
     plotting.save_verification(records(), tmp_path / "campaign.svg")
     assert (tmp_path / "campaign.svg").stat().st_size < 300_000
 
