@@ -175,7 +175,7 @@ class Cases:
 
     def warm_up(self) -> Case:
         """An easy case that still makes the solver work, with every keyword."""
-        return self.drawn("gaussian", 2 * len(self.keywords) + 2)
+        return self.drawn("tall", 2 * len(self.keywords) + 2)
 
     def __getitem__(self, index: int) -> Case:
         families, small = self.families(), self.small()

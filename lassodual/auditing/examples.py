@@ -23,7 +23,7 @@ from lassodual.results import Result, show
 
 # All shrinking together gets this many calls, and this many seconds of the solver's time. An
 # example may take a share of what is left, so the smallest, which come first, get the most.
-CALLS, SECONDS, SHARE = 2500, 8.0, 1 / 3
+CALLS, SECONDS, SHARE = 2500, 5.0, 1 / 3
 # A wrong answer that stays this severe is plainly wrong. A milder one may not get much milder,
 # or shrinking would drift from a fault to mere rounding.
 PLAINLY_WRONG, MILDER = 1e-3, 0.1
@@ -94,7 +94,7 @@ def _test(plan: Plan, case: Case, outcome: Outcome, comments: list[str], number:
 def describe(case: Case, record: Record, rtol: float, origin: Example | None = None) -> str:
     """What went wrong on this case, which was shrunk from `origin`."""
     if record["outcome"] not in WRONG:
-        return f"{record['detail'][:1].upper()}{record['detail'][1:].rstrip('.')}."
+        return f"{record['detail'].rstrip('.')}."
     result = examine(case, record, rtol)
     parts = [f"Its objective is at least {result.excess.lower:.3g} above the optimum."]
     # A few numbers may solve some other problem by chance, so the origin must bear that out.

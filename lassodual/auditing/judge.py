@@ -52,11 +52,11 @@ def point(reply: Reply, cols: int, intercept: bool) -> tuple[Any, float | None]:
     try:
         x, b = np.array(reply["x"], float), np.array(reply.get("intercept", 0.0), float).item()
     except (TypeError, ValueError, OverflowError):
-        raise ValueError(f"it returned {reply['x']}, and not a vector of numbers") from None
+        raise ValueError(f"It returned {reply['x']}, and not a vector of numbers") from None
     if x.shape not in ((cols,), (cols, 1)) and (x.shape, cols) != ((), 1):
-        raise ValueError(f"it returned the shape {x.shape} for {cols} columns")
+        raise ValueError(f"It returned the shape {x.shape} for {cols} columns")
     if not np.isfinite(x).all() or not np.isfinite(b):
-        raise ValueError("it returned NaN or an infinity")
+        raise ValueError("It returned NaN or an infinity")
     return x.ravel(), b if intercept and "intercept" in reply else None
 
 
@@ -95,11 +95,11 @@ def judge(case: Case, reply: Reply, rtol: float) -> Record:
         record["severity"] = min(result.excess.lower / scale, 1.0) if scale else 1.0
         return verdict(Outcome.WARNED if "warning" in record else Outcome.SILENT)
     if reply.get("changed"):
-        return verdict(Outcome.CHANGED, f"it changed {reply['changed']}")
+        return verdict(Outcome.CHANGED, f"It changed {reply['changed']}")
     del record["x"], record["intercept"]
     if result.verdict == "pass":
         return verdict(Outcome.RIGHT)
-    return verdict(Outcome.INCONCLUSIVE, "it is too near the tolerance, or rounding, to be judged")
+    return verdict(Outcome.INCONCLUSIVE, "It is too near the tolerance, or rounding, to be judged")
 
 
 def examine(case: Case, record: Record, rtol: float) -> Check:

@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 
 TOLERANCE, PASSES = 1e-10, 100_000
+# Solvers with working sets spend the same passes on a hundred of them.
+ROUNDS = {"max_iter": 100, "max_epochs": PASSES // 100}
 
 
 def _fitted(estimator: Any, A: Any, y: Any, **keywords: Any) -> Any:
@@ -65,7 +67,7 @@ def celer(
     from celer import Lasso
 
     options = {"weights": weights, "positive": positive, "fit_intercept": intercept}
-    return _fitted(Lasso(alpha, tol=TOLERANCE, **options), A, y)
+    return _fitted(Lasso(alpha, tol=TOLERANCE, **ROUNDS, **options), A, y)
 
 
 def skglm(
@@ -80,7 +82,7 @@ def skglm(
 
     weights = np.ones(A.shape[1]) if weights is None else weights
     options = {"weights": weights, "positive": positive, "fit_intercept": intercept}
-    return _fitted(WeightedLasso(alpha, tol=TOLERANCE, **options), A, y)
+    return _fitted(WeightedLasso(alpha, tol=TOLERANCE, **ROUNDS, **options), A, y)
 
 
 def skglm_sqrt(A: Any, y: Any, alpha: float) -> Any:

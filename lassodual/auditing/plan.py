@@ -12,6 +12,7 @@ from lassodual.auditing.judge import judge
 from lassodual.auditing.runner import Runner
 from lassodual.auditing.worker import Solver
 from lassodual.campaign import Record
+from lassodual.oracle.solve import solve
 
 # A cluster's worker is not told that an audit is over, so it ends the solver when this long idle.
 LINGER_SECONDS = 15.0
@@ -42,8 +43,10 @@ class Plan:
             timer.cancel()
             timer.join()
         if self.key not in _RUNNERS:
-            warm_up = self.cases.warm_up().request()
-            _RUNNERS[self.key] = Runner(self.solver, warm_up, self.timeout, self.startup)
+            easy = self.cases.warm_up()
+            # Judging will load our solver anyway. Loaded now, it is there in every fork too.
+            solve(easy.model())
+            _RUNNERS[self.key] = Runner(self.solver, easy.request(), self.timeout, self.startup)
         return _RUNNERS[self.key]
 
     def close(self) -> None:

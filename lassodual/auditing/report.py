@@ -119,8 +119,8 @@ def diagnosis(tally: Tally, total: int, cause: str, failures: tuple[Failure, ...
         named = ", ".join(families) if len(families) <= NAMED else f"{len(families)} families"
         parts.append(f"It is wrong in {named}.")
         parts.append(cause or f"On the smallest example: {wrong[0].diagnosis}")
-    others = failures[len(wrong) :]
-    parts += [f"{each.outcome.capitalize()}: {each.diagnosis}" for each in others[:SHOWN_FAILURES]]
+    others = (f"{each.outcome.capitalize()}: {each.diagnosis}" for each in failures[len(wrong) :])
+    parts += list(dict.fromkeys(others))[:NAMED]
     if totals[Outcome.INCONCLUSIVE]:
         parts.append(
             "An inconclusive answer is too near the tolerance, or too near rounding, to be judged."

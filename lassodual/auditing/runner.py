@@ -23,7 +23,7 @@ Reply = dict[str, Any]
 TIMEOUT, STARTUP = 10.0, 45.0
 # After one hang the audit has failed, and need not wait as long for the next. A call then gets
 # this many times the slowest so far, and no less than the floor.
-PATIENCE, FLOOR_SECONDS = 10, 0.25
+PATIENCE, FLOOR_SECONDS = 2, 0.25
 # What a call gets after a hang if none has ever been answered.
 UNKNOWN_SECONDS = 2.0
 # A fork that has used under this share of its first seconds is taken to be deadlocked.
@@ -37,8 +37,8 @@ def script(python: str, source: str) -> list[str]:
 
 def _ending(status: int) -> str:
     if status >= 0:
-        return f"its process ended with status {status}"
-    return f"its process was killed by signal {-status} ({signal.strsignal(-status)})"
+        return f"Its process ended with status {status}"
+    return f"Its process was killed by signal {-status} ({signal.strsignal(-status)})"
 
 
 class Runner:
@@ -103,6 +103,9 @@ class Runner:
                 reply = self._try(fresh) if fresh else {"crash": ""}
                 if "crash" in reply:
                     reply = self._try(self._forked)
+                elif "timeout" in reply and linux:
+                    # The fork was not to blame, and is quicker to start again.
+                    self.program = self._forked
         self.hung |= "timeout" in reply
 
     def _ask(self, request: dict[str, Any], limit: float, watch_idle: bool = False) -> Reply:
@@ -123,7 +126,7 @@ class Runner:
         status, early = process.status, time.monotonic() - start < limit
         self._stop()
         if status is None:
-            return reply | {"timeout": "it gave no answer within the time limit", "idle": early}
+            return reply | {"timeout": "It gave no answer within the time limit", "idle": early}
         if used and status == 0:
             # A program may answer one request and end.
             return self._ask(request, limit)
@@ -142,7 +145,9 @@ class Runner:
         reply = self._ask(request, limit + 2 * self.first)
         seconds = time.monotonic() - start
         self.hung |= "timeout" in reply
-        if self.process is not None and not (restarted and self.slowest):
+        if self.process is not None and restarted:
+            self.first = self.first or seconds
+        elif self.process is not None:
             self.slowest = max(self.slowest, seconds)
         return reply, seconds
 
