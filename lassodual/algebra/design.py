@@ -51,6 +51,10 @@ class Design:
         return not isinstance(self.values, np.ndarray)
 
     @cached_property
+    def _transposed(self) -> Any:
+        return self.values.T
+
+    @cached_property
     def norms(self) -> Array:
         """The columns' lengths, in floats, and never zero."""
         return np.sqrt(self.squares) + NORM_PAD
@@ -85,7 +89,7 @@ class Design:
         for seen, product in self._last:
             if seen == key:
                 return product
-        return self._keep(p, p @ self.values)
+        return self._keep(p, self._transposed @ p)
 
     def _keep(self, p: Array, product: Array) -> Array:
         product.setflags(write=False)

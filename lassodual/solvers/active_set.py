@@ -120,10 +120,9 @@ class Solver:
         """Admit the best-scoring columns, in place of members that are far from entering."""
         chosen, scores, design = self.set, self.scores, self.lasso.design
         inside, outside = chosen.columns, len(scores) - len(chosen.columns)
-        if self.may_sweep and not isinstance(chosen, SweepSet):
-            size = len(inside) + min(chosen.appetite(), count)
+        if self.may_sweep and isinstance(chosen, GramSet):
             ridge = self.lasso.l2.value and chosen.k > 2 * design.shape[0] + FEW_SPARSE
-            if ridge or (design.sparse and size > FEW_SPARSE):
+            if ridge or (design.sparse and min(design.shape) > FEW_SPARSE):
                 chosen = self.set = SweepSet(self.source, inside, chosen.x, chosen.r)
         wanted = min(chosen.appetite(), 4 * count + 4 + chosen.k // 8, outside)
         new = np.argpartition(scores, len(scores) - wanted)[len(scores) - wanted :]

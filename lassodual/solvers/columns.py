@@ -8,10 +8,37 @@ import math
 from typing import Any
 
 import numpy as np
+from scipy.sparse import csc_array, csr_array
 
 from lassodual.algebra.data import Array, Indices
 from lassodual.family import Lasso
 from lassodual.solvers.cholesky import dot, kernel, subtract
+
+# The parts of a CSR matrix whose rows are the columns, and each one's component along `√s`.
+Rows = tuple[Array, Any, Any, Array]
+
+
+@kernel
+def _pack(
+    data: Array, indices: Any, starts: Any, columns: Indices, roots: Array, unit: Array
+) -> tuple[Rows, Array]:
+    """Copy columns of a CSC matrix. `roots` and `unit` are empty where they do not apply."""
+    ends = np.zeros(len(columns) + 1, starts.dtype)
+    for place, j in enumerate(columns):
+        ends[place + 1] = ends[place] + starts[j + 1] - starts[j]
+    values, rows = np.empty(ends[-1]), np.empty(ends[-1], indices.dtype)
+    means, squares = np.zeros(len(columns)), np.zeros(len(columns))
+    for place, j in enumerate(columns):
+        mean = square = 0.0
+        for offset in range(starts[j + 1] - starts[j]):
+            row, value = indices[starts[j] + offset], data[starts[j] + offset]
+            value *= roots[row] if len(roots) else 1.0
+            mean += value * unit[row] if len(unit) else 0.0
+            square += value * value
+            rows[ends[place] + offset], values[ends[place] + offset] = row, value
+        # All that is left of a constant column is rounding.
+        means[place], squares[place] = mean, max(square - mean * mean, 2.0**-51 * square)
+    return (values, rows, ends, means), squares
 
 
 @kernel
@@ -105,18 +132,19 @@ class Columns:
             return np.asarray(_products(A.T, columns, self.weigh(r)))
         return self.design.correlate(self.weigh(r))[columns]
 
-    def sparse(self, columns: Indices) -> tuple[Any, Array, Array]:
-        """Those columns, weighted, as the rows of a CSR matrix.
+    def packed(self, columns: Indices) -> tuple[Rows, Array]:
+        """Those columns, weighted and not centred, and their sums of squares once centred."""
+        A, blank = self.design.values, np.empty(0)
+        if not self.design.sparse:
+            A, columns = csc_array(A[:, columns]), np.arange(len(columns))
+        factors = (blank if part is None else part for part in (self.roots, self.unit))
+        rows, squares = _pack(A.data, A.indices, A.indptr, columns, *factors)
+        return rows, squares
 
-        With it come their components along `unit`, and their sums of squares.
-        """
-        from scipy.sparse import csr_array
-
-        block, squares = csr_array(self.design.values[:, columns].T), self.design.squares[columns]
-        if self.roots is not None:
-            block.data = block.data * self.roots[block.indices]
-            squares = block.power(2).sum(axis=1)
-        return block, np.zeros(len(columns)) if self.unit is None else block @ self.unit, squares
+    def sparse(self, columns: Indices) -> tuple[Any, Array]:
+        """The rows of `packed` as a SciPy matrix, and their components along `unit`."""
+        (*parts, means), _ = self.packed(columns)
+        return csr_array(tuple(parts), shape=(len(columns), self.design.shape[0])), means
 
     def intercept(self, x: Array) -> float:
         """The best intercept for `x`."""

@@ -75,7 +75,7 @@ class GramSet:
         self.x = np.concatenate((self.x, np.zeros(size - used)))
         G, source = self.G, self.source
         if source.design.sparse:
-            self.block, means, _ = source.sparse(self.columns)
+            self.block, means = source.sparse(self.columns)
             slots = np.concatenate((spare, np.arange(used, size)))
             cross = (self.block[slots] @ self.block.T).toarray()
             cross -= np.outer(means[slots], means)

@@ -10,7 +10,7 @@ import numpy as np
 
 from lassodual.algebra.data import Array, Indices
 from lassodual.solvers.cholesky import dot, kernel, subtract
-from lassodual.solvers.columns import Columns
+from lassodual.solvers.columns import Columns, Rows
 from lassodual.solvers.newton import ROUNDING
 
 # The share of its limit to which each optimality condition is met in the end.
@@ -19,11 +19,9 @@ FINE = 2e-11
 CRAWLING = 0.6
 # A Newton step is solved until this share of its residual is left, as its face may still change.
 FORCING = 0.03
-# The passes over the working set after which it counts as stalled.
-PATIENCE = 30_000
-
-# A CSR matrix whose rows are the columns, and each one's component along the intercept.
-Rows = tuple[Array, Any, Any, Array]
+# Sweeps count as stalled once they have cost a good part of what a Gram matrix would, which is
+# about k²/GRAM_COST passes, within these limits.
+GRAM_COST, PATIENCE = 400, (500, 200_000)
 
 
 @kernel
@@ -70,6 +68,14 @@ def _sweep(
             mean -= step * B[3][j]
             worst = max(worst, abs(step) * squares[j] / scales[j])
     return worst, mean
+
+
+@kernel
+def _products(B: Rows, face: Indices, r: Array) -> Array:
+    products = np.empty(len(face))
+    for i in range(len(face)):
+        products[i] = _along(B, face[i], r)
+    return products
 
 
 @kernel
@@ -120,31 +126,28 @@ class SweepSet:
     def __init__(self, source: Columns, columns: Indices, x: Array, r: Array) -> None:
         self.source, self.columns, self.x, self.r = source, columns, x, r
         self.l2, self.passes = source.lasso.l2.value, 0
-
-    @property
-    def k(self) -> int:
-        return int(np.count_nonzero(self.x))
-
-    @property
-    def stalled(self) -> bool:
-        return self.passes > PATIENCE
+        self.k, self.stalled = int(np.count_nonzero(x)), False
 
     def appetite(self) -> int:
         """How many columns should join, so that sweeps over them cost about a pass over `A`."""
         return max(self.k, self.source.design.shape[1] // 40)
 
     def admit(self, new: Indices, spare: Indices) -> None:
-        columns = np.concatenate((np.delete(self.columns, spare), new))
-        order = np.argsort(columns, kind="stable")
-        self.x = np.concatenate((np.delete(self.x, spare), np.zeros(len(new))))[order]
-        self.columns = columns[order]
-        self.block, means, squares = self.source.sparse(self.columns)
-        self.rows = self.block.data, self.block.indices, self.block.indptr, means
-        # A constant column has no length left once it is centred.
-        self.squares = np.maximum(squares - means * means, ROUNDING * squares) + self.l2
+        kept = np.ones(len(self.x), bool)
+        kept[spare] = False
+        self.columns = np.concatenate((self.columns[kept], new))
+        self.x = np.concatenate((self.x[kept], np.zeros(len(new))))
+        self.rows, squares = self.source.packed(self.columns)
+        self.squares = squares + self.l2
+
+    @property
+    def block(self) -> Any:
+        return self.source.sparse(self.columns)[0]
 
     def fit(self, d: Array) -> Array:
-        return self.source.centre(d @ self.block)
+        fit = np.empty(len(self.r))
+        _fit(self.rows, np.arange(len(d)), d, fit)
+        return self.source.centre(fit)
 
     def minimise(self, limits: Array, slack: float) -> None:
         """Solve on these columns, until no condition fails by more than `slack` of its limit."""
@@ -152,6 +155,7 @@ class SweepSet:
         scales = max(slack, FINE) * limits + noise
         problem = self.squares, self.l2, limits, scales, self.source.lasso.positive, self.x
         everything, self.r = np.flatnonzero(self.squares), self.r.copy()
+        start = self.passes
         while not self.stalled:
             error, mean = _sweep(self.rows, everything, *problem, self.r, 0.0)
             first, face, before = error, np.flatnonzero(self.x != 0), math.inf
@@ -162,15 +166,22 @@ class SweepSet:
             if not first > 1:
                 break
             self.passes += 1
+            patience = min(max(len(face) ** 2 // GRAM_COST, PATIENCE[0]), PATIENCE[1])
+            self.stalled = self.passes - start > patience
             if error > max(1.0, FORCING * first):
                 self._newton(limits, max(FORCING, 0.3 / error))
+        # What is left of a coefficient at a tie is the error of the sweeps.
+        dust = self.x * (np.abs(self.x) * self.squares <= 4 * scales)
+        if not slack and dust.any():
+            self.x, self.r = self.x - dust, self.r + self.fit(dust)
+        self.k = int(np.count_nonzero(self.x))
 
     def _newton(self, limits: Array, share: float) -> None:
         """Step towards the minimum of the face. Coefficients that would cross zero stop at it."""
         face = np.flatnonzero(self.x != 0)
         x, fit = self.x[face], np.empty(len(self.r))
         signs = np.sign(x) * (self.source.lasso.positive | (limits[face] > 0))
-        c = (self.block @ self.r)[face] - self.l2 * x - limits[face] * signs
+        c = _products(self.rows, face, self.r) - self.l2 * x - limits[face] * signs
         d, steps = _gradients(self.rows, face, self.squares, self.l2, c.copy(), fit, share, 200)
         self.passes += steps
         for _ in range(12):
