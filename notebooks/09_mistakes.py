@@ -28,7 +28,7 @@ def _():
 
 @app.cell(hide_code=True)
 def _():
-    _true = [ld.statements.TRUE[key] for key in (2, 5, 12, 13, 14, 18, 21)]
+    _true = [ld.statements.TRUE[key] for key in (2, 5, 7, 12, 13, 14, 21)]
     claims = sorted([*_true, *ld.statements.FALSE.values()], key=lambda claim: claim.text[::-1])
     place = mo.ui.slider(1, len(claims), value=1, label=f"Claim, of {len(claims)}", show_value=True)
     mo.center(place)

@@ -80,6 +80,8 @@ def conjugate(f: Function, slope: float, x: float | None = None, reach: float = 
                 "label": "gap at x",
             }
             left.plot([x, x], [slope * x - value, f(x)], **gap)
+    else:
+        left.plot(grid, slope * grid - reach / 6, color=GUIDE, lw=1.2, ls="--", label="slope s")
     # The frames do not depend on the slope, so that only the line moves.
     low, high = np.r_[heights[np.isfinite(heights)], 0].min(), np.r_[values[np.isfinite(values)], 0]
     left.set(xlim=(-reach, reach), ylim=(low - 1.7 * reach, low + 1.7 * reach))

@@ -68,7 +68,7 @@ def polyhedron(normals: Array, offsets: Array, window: float) -> Polyhedron:
 
 
 def draw(scene: Scene, shape: Polyhedron, colour: str) -> None:
-    """Draw the set. In space, faces are shaded, hidden edges dashed, and cut ends left open."""
+    """Draw the set. In space, faces are shaded, hidden edges dashed, and cut ends dotted."""
     corners = shape.corners
     if scene.view is None:
         scene.fill(shape.outline, colour)
@@ -88,6 +88,8 @@ def draw(scene: Scene, shape: Polyhedron, colour: str) -> None:
         # An edge of one face alone is where the window cuts the set.
         if count > 1:
             scene.line(corners[list(edge)], colour, 1.5 if edge in seen else 1.0, **look)
+        else:
+            scene.line(corners[list(edge)], colour, 0.8, ls=":", alpha=0.6)
 
 
 def highlight(scene: Scene, shape: Polyhedron, planes: Array, depths: Array, colour: str) -> None:
@@ -99,4 +101,4 @@ def highlight(scene: Scene, shape: Polyhedron, planes: Array, depths: Array, col
         if len(face) == 2:
             scene.line(face, colour, 4.0, solid_capstyle="round")
         else:
-            scene.fill(face[_in_order(face)], colour, 2.5 * WASH)
+            scene.fill(face[_in_order(face)], colour, 1.6 * WASH)
