@@ -31,6 +31,12 @@ def lassodual(A: Any, y: Any, alphas: Any, tol: float, loss: str, **keywords: An
     return [solution.x for solution in found]
 
 
+def path(A: Any, y: Any, alphas: Any, tol: float, loss: str) -> Any:
+    import lassodual as ld
+
+    return list(map(ld.path(ld.lasso(A, y, alphas[-1])).at, alphas))
+
+
 def _strength(A: Any, alpha: float, l2: float) -> dict[str, float]:
     ratio = {"l1_ratio": alpha / (alpha + l2)} if l2 else {}
     return {"alpha": (alpha + l2) / A.shape[0], **ratio}
@@ -130,9 +136,9 @@ def adelie(
     return state.betas.toarray()
 
 
-SOLVERS = {each.__name__: each for each in (lassodual, lars, adelie, celer, skglm, sklearn)}
+SOLVERS = {each.__name__: each for each in (lassodual, path, lars, adelie, celer, skglm, sklearn)}
 # The exponents of the tolerances to try. adelie's tolerance is on a squared quantity.
-LADDERS = {"lassodual": [0], "lars": [0], "adelie": range(10, 31)}
+LADDERS = {"lassodual": [0], "path": [0], "lars": [0], "adelie": range(10, 31)}
 
 
 def best_time(call: Callable[[], Any], budget: float = 0.5) -> float:

@@ -94,7 +94,7 @@ class Result:
         return "\n".join([type(self).__name__, *lines])
 
     def _repr_html_(self) -> str:
-        cell = '<{0} style="text-align:left">{1}</{0}>'.format
+        cell = '<{0} style="text-align:left;padding:2px 10px">{1}</{0}>'.format
         body = "".join(
             f"<tr>{cell('th', html.escape(label))}{cell('td', html.escape(text))}</tr>"
             for label, text in self.rows()

@@ -157,7 +157,7 @@ def _copy(raw: Array, y: Array | None) -> tuple[Array, Array, Array]:
             part = slice(start, start + step)
             piece = values[:, part]
             piece[:] = raw[:, part]
-            np.vecdot(piece, piece, axis=0, out=squares[part])
+            np.vecdot(piece.T, piece.T, out=squares[part])
             if y is not None:
                 np.dot(y, piece, out=product[part])
     else:

@@ -27,8 +27,8 @@ Record = dict[str, Any]
 DEFAULT_COUNT = 10
 LINE = "{:<16} {:<7} {:>5} {:>10} {:>17} {:>17} {:>8} {:>8}  {}".format
 HEADER = LINE("instance", "loss", "seed", "size", "primal", "dual", "gap", "map", "verdict")
-PLOTTED = ("verdict", "family", "loss", "seed", "lower", "upper")
-PLOTTED += ("primal_value", "dual_value", "map_residual")
+PLOTTED = ["verdict", "family", "loss", "seed", "lower", "upper"]
+PLOTTED += ["primal_value", "dual_value", "map_residual"]
 
 
 def _option(flag: str, metavar: str, about: str) -> Any:

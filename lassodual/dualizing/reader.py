@@ -21,9 +21,9 @@ from lassodual.dualizing.atoms import (
     merged_slopes,
 )
 from lassodual.dualizing.expressions import labels, name
-from lassodual.dualizing.extras import Cone
 from lassodual.dualizing.terms import Bounds, Cones, Equal, Normed, Squares, Term, Whole
 from lassodual.errors import InputError
+from lassodual.functions.cone import Cone
 
 SIGNS = {"nonneg": (0, np.inf), "pos": (0, np.inf), "nonpos": (-np.inf, 0), "neg": (-np.inf, 0)}
 

@@ -13,7 +13,8 @@ from lassodual import functions as F
 from lassodual.algebra.data import Array, Constant, Indices, constant
 from lassodual.algebra.structures import Partition
 from lassodual.dualizing.affine import Affine, stack
-from lassodual.dualizing.extras import Cone, Reweighted
+from lassodual.functions.cone import Cone
+from lassodual.functions.rules.reweighted import Reweighted
 
 # Turns a number times a CVXPY parameter, or times `None`, into a constant of a formula.
 Hold = Callable[[float, Any], Constant]

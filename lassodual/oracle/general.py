@@ -1,7 +1,9 @@
 """Solve a model outside the Lasso family, through its own CVXPY problems."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 
 import cvxpy as cp
 import numpy as np
@@ -21,6 +23,9 @@ AGREEMENT = 1e-6
 NEARLY_ZERO = 1e-7
 # A second try asks for more than Clarabel can reach, and so gets the best that it can do.
 UTMOST = 1e-14
+# With no objective, Clarabel ends well inside the dual's domain. One of these shares of that point
+# pulls the solution inside too, where shrinking cannot because the domain does not hold zero.
+SHARES = (1e-11, 1e-10, 1e-9, 1e-8, 1e-7)
 
 
 def _terms(model: Model, x: Array, intercept: float) -> tuple[float, float]:
@@ -42,6 +47,17 @@ def _primal_point(model: Model, x: Array, intercept: float) -> tuple[float, Arra
     return (upper, best) if upper <= worst else (math.inf, x)
 
 
+def _dual_points(model: Model, solved: separate.Runs, z: Array) -> Iterator[tuple[str, Array]]:
+    if own := solved.runs["dual"].points:
+        yield "clarabel", own["p"]
+    yield "multiplier", solved.runs["primal"].multiplier
+    yield "gradient", -model.f.subgradient(z)
+    anywhere = cp.Problem(cp.Minimize(0), model.dual().constraints)
+    if own and (inside := clarabel.run(anywhere, clarabel.CONIC).points):
+        for share in SHARES:
+            yield "interior", own["p"] + share * (inside["p"] - own["p"])
+
+
 def judge(model: Model, solved: separate.Runs, rtol: float) -> Solution:
     """Bounds and a verdict from the runs of (P) and (D), of which (P) has a point."""
     primal, dual = solved.runs["primal"], solved.runs["dual"]
@@ -50,14 +66,15 @@ def judge(model: Model, solved: separate.Runs, rtol: float) -> Solution:
     z = model.A @ x + intercept
     loss, penalty = _terms(model, x, intercept)
     value = loss + penalty
-    proposals = {"clarabel": solved.p("dual")} if dual.points else {}
-    proposals |= {"multiplier": primal.multiplier, "gradient": -model.f.subgradient(z)}
-    method, p = next(iter(proposals.items()))
+    proposals = _dual_points(model, solved, z)
+    method, p = first = next(proposals)
     found = Solution(Verdict.INCONCLUSIVE, value, -math.inf, upper, x, intercept, p, method, model)
-    for method, proposal in proposals.items():
+    for method, proposal in chain([first], proposals):
         lower, p = general.dual_bound(model, proposal)
         lower = max(lower, found.lower)
         found = replace(found, value=min(max(value, lower), upper), lower=lower)
+        if upper == math.inf and lower > -math.inf:
+            break
         if found.within(rtol):
             return replace(found, verdict=Verdict.VERIFIED, p=p, method=method)
     size = abs(loss) + abs(penalty) + np.abs(found.p) @ np.abs(z)

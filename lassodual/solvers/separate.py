@@ -104,7 +104,7 @@ def compiled(
 
 
 def _working_set(lasso: Lasso, x: Array, p: Array) -> Indices:
-    if (support := np.count_nonzero(x)) > LARGEST_SUPPORT:
+    if (support := int(np.count_nonzero(x))) > LARGEST_SUPPORT:
         raise InputError(
             f"verify takes a support of at most {LARGEST_SUPPORT} columns, and this solution has "
             f"{support}. Use solve, which proves the same bounds without CVXPY."

@@ -9,7 +9,9 @@ from calculus_examples import EXAMPLES, SIZE, Poisson, Y, composition
 
 import lassodual as ld
 from lassodual import functions as F
+from lassodual.algebra.data import constant
 from lassodual.functions.laws import LAWS
+from lassodual.functions.rules.reweighted import Reweighted
 
 
 @pytest.mark.parametrize("name", EXAMPLES)
@@ -21,6 +23,12 @@ def test_every_function_and_its_conjugate_obey_the_laws(name):
 @pytest.mark.parametrize("seed", range(30))
 def test_random_compositions_obey_the_laws(seed):
     laws = F.check_laws(composition(seed, depth=4), SIZE, seed)
+    assert (laws.verdict, laws.failures) == ("consistent", {})
+
+
+@pytest.mark.parametrize("inner", [F.Huber(0.7), F.Logistic(), F.Exp()], ids=repr)
+def test_the_weighted_losses_of_cvxpy_problems_obey_the_laws(inner):
+    laws = F.check_laws(Reweighted(inner, constant([0.25, 1, 2, 0.5], "weights")), SIZE)
     assert (laws.verdict, laws.failures) == ("consistent", {})
 
 
