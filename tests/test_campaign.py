@@ -50,6 +50,14 @@ def test_any_number_of_jobs_gives_the_same_records():
     assert list(campaign.run(product(), 70, SETTINGS, jobs=2)) == alone
 
 
+@pytest.mark.filterwarnings("error::pytest.PytestUnhandledThreadExceptionWarning")
+def test_a_reader_that_stops_early_leaves_no_workers():
+    records = campaign.run(lambda index: {"pid": os.getpid()}, 10**9, {}, jobs=2)
+    pid = next(records)["pid"]
+    records.close()
+    assert not psutil.pid_exists(pid)
+
+
 def test_one_job_imports_neither_joblib_nor_dask():
     code = (
         "import sys; from lassodual import campaign\n"

@@ -17,6 +17,7 @@ from lassodual.auditing.shrink import READABLE, cost, shrink, text
 from lassodual.auditing.tally import OTHER_PROBLEM, Example, telling
 from lassodual.auditing.worker import Solver
 from lassodual.campaign import Record
+from lassodual.oracle.certificate import written
 from lassodual.oracle.exact import exact
 from lassodual.oracle.solve import PROMISE, solve_to
 from lassodual.results import Result, show
@@ -51,6 +52,14 @@ class Failure(Result):
     value: Any
     diagnosis: str
     test: str
+
+    def to_dict(self) -> dict[str, Any]:
+        exact = isinstance(self.solution, tuple)
+        numbers = {
+            name: getattr(self, name) for name in ("solution", "solution_intercept", "value")
+        }
+        texts = {name: written(v) for name, v in numbers.items() if exact and v is not None}
+        return super().to_dict() | texts
 
     def rows(self) -> list[tuple[str, str]]:
         return [row for row in super().rows() if row[0] != "test" and row[1] != "{}"]

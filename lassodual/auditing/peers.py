@@ -4,6 +4,7 @@ Iterative solvers get tolerances far tighter than their defaults, which do not a
 accuracy. Only `own` imports lassodual, so another environment can run this file.
 """
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -114,7 +115,10 @@ def statsmodels(A: Any, y: Any, alpha: float, weights: Any = 1.0, l1_ratio: floa
     from statsmodels.regression.linear_model import OLS
 
     options = {"cnvrg_tol": TOLERANCE, "zero_tol": TOLERANCE, "maxiter": 1000}
-    return OLS(y, A).fit_regularized(alpha=alpha * weights, L1_wt=l1_ratio, **options).params
+    result = OLS(y, A).fit_regularized(alpha=alpha * weights, L1_wt=l1_ratio, **options)
+    if not result.converged:
+        warnings.warn("statsmodels reported converged=False", stacklevel=1)
+    return result.params
 
 
 def statsmodels_sqrt(A: Any, y: Any, alpha: float) -> Any:

@@ -9,7 +9,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from lassodual.errors import InputError
@@ -41,12 +41,12 @@ def _call(task: Task, index: int) -> dict[str, Any]:
         return task(index)
 
 
-def _follow(parent: int) -> None:
-    """Leave Ctrl-C to the parent, and end when it does, even if it is killed."""
+def _follow(lifeline: Any) -> None:
+    """Leave Ctrl-C to the parent, and end when it lets go of the pipe, as it does if killed."""
 
     def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.5)
+        with suppress(OSError):
+            lifeline.poll(None)
         os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
@@ -56,17 +56,22 @@ def _follow(parent: int) -> None:
 @contextmanager
 def _processes(jobs: int, tasks: int) -> Iterator[Pool]:
     # `joblib.Parallel` hoards results for a slow reader and keeps its workers afterwards.
+    from multiprocessing import Pipe
+
     from joblib import cpu_count
     from joblib.externals.loky import ProcessPoolExecutor
 
     size = min(cpu_count() if jobs == -1 else jobs, tasks)
-    pool = ProcessPoolExecutor(size, initializer=_follow, initargs=(os.getpid(),))
+    theirs, ours = Pipe(duplex=False)
+    pool = ProcessPoolExecutor(size, initializer=_follow, initargs=(theirs,))
     try:
         yield pool.submit, lambda: size
     except BrokenExecutor as error:
         raise InputError(f"A worker was lost, so the campaign stopped. {error}") from error
     finally:
-        pool.shutdown(kill_workers=True)
+        ours.close()
+        pool.shutdown()
+        theirs.close()
 
 
 @contextmanager

@@ -1,5 +1,7 @@
 import json
 import re
+from dataclasses import replace
+from decimal import Decimal
 from fractions import Fraction
 
 import numpy as np
@@ -117,6 +119,13 @@ def test_one_cause_is_said_once(solver, convention, words):
     result = ld.audit(solver, convention=convention, count=1)
     assert result.diagnosis.count(result.cause) == len(result.failures) == 1
     assert re.search(words, result.cause)
+
+
+def test_the_other_loss_is_named_and_its_irrational_solution_is_stored():
+    result = ld.audit(right, "sqrt", family="tall", count=8)
+    assert "the other loss" in result.cause
+    failure = replace(result.failures[0], value=Decimal("1.25"))
+    assert json.loads(failure.to_json())["value"] == "1.25"
 
 
 def test_a_keyword_that_is_ignored_stays_in_the_example():
