@@ -104,7 +104,7 @@ def _build(
     if positive not in (True, False):
         raise InputError(f"positive must be True or False, but is {positive!r}.")
     response = vector(y, "y")
-    matrix = design(A, None if intercept or sample_weight is not None else response.value)
+    matrix = design(A, response.value)
     rows, cols = matrix.shape
     if matrix.names is not None:
         _require_same_order(getattr(A, "index", None), y, "y")

@@ -22,10 +22,10 @@ from lassodual.errors import InputError
 VECTORS_KEPT = 12
 # Squares of numbers below this may underflow, so norms are padded by it.
 NORM_PAD = 2.0**-400
+# A matrix with fewer stored entries than this is quicker to stream than to pick from.
+SMALL = 100_000
 # Picking out a column costs as much as streaming this many: if stored by column, and if by row.
 PICKING_COST = (3, 24)
-# A matrix is copied in pieces of this many entries, which stay in the cache while they are read.
-PIECE = 2**16
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +75,7 @@ class Design:
     def apply(self, x: Array, support: Indices) -> Array:
         """`Ax` in floats, for an `x` that is zero off `support`."""
         by_row = not (self.sparse or self.values.flags.f_contiguous)
-        if PICKING_COST[by_row] * len(support) > len(x):
+        if PICKING_COST[by_row] * len(support) > len(x) or self.values.size < SMALL:
             return np.asarray(self.values @ x)
         return np.asarray(self.values[:, support] @ x[support])
 
@@ -123,74 +123,67 @@ def _check_shape(shape: tuple[int, ...]) -> None:
         )
 
 
-def _sparse(A: Any) -> Design:
+def _sparse(A: Any, y: Array, squares: Array, product: Array) -> Any:
     from scipy.sparse import csc_array
 
-    _check_shape(A.shape)
-    size = 16 * A.nnz + 8 * VECTORS_KEPT * sum(A.shape)
-    memory.require(size, f"A sparse matrix of shape {A.shape} with {A.nnz} entries")
+    from lassodual.algebra.compiled import measure_sparse
+
     columns = A.tocsc()
     data, exact = numbers(columns.data, "A")
     if exact is not None:
         raise InputError("A sparse A must hold values that float64 holds exactly. Convert it.")
     parts = data, columns.indices, columns.indptr
     values = csc_array(parts, shape=A.shape, dtype=np.float64, copy=columns is A)
-    values.sum_duplicates()
-    filled = np.flatnonzero(values.indptr[1:] > values.indptr[:-1])
-    squares = np.zeros(A.shape[1])
-    with np.errstate(over="ignore", under="ignore"):
-        squares[filled] = np.add.reduceat(np.square(values.data), values.indptr[filled])
-    if not np.isfinite(squares).all() and not (finite := np.isfinite(values.data)).all():
+    if not measure_sparse(values.data, values.indices, values.indptr, y, squares, product):
+        values.check_format()
+        values.sum_duplicates()
+        measure_sparse(values.data, values.indices, values.indptr, y, squares, product)
+    if not squares.max() < np.inf and not (finite := np.isfinite(values.data)).all():
         entry = finite.argmin()
         column = np.searchsorted(values.indptr, entry, side="right") - 1
         raise not_finite("A", (values.indices[entry], column), values.data[entry])
     values.data.setflags(write=False)
-    return Design(values, squares)
+    return values
 
 
-def _copy(raw: Array, y: Array | None) -> tuple[Array, Array, Array]:
-    """A float64 copy in the same memory order, its columns' sums of squares, and `Aᵀy`."""
-    values, (rows, cols) = np.empty_like(raw, dtype=np.float64), raw.shape
-    squares, product = np.zeros((2, cols))
-    if values.flags.f_contiguous:
-        for start in range(0, cols, step := 1 + PIECE // rows):
-            part = slice(start, start + step)
-            piece = values[:, part]
-            piece[:] = raw[:, part]
-            np.vecdot(piece.T, piece.T, out=squares[part])
-            if y is not None:
-                np.dot(y, piece, out=product[part])
+def _dense(raw: Array, y: Array, squares: Array, product: Array) -> Array:
+    from lassodual.algebra.compiled import copy_columns, copy_rows
+
+    if raw.dtype == np.float64 and raw.flags.forc and raw.flags.aligned:
+        values = np.empty_like(raw)
     else:
-        for start in range(0, rows, step := 8 + PIECE // cols):
-            part = slice(start, start + step)
-            piece = values[part]
-            piece[:] = raw[part]
-            squares += np.einsum("ij,ij->j", piece, piece)
-            if y is not None:
-                product += y[part] @ piece
-    return values, squares, product
+        raw = values = np.array(raw, dtype=np.float64)
+    # One compiled loop then serves writable and read-only inputs.
+    source = raw.view()
+    source.setflags(write=False)
+    if values.flags.f_contiguous:
+        copy_columns(source.T, values.T, y, squares, product)
+    else:
+        copy_rows(source, values, y, squares, product)
+    if not squares.max() < np.inf:
+        require_finite(values, "A")
+    values.setflags(write=False)
+    return values
 
 
 def design(A: Any, y: Array | None = None) -> Design:
     """A checked copy of an array, nested lists, a pandas frame or a SciPy sparse matrix.
 
-    If `y` fits a dense `A`, the pass that copies it also yields `Aᵀy`, a solver's first product.
+    The pass that checks it also yields `Aᵀy`, which is a solver's first product.
     """
     if isinstance(A, Design):
         return A
-    if "scipy.sparse" in sys.modules and sys.modules["scipy.sparse"].issparse(A):
-        return _sparse(A)
-    raw, exact = numbers(A, "A")
+    sparse = "scipy.sparse" in sys.modules and sys.modules["scipy.sparse"].issparse(A)
+    raw, exact = (A, None) if sparse else numbers(A, "A")
     _check_shape(raw.shape)
-    y = y if y is not None and len(y) == len(raw) else None
-    with np.errstate(all="ignore"):
-        values, squares, product = _copy(raw, y)
-    if not squares.max() < np.inf:
-        require_finite(values, "A")
-    values.setflags(write=False)
-    matrix = Design(
-        values, squares, exact, tuple(map(str, A.columns)) if hasattr(A, "columns") else None
-    )
-    if y is not None:
-        matrix._keep(y, product)
+    if sparse:
+        size = 16 * A.nnz + 8 * VECTORS_KEPT * sum(A.shape)
+        memory.require(size, f"A sparse matrix of shape {A.shape} with {A.nnz} entries")
+    rows, cols = raw.shape
+    y = np.array(y) if y is not None and len(y) == rows else np.zeros(rows)
+    squares, product = np.zeros(cols), np.zeros(cols)
+    values = (_sparse if sparse else _dense)(raw, y, squares, product)
+    names = tuple(map(str, A.columns)) if hasattr(A, "columns") else None
+    matrix = Design(values, squares, exact, names)
+    matrix._keep(y, product)
     return matrix

@@ -8,7 +8,7 @@ import numpy as np
 from lassodual.algebra.data import Array, Indices
 from lassodual.family import Lasso
 from lassodual.solvers import newton
-from lassodual.solvers.cholesky import kernel
+from lassodual.algebra.compiled import kernel
 from lassodual.solvers.columns import Columns
 from lassodual.solvers.gram import GramSet, TallSet
 from lassodual.solvers.sweeps import SweepSet
@@ -17,9 +17,10 @@ from lassodual.solvers.sweeps import SweepSet
 ROUNDS = 300
 # A Gram matrix pays for sparse columns up to this many, and rescues stalled sweeps up to this many.
 FEW_SPARSE, GRAM_LIMIT = 100, 8000
-# A round lowers the penalty to no less than this share of the level of the worst violator, so that
-# the support follows the path and is not replaced wholesale.
-STRIDE = 0.3
+# A round lowers the penalty to no less than STRIDE of the level of the worst violator, so that the
+# support follows the path and is not replaced wholesale. That matters as the support nears the
+# number of rows, so below 1/FILL of them the strides are longer.
+STRIDE, FILL = 0.4, 2.5
 # The share of its limit by which a condition may fail in a rough answer.
 ROUGH = 0.03
 # A coefficient this small beside the terms that determine it is rounding, and becomes zero.
@@ -51,19 +52,25 @@ def _score(
     Returns how many columns outside the working set break theirs, and the level at which none do.
     """
     for j in range(len(c)):
-        scores[j] = c[j] if positive else abs(c[j])
-    for j in inside:
-        scores[j] = -1e300
-    count, worst = 0, 0.0
-    for j in range(len(c)):
-        size, limit = scores[j], level * weights[j]
+        size, limit = c[j] if positive else abs(c[j]), level * weights[j]
         broken = size - limit > newton.TIE * limit + noise * norms[j]
-        count += broken
-        if broken and weights[j] > 0 and size > worst * weights[j]:
-            worst = size / weights[j]
-    level = max(level, stride * worst)
+        # An unpenalised column breaks its limit at every level, and sets none.
+        scores[j] = (size / weights[j] if weights[j] else level + 1e-300) if broken else 0.0
+    for j in inside:
+        scores[j] = 0.0
+    # Floats that are not negative are ordered as their bits are, and that loop vectorises.
+    count, largest, bits = 0, 0, scores.view(np.int64)
     for j in range(len(c)):
-        scores[j] = (scores[j] - level * weights[j]) / norms[j]
+        count += bits[j] != 0
+        largest = max(largest, bits[j])
+    bits[0] = largest
+    worst = scores[0]
+    if count:
+        level = max(level, stride * worst)
+        for j in range(len(c)):
+            scores[j] = ((c[j] if positive else abs(c[j])) - level * weights[j]) / norms[j]
+        for j in inside:
+            scores[j] = -np.inf
     return count, worst
 
 
@@ -102,13 +109,14 @@ class Solver:
             if len(inside) < len(self.weights):
                 c = design.correlate(source.weigh(r))
                 noise = 8 * newton.ROUNDING * heaviest * math.sqrt(r @ r)
+                stride = STRIDE * min(1.0, FILL * (self.set.k + self.set.appetite() / 2) / len(r))
                 columns = c, self.weights, design.norms, inside, self.scores
-                count, worst = _score(*columns, alpha, STRIDE, noise, self.lasso.positive)
+                count, worst = _score(*columns, alpha, stride, noise, self.lasso.positive)
             if self.set.stalled or (solved and not count):
                 return
             level, slack = alpha, 0.0
             if count:
-                level = max(alpha, STRIDE * worst)
+                level = max(alpha, stride * worst)
                 self._recruit(c, count, level)
                 # While many columns wait outside, a rough answer serves to choose among them.
                 if level > alpha or (self.set.iterative and 100 * count > self.set.k and alpha):

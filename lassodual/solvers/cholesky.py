@@ -6,12 +6,8 @@ loop runs along a row. Loops index slices from zero, which lets the compiler vec
 
 import math
 
-import numba
-
+from lassodual.algebra.compiled import kernel
 from lassodual.algebra.data import Array
-
-# Sums may be reordered and fused, but infinities and NaN keep their meaning.
-kernel = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
 
 
 @kernel

@@ -119,7 +119,7 @@ class Columns:
     def times(self, columns: Indices, d: Array) -> Array:
         """`Bd` for those columns of a dense `A`, read in place."""
         A = self.design.values
-        if A.flags.f_contiguous:
+        if A.flags.f_contiguous and 2 * len(columns) < A.shape[1]:
             return self.centre(self.weigh(_combine(A.T, columns, d)))
         x = np.zeros(A.shape[1])
         x[columns] = d

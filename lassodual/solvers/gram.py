@@ -14,10 +14,8 @@ from lassodual.solvers.columns import Columns
 RESTARTS = 8
 # A restart is not needed once rounding in the correlations is below this share of their limits.
 SETTLED = 2.0**-38
-# The set grows by this share of the support in a round, at least.
-GROWTH = 0.6
 # An entry of a Gram matrix costs about this many times less than a column in a pass over A.
-BALANCE = 4
+BALANCE = 2
 # Below this many rows, single precision saves less than its restarts cost.
 TALL_ROWS = 1000
 # The rounding of a Gram matrix in single precision, the least pivot, and the least entry it holds.
@@ -29,6 +27,8 @@ class GramSet:
 
     iterative = stalled = False
     storage: type = np.float64
+    # The set grows by this share of the support in a round, at least.
+    growth = 0.5
 
     def __init__(self, source: Columns) -> None:
         self.source, self.r = source, source.target
@@ -46,7 +46,9 @@ class GramSet:
     def appetite(self) -> int:
         """How many columns should join: enough that their Gram rows cost about a pass over `A`."""
         size, cols = len(self.x), self.source.design.shape[1]
-        return max(int(math.sqrt(size * size + BALANCE * cols)) - size, int(GROWTH * self.k), 8)
+        return max(
+            int(math.sqrt(size * size + BALANCE * cols)) - size, int(self.growth * self.k), 8
+        )
 
     def _reserve(self, size: int) -> None:
         rows, cols = self.source.design.shape
@@ -107,11 +109,13 @@ class GramSet:
     def _products(self) -> Array:
         return np.asarray(self.block @ self.r)
 
-    def _step(self, limits: Array, lengths: Array) -> tuple[float, float]:
-        """Solve from the true correlations. Returns their rounding before and after."""
-        lasso, c = self.source.lasso, self._products()
-        if lasso.l2.value:
-            c -= lasso.l2.value * self.x
+    def _correlations(self) -> Array:
+        l2 = self.source.lasso.l2.value
+        return self._products() - l2 * self.x if l2 else self._products()
+
+    def _step(self, c: Array, limits: Array, lengths: Array) -> tuple[float, float]:
+        """Solve from the true correlations `c`. Returns their rounding before and after."""
+        lasso = self.source.lasso
         floor, moved = 4 * newton.ROUNDING * math.sqrt(self.r @ self.r), np.zeros(len(c))
         state = self.G, self.U, self.active, self.k
         self.k, noise = newton.minimise(
@@ -125,7 +129,7 @@ class GramSet:
         """Solve on these columns. Rounding may break a condition by `slack` of its limit."""
         lengths = self.source.lengths(self.columns)
         for _ in range(RESTARTS):
-            floor, noise = self._step(limits, lengths)
+            floor, noise = self._step(self._correlations(), limits, lengths)
             if noise <= 2 * floor or (noise * lengths <= max(slack, SETTLED) * limits).all():
                 break
 
@@ -148,6 +152,7 @@ class TallSet(GramSet):
 
     iterative = True
     storage = np.float32
+    growth = 1.0
 
     @staticmethod
     def suits(source: Columns) -> bool:
@@ -166,16 +171,29 @@ class TallSet(GramSet):
     def _products(self) -> Array:
         return self.source.products(self.columns, self.r)
 
+    def _error(self, c: Array, limits: Array, lengths: Array) -> float:
+        """The most by which a condition fails, in units of what counts as met."""
+        signs = np.sign(self.x)
+        reach = c if self.source.lasso.positive else np.abs(c)
+        errors = np.where(signs, np.abs(c - limits * signs), reach - limits)
+        noise = 16 * newton.ROUNDING * math.sqrt(self.r @ self.r)
+        return float(np.max(errors / (4 * SETTLED * limits + noise * lengths + 1e-300)))
+
     def minimise(self, limits: Array, slack: float) -> None:
         lengths, error = self.source.lengths(self.columns), math.inf
         lost = (self.squares < SINGLE_FLOOR) & (self.source.design.squares[self.columns] > 0)
         for _ in range(RESTARTS):
-            floor, noise = self._step(limits, lengths)
-            before, error = error, (noise - floor) * (SINGLE / newton.ROUNDING)
+            c = self._correlations()
+            before, error = error, self._error(c, limits, lengths)
+            if error <= 1:
+                return
+            if lost.any() or not error < before / 4:
+                break
+            self._step(c, limits, lengths)
             # A small pivot means that single precision cannot tell the columns apart.
             pivots = np.square(self.U.diagonal()[: self.k]) / self.squares[self.active[: self.k]]
-            if lost.any() or not (pivots > SINGLE_PIVOT).all() or error > before / 4:
+            if not (pivots > SINGLE_PIVOT).all():
                 break
-            if slack or (error * lengths <= SETTLED * limits + floor * lengths).all():
+            if slack:
                 return
         self.stalled = True

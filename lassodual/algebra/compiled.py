@@ -1,0 +1,55 @@
+"""Numba's settings, and the one pass that copies a matrix and measures its columns.
+
+Importing this loads the compiler, so it is imported when a matrix first arrives.
+"""
+
+from typing import Any
+
+import numba
+
+from lassodual.algebra.data import Array
+
+# Sums may be reordered and fused, which the bounds on rounding allow for. Infinities and NaN keep
+# their meaning.
+kernel = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
+
+
+@kernel
+def copy_columns(source: Array, target: Array, y: Array, squares: Array, product: Array) -> None:
+    """Copy a matrix whose rows are the columns of `A`, with their squares' sums and `Aᵀy`."""
+    for j in range(len(source)):
+        column, copy, square, along = source[j], target[j], 0.0, 0.0
+        for i in range(len(y)):
+            copy[i] = entry = column[i]
+            square += entry * entry
+            along += entry * y[i]
+        squares[j], product[j] = square, along
+
+
+@kernel
+def copy_rows(source: Array, target: Array, y: Array, squares: Array, product: Array) -> None:
+    """As `copy_columns`, for `A` itself. `squares` and `product` start at zero."""
+    for i in range(len(y)):
+        row, copy, response = source[i], target[i], y[i]
+        for j in range(len(row)):
+            copy[j] = entry = row[j]
+            squares[j] += entry * entry
+            product[j] += entry * response
+
+
+@kernel
+def measure_sparse(
+    data: Array, indices: Any, starts: Any, y: Array, squares: Array, product: Array
+) -> bool:
+    """The same two vectors for a CSC matrix. False if a column's rows do not rise within range."""
+    for j in range(len(squares)):
+        square, along, previous = 0.0, 0.0, -1
+        for entry in range(starts[j], starts[j + 1]):
+            row = indices[entry]
+            if not previous < row < len(y):
+                return False
+            square += data[entry] * data[entry]
+            along += data[entry] * y[row]
+            previous = row
+        squares[j], product[j] = square, along
+    return True
