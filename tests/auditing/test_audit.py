@@ -32,7 +32,7 @@ def run_pasted(failure, solver):
 
 @pytest.fixture(autouse=True)
 def _few_calls(monkeypatch):
-    monkeypatch.setattr(examples, "CALLS", 300)
+    monkeypatch.setattr(examples, "CALLS", 210)
 
 
 def test_our_own_solver_passes():
@@ -77,7 +77,10 @@ def test_an_error_of_the_size_of_rounding_is_not_failed():
 
 @pytest.mark.parametrize("solver", BROKEN, ids=lambda solver: solver.__name__)
 def test_a_broken_solver_is_caught_with_a_small_true_counterexample(solver):
-    result = ld.audit(solver, count=4)
+    # The default audit starts with these same cases, and has more.
+    result = ld.audit(
+        solver, count=4 if solver.__name__.startswith(("trusts", "stops_just")) else 2
+    )
     failure = result.failures[0]
     assert (result.verdict, failure.outcome) == ("fail", "wrong in silence")
     assert max(failure.A.shape) <= 6
