@@ -21,7 +21,9 @@ def product():
 
     def task(index):
         v = np.random.default_rng(index).standard_normal(50_000)
-        threads = max(pool["num_threads"] for pool in threadpool_info())
+        threads = max(
+            pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"
+        )
         return {"seed": index, "value": float(v @ v), "threads": threads}
 
     return task
