@@ -80,6 +80,10 @@ def verify(options: Namespace) -> None:
         row(name, support, ms(theirs), ms(own), f"{theirs / own:.1f}", _peak(ours, A))
 
 
+def _on_new_model(verb: Callable[..., Any], model: Callable[[], ld.Model], *more: Any) -> Any:
+    return verb(model(), *more)
+
+
 def _time_or_refusal(call: Callable[[], Any]) -> str:
     try:
         return ms(best_time(call, 0.2))
@@ -97,7 +101,7 @@ def in_python(options: Namespace) -> None:
         x, calls = ld.solve(model()).x, [partial(A.T.dot, y), model]
         for name in [*verbs[2:], "derive"]:
             more = (x,) if name in ("check", "screen") else ()
-            calls.append(lambda verb=getattr(ld, name), m=model, more=more: verb(m(), *more))
+            calls.append(partial(_on_new_model, getattr(ld, name), model, *more))
         row(case, *map(_time_or_refusal, calls))
 
 
@@ -140,6 +144,6 @@ def growth(options: Namespace) -> None:
         for case in (Case(rows, times * cols, design, 0, 0.3) for times in (1, 10)):
             A, y, alpha, _ = draw(case, options.seed)
             model, cells = partial(_model, case, A, y, alpha), []
-            for call in (lambda m=model: ld.solve(m()), lambda m=model: ld.verify(m())):
+            for call in (partial(_on_new_model, verb, model) for verb in (ld.solve, ld.verify)):
                 cells += [ms(best_time(call)), _peak(call, A)]
             row(case, *cells)

@@ -1,6 +1,7 @@
 """The Lasso family: the models that have a solver and a fast certificate of their own."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -48,6 +49,11 @@ class Lasso:
     def penalties(self) -> Any:
         """`α·w` in floats: a vector, or one number for all columns."""
         return self.alpha.value * (1.0 if self.weights is None else self.weights.value)
+
+    @cached_property
+    def factors(self) -> Array:
+        """`w` in floats, ones included."""
+        return np.ones(self.design.shape[1]) if self.weights is None else self.weights.value.copy()
 
     @property
     def row_weights(self) -> Array | None:

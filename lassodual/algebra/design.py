@@ -1,9 +1,10 @@
 """The matrix A, dense or sparse, as a model owns it."""
 
+import math
 import sys
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -23,9 +24,19 @@ VECTORS_KEPT = 12
 # Squares of numbers below this may underflow, so norms are padded by it.
 NORM_PAD = 2.0**-400
 # A matrix with fewer stored entries than this is quicker to stream than to pick from.
-SMALL = 100_000
+SMALL = 300_000
 # Picking out a column costs as much as streaming this many: if stored by column, and if by row.
 PICKING_COST = (3, 24)
+# Far more than the rounding in a norm or a distance, and too little to cost anything.
+MARGIN = 2.0**-8
+
+
+class _Product(NamedTuple):
+    """`v = Aᵀp` for the `p` with the bytes `key`. Where not `computed`, `v` only bounds its size."""
+
+    key: bytes
+    v: Array
+    computed: Any = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +50,7 @@ class Design:
     squares: Array
     exact: Any = None
     names: tuple[str, ...] | None = None
-    _last: list[tuple[bytes, Array]] = field(default_factory=list, init=False, repr=False)
+    _known: dict[str, _Product] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -49,6 +60,10 @@ class Design:
     @property
     def sparse(self) -> bool:
         return not isinstance(self.values, np.ndarray)
+
+    @property
+    def small(self) -> bool:
+        return bool(self.values.size < SMALL)
 
     @cached_property
     def _transposed(self) -> Any:
@@ -75,25 +90,48 @@ class Design:
     def apply(self, x: Array, support: Indices) -> Array:
         """`Ax` in floats, for an `x` that is zero off `support`."""
         by_row = not (self.sparse or self.values.flags.f_contiguous)
-        if PICKING_COST[by_row] * len(support) > len(x) or self.values.size < SMALL:
+        if PICKING_COST[by_row] * len(support) > len(x) or self.small:
             return np.asarray(self.values @ x)
         return np.asarray(self.values[:, support] @ x[support])
 
     def correlate(self, p: Array) -> Array:
         """`Aᵀp` in floats, read-only.
 
-        The last product is kept, so that a solver's final pass over A also serves the
+        The first product and the last are kept. So a solver's final pass over `A` also serves the
         certificate, which need not trust the solver for it.
         """
-        key = p.tobytes()
-        for seen, product in self._last:
-            if seen == key:
-                return product
-        return self._keep(p, self._transposed @ p)
+        key = (p := np.asarray(p, dtype=float)).tobytes()
+        for known in tuple(self._known.values()):
+            if known.key == key and known.computed is None:
+                break
+        else:
+            known = _Product(key, self._transposed @ p)
+        return self._keep(known).v
 
-    def _keep(self, p: Array, product: Array) -> Array:
-        product.setflags(write=False)
-        self._last[:] = [(p.tobytes(), product)]
+    def correlate_near(self, p: Array, level: float, weights: Array) -> tuple[Array, Any]:
+        """`correlate`, for the columns that may come near their limits `level·weights`.
+
+        Other entries only bound `|A_jᵀp|`, from the last product, and are under their limits.
+        Also returns which entries are computed, or `None` for all.
+        """
+        last = self._known.get("last")
+        if last is None or self.sparse or not self.values.flags.f_contiguous or self.small:
+            return self.correlate(p), None
+        from lassodual.algebra.compiled import refresh
+
+        p = np.array(p, dtype=float)
+        moved = p - np.frombuffer(last.key)
+        distance = (1 + MARGIN) * math.sqrt(moved @ moved) + NORM_PAD * moved.any()
+        computed = np.ones(len(last.v), bool) if last.computed is None else last.computed.copy()
+        known = _Product(p.tobytes(), last.v.copy(), computed)
+        limits = (1 - MARGIN) * level, weights
+        refresh(self._transposed, self.norms, p, distance, *limits, known.v, computed)
+        return self._keep(known).v, computed
+
+    def _keep(self, product: _Product) -> _Product:
+        product.v.setflags(write=False)
+        self._known.setdefault("first", product)
+        self._known["last"] = product
         return product
 
     def take(self, columns: Indices) -> "Design":
@@ -185,5 +223,5 @@ def design(A: Any, y: Array | None = None) -> Design:
     values = (_sparse if sparse else _dense)(raw, y, squares, product)
     names = tuple(map(str, A.columns)) if hasattr(A, "columns") else None
     matrix = Design(values, squares, exact, names)
-    matrix._keep(y, product)
+    matrix._keep(_Product(y.tobytes(), product))
     return matrix

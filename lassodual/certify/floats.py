@@ -74,9 +74,12 @@ def objective(lasso: Lasso, x: Array, intercept: float = 0.0) -> tuple[float, fl
     return max((low + penalty) * (1 - slack) - UNDERFLOW, 0.0), high
 
 
-def reach(lasso: Lasso, p: Array, radius: float = 0.0) -> Array:
-    """Bounds `|A_jᵀq|`, or `A_jᵀq` under `positive`, for every `q` within `radius` of `p`."""
-    v = lasso.design.correlate(p)
+def reach(lasso: Lasso, p: Array, radius: float = 0.0, sharp: bool = False) -> Array:
+    """Bounds `|A_jᵀq|`, or `A_jᵀq` under `positive`, for every `q` within `radius` of `p`.
+
+    Unless `sharp`, a bound that is under its column's limit may be loose.
+    """
+    v = lasso.design.correlate_near(p, 0.0 if sharp else lasso.alpha.value, lasso.factors)[0]
     bound = correlation_error(lasso.design, p, radius)
     # A sum that overflowed to −∞ must not pass for a small one.
     bound += np.where(v > -np.inf, v, np.inf) if lasso.positive else np.abs(v)

@@ -65,5 +65,5 @@ def proved_zero(
     else:
         centre, radius = _gap_ball(lasso, p, upper)
         radius *= 1 + floats.LAST_STEPS
-        reached = floats.reach(lasso, centre, radius)
+        reached = floats.reach(lasso, centre, radius, sharp=True)
     return reached < lasso.penalties * (1 - floats.LAST_STEPS), centre, radius

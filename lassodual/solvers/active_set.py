@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lassodual.algebra.compiled import kernel
 from lassodual.algebra.data import Array, Indices
 from lassodual.family import Lasso
 from lassodual.solvers import newton
-from lassodual.algebra.compiled import kernel
 from lassodual.solvers.columns import Columns
 from lassodual.solvers.gram import GramSet, TallSet
 from lassodual.solvers.sweeps import SweepSet
@@ -79,9 +79,7 @@ class Solver:
 
     def __init__(self, lasso: Lasso) -> None:
         self.lasso, self.source = lasso, Columns(lasso)
-        cols = lasso.design.shape[1]
-        self.weights = np.ones(cols) if lasso.weights is None else np.array(lasso.weights.value)
-        self.scores = np.empty(cols)
+        self.weights, self.scores = lasso.factors, np.empty(lasso.design.shape[1])
         kind = TallSet if TallSet.suits(self.source) else GramSet
         self.set: GramSet | SweepSet = kind(self.source)
         self.may_sweep = True
@@ -107,9 +105,10 @@ class Solver:
         for _ in range(ROUNDS):
             inside, r, count = self.set.columns, self.set.r, 0
             if len(inside) < len(self.weights):
-                c = design.correlate(source.weigh(r))
+                c = self._correlations(alpha)
                 noise = 8 * newton.ROUNDING * heaviest * math.sqrt(r @ r)
-                stride = STRIDE * min(1.0, FILL * (self.set.k + self.set.appetite() / 2) / len(r))
+                fill = FILL * (self.set.k + self.set.appetite() / 2) / len(r)
+                stride = 0.0 if isinstance(self.set, TallSet) else STRIDE * min(1.0, fill)
                 columns = c, self.weights, design.norms, inside, self.scores
                 count, worst = _score(*columns, alpha, stride, noise, self.lasso.positive)
             if self.set.stalled or (solved and not count):
@@ -123,6 +122,14 @@ class Solver:
                     slack = ROUGH * min(1.0, worst / level - 1)
             self.set.minimise(level * self.weights[self.set.columns], slack)
             solved = level == alpha and not slack
+
+    def _correlations(self, alpha: float) -> Array:
+        """`Aᵀp`, with zeros for columns that are known to be within their limits."""
+        design, p = self.lasso.design, self.source.weigh(self.set.r)
+        if not len(self.set.columns):
+            return design.correlate(p)
+        c, computed = design.correlate_near(p, alpha, self.weights)
+        return c if computed is None else c * computed
 
     def _recruit(self, c: Array, count: int, level: float) -> None:
         """Admit the best-scoring columns, in place of members that are far from entering."""

@@ -62,10 +62,15 @@ def _take(rows: Array, chosen: Indices, out: Array) -> None:
 
 @kernel
 def _combine(rows: Array, chosen: Indices, d: Array) -> Array:
-    total = np.zeros(rows.shape[1])
-    for place in range(len(chosen)):
-        if d[place]:
-            subtract(total, -d[place], rows[chosen[place]])
+    """`d @ rows[chosen]`, four rows at a time, to load and store the total less often."""
+    total, rest = np.zeros(rows.shape[1]), len(chosen) % 4
+    for i in range(rest):
+        subtract(total, -d[i], rows[chosen[i]])
+    for i in range(rest, len(chosen), 4):
+        a, b, c, e = rows[chosen[i]], rows[chosen[i + 1]], rows[chosen[i + 2]], rows[chosen[i + 3]]
+        p, q, r, s = d[i], d[i + 1], d[i + 2], d[i + 3]
+        for t in range(len(total)):
+            total[t] += p * a[t] + q * b[t] + r * c[t] + s * e[t]
     return total
 
 
@@ -119,8 +124,8 @@ class Columns:
     def times(self, columns: Indices, d: Array) -> Array:
         """`Bd` for those columns of a dense `A`, read in place."""
         A = self.design.values
-        if A.flags.f_contiguous and 2 * len(columns) < A.shape[1]:
-            return self.centre(self.weigh(_combine(A.T, columns, d)))
+        if A.flags.f_contiguous:
+            return self.centre(self.weigh(_combine(A.T, columns[d != 0], d[d != 0])))
         x = np.zeros(A.shape[1])
         x[columns] = d
         return self.centre(self.weigh(self.design.apply(x, columns[d != 0])))

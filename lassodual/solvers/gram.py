@@ -14,8 +14,6 @@ from lassodual.solvers.columns import Columns
 RESTARTS = 8
 # A restart is not needed once rounding in the correlations is below this share of their limits.
 SETTLED = 2.0**-38
-# An entry of a Gram matrix costs about this many times less than a column in a pass over A.
-BALANCE = 2
 # Below this many rows, single precision saves less than its restarts cost.
 TALL_ROWS = 1000
 # The rounding of a Gram matrix in single precision, the least pivot, and the least entry it holds.
@@ -29,6 +27,8 @@ class GramSet:
     storage: type = np.float64
     # The set grows by this share of the support in a round, at least.
     growth = 0.5
+    # An entry of the Gram matrix costs about this many times less than a column in a pass over A.
+    balance = 2
 
     def __init__(self, source: Columns) -> None:
         self.source, self.r = source, source.target
@@ -47,12 +47,12 @@ class GramSet:
         """How many columns should join: enough that their Gram rows cost about a pass over `A`."""
         size, cols = len(self.x), self.source.design.shape[1]
         return max(
-            int(math.sqrt(size * size + BALANCE * cols)) - size, int(self.growth * self.k), 8
+            int(math.sqrt(size * size + self.balance * cols)) - size, int(self.growth * self.k), 8
         )
 
     def _reserve(self, size: int) -> None:
         rows, cols = self.source.design.shape
-        used, room = len(self.columns), min(cols, max(2 * size, 128))
+        used, room = len(self.columns), min(cols, max(3 * size, 128))
         # Without a ridge term the rank limits the support, but for one column in an exchange.
         rank = room if self.source.lasso.l2.value else min(room, rows + 1)
         stored = 0 if self.source.design.sparse else rows
@@ -152,7 +152,7 @@ class TallSet(GramSet):
 
     iterative = True
     storage = np.float32
-    growth = 1.0
+    growth, balance = 0.8, 5
 
     @staticmethod
     def suits(source: Columns) -> bool:

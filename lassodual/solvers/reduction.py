@@ -45,6 +45,12 @@ def restrict(lasso: Lasso, columns: Indices) -> Reduction:
     return Reduction(lasso.take(columns), spread)
 
 
+def orient(lasso: Lasso, signs: Array) -> Reduction:
+    """Keep one sign for each coefficient, and so one of each column's two dual constraints."""
+    turned = replace(lasso, design=design(lasso.design.values * signs), positive=True)
+    return Reduction(turned, lambda x: x * signs)
+
+
 def compress(lasso: Lasso) -> Reduction:
     """Rotate a dense problem to a triangle, by `[B y] = QR`, which leaves `‖Bx − y‖` as it is.
 

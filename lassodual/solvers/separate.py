@@ -16,12 +16,14 @@ from lassodual.family import ONE, Lasso
 from lassodual.model import Model
 from lassodual.solvers import clarabel
 from lassodual.solvers.clarabel import Run
-from lassodual.solvers.reduction import Reduction, compress, rescale, restrict
+from lassodual.solvers.reduction import Reduction, compress, orient, rescale, restrict
 
 # Up to this many entries, all columns are kept and problems of one shape are compiled once.
 SMALL = 2000
 # Beside the support, this many of the columns nearest to their limits are kept.
 NEAR_MISSES = 4
+# Past this many columns, each keeps only the constraint that the solution leans on.
+BOTH_SIGNS = 100
 # Clarabel's time grows as the cube of the support: minutes at this size.
 LARGEST_SUPPORT = 4000
 # CVXPY and Clarabel hold about this many bytes for each entry of the matrix.
@@ -120,7 +122,11 @@ def reduced(lasso: Lasso, x: Array, p: Array, projection: bool) -> Runs:
     """The problems on a working set around the solution `x`, `p`, in well-scaled units."""
     reduction = Reduction(lasso)
     if np.prod(lasso.design.shape) > SMALL:
-        reduction = reduction.then(partial(restrict, columns=_working_set(lasso, x, p)))
+        columns = _working_set(lasso, x, p)
+        reduction = reduction.then(partial(restrict, columns=columns))
+        if len(columns) > BOTH_SIGNS and not lasso.positive:
+            leaning = np.where(x[columns], x[columns], reduction.lasso.design.correlate(p))
+            reduction = reduction.then(partial(orient, signs=np.where(leaning < 0, -1.0, 1.0)))
         if not lasso.design.sparse:
             reduction = reduction.then(compress)
     reduction = reduction.then(rescale)
@@ -128,6 +134,9 @@ def reduced(lasso: Lasso, x: Array, p: Array, projection: bool) -> Runs:
     tolerance = clarabel.CONIC if lasso.sqrt else clarabel.QUADRATIC
     run = partial(clarabel.run, tolerance=tolerance, solvable=True)
     if np.prod(posed.design.shape) > SMALL or posed.l2.value or posed.sample_weight:
+        if np.prod(posed.design.shape) > SMALL:
+            # It takes a third of the time there, and the certificate judges the outcome anyway.
+            run = partial(run, iterative_refinement_enable=False)
         problems = _build(posed, posed.design.values, projection)
         return Runs({name: run(problem) for name, problem in problems.items()}, reduction)
     assert posed.weights is not None

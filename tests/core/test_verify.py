@@ -202,6 +202,14 @@ def test_a_working_set_gives_the_value_of_the_whole_problem(loss, family, keywor
     )
 
 
+@pytest.mark.parametrize("keywords", [{}, {"intercept": True, "l2": 0.5}])
+def test_a_large_support_is_verified_by_clarabels_own_points(keywords):
+    wide, noise = rng.standard_normal((150, 400)), rng.standard_normal(150)
+    report = ld.verify(ld.lasso(wide, noise, 2, **keywords))
+    assert (report.verdict, report.refined) == ("verified", False)
+    assert min((report.x > 1e-6).sum(), (report.x < -1e-6).sum()) > 50
+
+
 def test_results_are_frozen_printable_and_have_no_truth_value():
     report = ld.verify(ld.lasso(A, y, 1))
     assert json.loads(report.to_json())["x"] == list(report.x)
