@@ -57,7 +57,7 @@ class Lasso:
 
     @property
     def row_weights(self) -> Array | None:
-        """`gain·s` in floats, or `None` for ones. The squared loss has `p = gain·s∘(y − Ax − b)`."""
+        """`gain·s` in floats, or `None` for ones. They multiply the residual to give `p`."""
         if self.sample_weight is not None:
             return np.asarray(self.gain.value * self.sample_weight.value)
         return None if self.gain.value == 1 else np.full(len(self.y.value), self.gain.value)

@@ -68,7 +68,7 @@ def refresh(
 ) -> None:
     """Carry `v` over to a `p` that is `distance` away: compute `A_jᵀp` only where it may matter.
 
-    By Cauchy–Schwarz, `|A_jᵀp| ≤ |v_j| + ‖A_j‖·distance`. That bound stays if it is under the limit.
+    By Cauchy–Schwarz, `|A_jᵀp| ≤ |v_j| + ‖A_j‖·distance`. That stays if it is under the limit.
     """
     for j in range(len(v)):
         if distance or not computed[j]:

@@ -32,7 +32,7 @@ MARGIN = 2.0**-8
 
 
 class _Product(NamedTuple):
-    """`v = Aᵀp` for the `p` with the bytes `key`. Where not `computed`, `v` only bounds its size."""
+    """`v = Aᵀp` for the `p` with the bytes `key`. Where not `computed`, it is a bound."""
 
     key: bytes
     v: Array

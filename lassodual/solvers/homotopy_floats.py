@@ -5,6 +5,7 @@ times quicker than a pass over `A` at each knot.
 """
 
 import math
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,8 @@ from lassodual.solvers.independence import most_independent
 
 # Runs grow while they are confirmed, within these numbers of knots and of correlations.
 SHORTEST_RUN, LONGEST_RUN, RUN_ENTRIES = 8, 64, 2**24
+# All columns are tried at every so many knots of a run.
+POST_SPACING = 12
 # The inactive columns in a working set: at first, and when a run fails at its first knot.
 WIDTHS = (160, 160, 640, 4096)
 # Products of three magnitudes within this factor of 1 neither overflow nor underflow.
@@ -121,12 +124,33 @@ class FloatSteps:
         return nodes[:count], X[:count], V[:count]
 
     def _confirmed(self, nodes: Array, P: Array, outside: Any) -> int:
-        """How many of the nodes no column `outside` the working set disturbs."""
-        C = P @ self.lasso.design.values
-        count = kernel.undisturbed(C, nodes, self.w, self.lengths, outside, self.lasso.positive)
+        """How many of the nodes no column `outside` the working set disturbs.
+
+        All columns are tried at a few nodes. Between two of those, `p` is near their chord, so
+        only the columns that are as near to their limits need the nodes in between.
+        """
+        A, alpha, positive = self.lasso.design.values, nodes[:, 0], self.lasso.positive
+        posts = np.append(np.arange(0, len(P) - 1, POST_SPACING), len(P) - 1)
+        C = P[posts] @ A
+        passed = kernel.undisturbed(C, nodes[posts], self.w, self.lengths, outside, positive)
         # Past the first disturbed node the guess is off the path, and says little.
-        near = slice(max(0, count - 1), count + 1)
-        self.scores = ((self._reach(C[near]) - nodes[near, :1] * self.w) / self.lengths).max(axis=0)
+        posts, C = posts[: passed + 1], C[: passed + 1]
+        excess = (self._reach(C) - alpha[posts, None] * self.w) / self.lengths
+        doubts = np.zeros(len(posts))
+        for i, (a, b) in enumerate(pairwise(posts)):
+            share = (alpha[a:b, None] - alpha[b]) / (alpha[a] - alpha[b])
+            bulge = np.linalg.norm(P[a:b] - P[b] - share * (P[a] - P[b]), axis=1).max()
+            doubt = bulge + 2 * kernel.MARGIN * nodes[a : b + 1, 3].max()
+            doubts[i : i + 2] = np.maximum(doubts[i : i + 2], doubt)
+        doubts += kernel.MARGIN * nodes[posts, 3]
+        near = np.flatnonzero(outside & ~(excess < -doubts[:, None]).all(axis=0))
+        end, picked = posts[-1] + 1, 3 * len(near) < len(outside)
+        near = near if picked else np.arange(len(outside))
+        C, w, lengths = P[:end] @ (A[:, near] if picked else A), self.w[near], self.lengths[near]
+        count = kernel.undisturbed(C, nodes[:end], w, lengths, outside[near], positive)
+        self.scores, last = excess[-2:].max(axis=0), slice(max(0, count - 1), count + 1)
+        exact = self._reach(C[last]) - alpha[:end][last, None] * w
+        self.scores[near] = exact.max(axis=0) / lengths
         return count
 
     def _run(self, active: Active, candidates: int) -> tuple[Array, Array, Any] | None:

@@ -90,8 +90,11 @@ def follow(
         # `lines` holds `base + α·slope` for each slot: `x` if it is active, and otherwise `Aᵀp`.
         for j in range(m):
             if not on[j]:
-                lines[0, j] = c[0, j] - dot(G[j, :m], moves[0])
-                lines[1, j] = c[1, j] + dot(G[j, :m], moves[1])
+                gram, along_u, along_v = G[j, :m], 0.0, 0.0
+                for i in range(m):
+                    along_u += gram[i] * moves[0, i]
+                    along_v += gram[i] * moves[1, i]
+                lines[0, j], lines[1, j] = c[0, j] - along_u, c[1, j] + along_v
         full = k == most
         alpha, event, sign, rate = _next_event(lines, w, signs, on, end, full, positive)
 
