@@ -39,6 +39,7 @@ OTHER_PROBLEM = {
 OWN_FAULT = {
     Cause.STOPPED_EARLY: "x is near the optimum but not at it, as when a solver stops early",
     Cause.MISSING_COLUMN: "a column is wrongly left at zero",
+    Cause.FLOAT32: "x is in float32, which cannot hold a good enough answer",
     Cause.WRONG_INTERCEPT: "the intercept is wrong",
     Cause.INFEASIBLE: "x is negative where it must not be",
 }

@@ -25,7 +25,6 @@ class _Extras:
     p: Array | None
     gap: float | None
     stray: float
-    single: bool
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -49,7 +48,7 @@ class Check(Result):
     def _findings(self) -> Iterator[Finding]:
         found, extras = self._found, self._extras
         if self.verdict == Verdict.FAIL:
-            yield from why_wrong(found, extras.single)
+            yield from why_wrong(found)
         elif self.verdict == Verdict.INCONCLUSIVE:
             text = (
                 "Neither could be shown: after solving the model and bounding from both points, "
@@ -136,8 +135,7 @@ def check(
     rtol = scalar(rtol, "rtol", nonnegative=True).value
     point, b = _as_given(x, "x", cols, "column of A"), _number(intercept, "intercept")
     dual = None if p is None else _as_given(p, "p", rows, "row of A").value
-    single = getattr(x, "dtype", None) == np.float32
-    extras = _Extras(dual, _number(gap, "gap"), 0.0 if m.intercept else b or 0.0, single)
+    extras = _Extras(dual, _number(gap, "gap"), 0.0 if m.intercept else b or 0.0)
     with np.errstate(all="ignore"):
         usable = dual if dual is not None and np.isfinite(dual).all() else None
         b = b if m.intercept else 0.0

@@ -41,8 +41,11 @@ def _intercept(found: Judgement) -> Iterator[Finding]:
 
 
 def _precision(found: Judgement) -> Iterator[Finding]:
+    # The values tell, where the type is lost in a file or a pipe.
+    if (found.x.astype(np.float32) != found.x).any():
+        return
     ours = _again(found, found.reference.x.astype(np.float32).astype(float), None)
-    if ours.verdict == Verdict.FAIL and ours.share >= found.share / BETTER:
+    if ours.verdict == Verdict.FAIL and np.inf > ours.excess.upper >= found.excess.lower / BETTER:
         text = "x is in float32, and the true solution fails too when it is rounded to float32."
         yield Finding(Cause.FLOAT32, f"{text} Solve in float64, or raise rtol.")
 
@@ -94,8 +97,8 @@ def _unfinished(found: Judgement) -> Finding:
     )
 
 
-def why_wrong(found: Judgement, single: bool) -> list[Finding]:
-    """The causes of a `fail`, the main one first. `single` says that `x` came in float32."""
+def why_wrong(found: Judgement) -> list[Finding]:
+    """The causes of a `fail`, the main one first."""
     lasso, x = found.model.lasso, found.x
     if not (finite := np.isfinite(x)).all():
         where = column(found.model, j := finite.argmin())
@@ -113,7 +116,7 @@ def why_wrong(found: Judgement, single: bool) -> list[Finding]:
     free_only = lasso.weights is not None and not x[lasso.weights.value > 0].any()
     if not x.any() or (free_only and _is_right_on_its_support(found, lasso)):
         return [*_zero(found, lasso), *_left_out(found, lasso)]
-    if causes := (single and list(_precision(found))) or other_problem(found, lasso):
+    if causes := list(_precision(found)) or other_problem(found, lasso):
         return causes
     if _is_right_on_its_support(found, lasso):
         return list(_left_out(found, lasso))

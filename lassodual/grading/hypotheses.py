@@ -22,6 +22,9 @@ from lassodual.results import Verdict
 BETTER, LOOSE = 100.0, 1e-2
 # Each nonzero coefficient is one equation that a guess must meet.
 EVIDENCE = 3
+# All very small multiples of α fit alike, so a low excess does not single one out. The α that the
+# answer implies must also be within this share of it.
+NEAR = 0.5
 
 Guess = tuple[Lasso, Array, list[Finding]]
 
@@ -71,7 +74,7 @@ def _slips(lasso: Lasso, x: Array) -> Iterator[Guess]:
     yield lasso, -x, [Finding(Cause.OPPOSITE_SIGN, "with the opposite sign of every coefficient")]
 
 
-def _usual_factors(lasso: Lasso, norm: float) -> Iterator[tuple[float, Cause, str]]:
+def _usual_factors(lasso: Lasso, x: Array, norm: float) -> Iterator[tuple[float, Cause, str]]:
     """Multiples of the penalty that have a known source. `norm` is that of the residual."""
     n, other = lasso.design.shape[0], Cause.OTHER_ALPHA
     mean = "as when the loss is divided by the number of rows, like scikit-learn's and glmnet's"
@@ -86,7 +89,8 @@ def _usual_factors(lasso: Lasso, norm: float) -> Iterator[tuple[float, Cause, st
         total = float(lasso.sample_weight.value.sum())
         yield total, Cause.ALPHA_TIMES_N, f"α times the sum of the sample weights, {mean}"
         yield total / n, other, "α times the mean sample weight, as when those are rescaled"
-    if norm:
+    # With as many columns as rows, the square-root loss fits exactly, or is tied among many α.
+    if norm and (lasso.sqrt or np.count_nonzero(x) < n):
         factor, loss = (1 / norm, "squared") if lasso.sqrt else (norm, "square-root")
         yield (
             factor,
@@ -104,11 +108,18 @@ def _value(lasso: Lasso, x: Array, norm: float) -> float:
     return float((norm if lasso.sqrt else norm * norm / 2) + penalty)
 
 
-def _multiples(lasso: Lasso, x: Array, norm: float) -> Iterator[Guess]:
+def _implied(lasso: Lasso, x: Array, slope: Array) -> float:
+    """The α at which `⟨Aᵀp, x⟩ = α·Σ w_j|x_j| + l2·‖x‖²` holds, as it does at a solution."""
+    return max(float((slope @ x - lasso.l2.value * (x @ x)) / _size(lasso, x)), 0.0)
+
+
+def _multiples(lasso: Lasso, x: Array, slope: Array, norm: float) -> Iterator[Guess]:
     """`lasso` at the usual multiples of its penalty: with the ridge term, and without."""
     alpha, l2 = lasso.alpha.value, lasso.l2.value
-    for factor, cause, text in _usual_factors(lasso, norm):
-        if factor != 1 and 0 < factor * (alpha + l2) < math.inf:
+    for factor, cause, text in _usual_factors(lasso, x, norm):
+        # The ridge term may have been multiplied too, and then x implies no one α.
+        near = l2 or abs(_implied(lasso, x, slope) - factor * alpha) <= NEAR * factor * alpha
+        if near and factor != 1 and 0 < factor * (alpha + l2) < math.inf:
             scaled = replace(lasso, alpha=Constant(factor * alpha))
             found = [Finding(cause, f"at α = {factor * alpha:.6g}, which is {text}", float(factor))]
             if l2:
@@ -117,11 +128,14 @@ def _multiples(lasso: Lasso, x: Array, norm: float) -> Iterator[Guess]:
 
 
 def _estimated(lasso: Lasso, x: Array, slope: Array, zero: bool) -> Iterator[Guess]:
-    """`lasso` at the α, if need be `zero`, where `⟨Aᵀp, x⟩ = α·Σ w_j|x_j| + l2·‖x‖²` holds."""
-    estimate = max(float((slope @ x - lasso.l2.value * (x @ x)) / _size(lasso, x)), 0.0)
-    if estimate < math.inf and (estimate or zero):
+    """`lasso` with no penalty, if `zero` allows it, and at the α that `x` implies."""
+    if zero:
+        yield replace(lasso, alpha=ZERO), x, [Finding(Cause.OTHER_ALPHA, "at α = 0", 0.0)]
+    if 0 < (estimate := _implied(lasso, x, slope)) < math.inf:
         times = estimate / lasso.alpha.value if lasso.alpha.value else None
         text = f"at α = {estimate:.6g}" + (f", which is {times:.6g} times α" if times else "")
+        if np.count_nonzero(x) == 1:
+            text += ". A lone nonzero fits some α by chance, so the solver may have stopped early"
         yield replace(lasso, alpha=Constant(estimate)), x, [Finding(Cause.OTHER_ALPHA, text, times)]
 
 
@@ -150,7 +164,7 @@ def _plausible(found: Judgement, lasso: Lasso, limit: float) -> Iterator[Guess]:
             continue
         b = best_intercept(as_model(guess), x)
         slope, norm = residual(guess, x, b)
-        candidates = [*_multiples(guess, x, norm), *([(guess, x, [])] if changes else [])]
+        candidates = [*_multiples(guess, x, slope, norm), *([(guess, x, [])] if changes else [])]
         # With another change and few coefficients, some α would fit by chance.
         if not changes or np.count_nonzero(x) >= EVIDENCE:
             candidates += _estimated(guess, x, slope, zero=not changes)
@@ -168,7 +182,7 @@ def _is_telling(tried: Judgement, changes: list[Finding]) -> bool:
     ours = tried.reference
     start = judge(tried.model, np.zeros(len(tried.x)), None, tried.rtol, reference=ours)
     fitted = any(change.cause == Cause.OTHER_ALPHA for change in changes)
-    return tried.share <= LOOSE / (BETTER if fitted else 1) * min(start.share, 1.0)
+    return tried.share < LOOSE / (BETTER if fitted else 1) * min(start.share, 1.0)
 
 
 def other_problem(found: Judgement, lasso: Lasso) -> list[Finding]:

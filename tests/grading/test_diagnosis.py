@@ -64,6 +64,8 @@ P = Y - A @ X
         (ld.lasso(A, Y, ALPHA, positive=True), X, ("infeasible", "keyword-ignored"), "negative"),
         (ld.sqrt_lasso(A, Y, ALPHA), X, ("other-loss",), "squared loss"),
         (ld.lasso([[3.0]], [1], 0), np.float32([1 / 3]), ("float32",), "float32"),
+        (ld.lasso([[3.0]], [1], 0), np.float32([1 / 3]).tolist(), ("float32",), "float32"),
+        (ld.lasso([[3.0]], [1], 0), [0.25], ("other-alpha",), "α = 0.75"),
         (ld.lasso(np.eye(2), [4, 4], 1), [7, 3], ("unexplained",), "far from optimal"),
     ],
 )
@@ -180,3 +182,23 @@ def test_an_estimator_of_ones_own_names_its_convention():
 def test_estimators_that_cannot_be_read(fitted, message):
     with pytest.raises(ld.InputError, match=message):
         ld.check_estimator(fitted, A, Y)
+
+
+def test_coincidences_are_not_named():
+    lone = ld.check(ld.lasso([[1]], [3], 1), [1.99])
+    assert (lone.causes, lone.findings[0].factor) == (("other-alpha",), pytest.approx(1.01))
+    assert "by chance" in lone.diagnosis
+    tiny = ld.lasso([[2, 1], [1, 3], [0, 1]], [5e-8, 4e-8, 1e-8], 1.5e-8)
+    assert ld.check(tiny, [2.13317748e-8, 0.66672343e-8]).causes == ("other-alpha",)
+
+
+@pytest.mark.parametrize("rows", [8, N])
+def test_least_squares_is_named_as_no_penalty(rows):
+    x = np.linalg.lstsq(A[:rows], Y[:rows])[0]
+    assert ld.check(ld.lasso(A[:rows], Y[:rows], ALPHA), x).diagnosis == "x is optimal at α = 0."
+
+
+@pytest.mark.parametrize("seed", [901, 902])
+def test_a_nearly_exact_fit_is_not_taken_for_the_other_loss(seed):
+    model = ld.instances.draw("wide", seed, "sqrt").model()
+    assert ld.check(model, 1.001 * ld.solve(model).x).cause == "stopped-early"
