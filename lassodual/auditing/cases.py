@@ -170,12 +170,14 @@ class Cases:
         case = Case(A, drawn.y, float(drawn.alpha), {}, self.loss, "textbook", family, str(turn))
         case = self.translated(_hidden(case, rng) if family == HIDDEN else case)
         choices = [(), *((name,) for name in self.keywords), self.keywords]
-        chosen = choices[turn // 2 % len(choices)]
+        # Families start at different choices, so that a short audit meets every keyword too.
+        chosen = choices[(turn // 2 + RANDOM.index(family)) % len(choices)]
         return replace(case, keywords={name: _keyword(name, case, rng) for name in chosen})
 
     def warm_up(self) -> Case:
         """An easy case that still makes the solver work, with every keyword."""
-        return self.drawn("tall", 2 * len(self.keywords) + 2)
+        case, rng = self.drawn("tall", 2), np.random.default_rng(self.seed)
+        return replace(case, keywords={name: _keyword(name, case, rng) for name in self.keywords})
 
     def __getitem__(self, index: int) -> Case:
         families, small = self.families(), self.small()

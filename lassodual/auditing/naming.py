@@ -19,6 +19,7 @@ from lassodual.auditing import peers, worker
 from lassodual.auditing.runner import script
 from lassodual.auditing.worker import Solver
 from lassodual.errors import InputError
+from lassodual.extras import require_extra
 
 # For each name: its convention, the package that it needs, and its function for each loss.
 PEERS: dict[str, tuple[str, str, dict[str, Solver]]] = {
@@ -43,14 +44,16 @@ ADVICE = {
 
 
 def _require(package: str, python: str | None) -> None:
+    if python is None and package not in ADVICE:
+        return require_extra("peers", package)
     if python is None:
         found = importlib.util.find_spec(package) is not None
     else:
         code = f"import importlib.util as u; assert u.find_spec({package!r})"
         found = subprocess.run([python, "-c", code], capture_output=True).returncode == 0
     if not found:
-        extra = """Install the peers from lassodual's folder with: pip install ".[peers]\""""
-        raise InputError(f"{package} is not installed. {ADVICE.get(package, extra)}")
+        advice = ADVICE.get(package, f"Install it in the environment of {python}.")
+        raise InputError(f"{package} is not installed. {advice}")
 
 
 def _glmnet(loss: str) -> list[str]:

@@ -1,7 +1,6 @@
 """Where a campaign's tasks run: in this process, in joblib's, or on a Dask cluster."""
 
 import functools
-import importlib.util
 import os
 import signal
 import threading
@@ -13,6 +12,7 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from lassodual.errors import InputError
+from lassodual.extras import require_extra
 
 Task = Callable[[int], dict[str, Any]]
 Pool = tuple[Callable[..., Any], Callable[[], int]]
@@ -99,11 +99,8 @@ def require_valid(jobs: int, scheduler: str | None) -> None:
         raise InputError(f"jobs must be 1 or more, or -1 for every core, but is {jobs!r}.")
     if scheduler is not None and jobs != 1:
         raise InputError("Give jobs or a scheduler, not both: a cluster uses all of its workers.")
-    if scheduler is not None and importlib.util.find_spec("distributed") is None:
-        raise InputError(
-            "A scheduler needs Dask. Install it from lassodual's folder with: "
-            'pip install ".[cluster]"'
-        )
+    if scheduler is not None:
+        require_extra("cluster", "distributed")
 
 
 def records(

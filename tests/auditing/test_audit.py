@@ -197,3 +197,10 @@ def test_cases_cover_each_family_keyword_and_size_and_follow_the_seed():
 def test_bad_input(solver, options, message):
     with pytest.raises(ld.InputError, match=message):
         ld.audit(solver, **options)
+
+
+def test_a_short_audit_meets_the_keywords():
+    def forgetful(A, y, alpha, l1_ratio=1):
+        return right(A, y, alpha)
+
+    assert ld.audit(forgetful, keywords="l1_ratio", count=1).verdict == "fail"
