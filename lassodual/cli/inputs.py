@@ -29,9 +29,7 @@ FILE = typer.Argument(
 )
 File = Annotated[Path, FILE]
 OptionalFile = Annotated[Path | None, FILE]
-Target = Annotated[
-    str | None, _option("--target", "COLUMN", "The column y: a name, a number from 1, or 'last'.")
-]
+Target = Annotated[str | None, _option("--target", "COLUMN", "The column y: its name, or 'last'.")]
 Response = Annotated[Path | None, _option("--response", "FILE", "y, from a file of its own.")]
 Alpha = Annotated[float | None, _option("--alpha", "A", "The penalty, in the convention's units.")]
 Loss = Annotated[str | None, _option("--loss", "squared|sqrt", "The loss; squared by default.")]
@@ -99,8 +97,9 @@ def read_models(
         return found if alpha is None else [(name, m.with_alpha(alpha)) for name, m in found]
 
     convention, loss = convention or "textbook", loss or "squared"
-    conventions.get(convention, loss)
-    if alpha is None and default_alpha is None:
+    if not conventions.get(convention, loss).standardises and no_standardize:
+        raise InputError("--no-standardize is only for --convention glmnet. Omit it.")
+    if alpha is None and (default_alpha is None or l1_ratio is not None):
         raise InputError("A table needs a penalty. Give it with --alpha.")
     table = files.read_table(
         file,

@@ -36,10 +36,15 @@ def path(
     else:
         count = len(found.knots)
         print(f"{count} knot{'s' * (count != 1)} above textbook α = {model.alpha:.12g}")
+        # An elastic net's ridge term is held fixed here, so this is not that solver's own path.
+        convention = options["convention"] if options["l1_ratio"] in (None, 1) else None
+        row = ld.conventions.get(convention or "textbook", options["loss"] or "squared")
         for event in found.events:
+            theirs = f"{row.name}: {event.alpha / row.factor(model.shape[0]):<18.12g}  "
             changes = [f"{names[j]} enters" for j in event.enter]
             changes += [f"{names[j]} leaves" for j in event.leave]
             changes += ["the solution jumps"] * event.jump
-            print(f"  {event.alpha:<18.12g}  {printable(', '.join(changes))}")
+            knot = f"{event.alpha:<18.12g}  {theirs if row.power else ''}"
+            print(f"  {knot}{printable(', '.join(changes))}")
     if plot is not None:
         plotting.save_path(found, plot, names)

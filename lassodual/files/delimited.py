@@ -8,7 +8,7 @@ from itertools import islice
 from lassodual.algebra.data import Array
 from lassodual.errors import InputError
 from lassodual.files.cells import SAMPLE_ROWS, Row, find_delimiter, is_number, numbers, rows
-from lassodual.files.names import locate, numbered
+from lassodual.files.names import fold, locate, numbered
 from lassodual.files.text import repeated
 
 # How R and pandas head a column of row names, also after reading and saving it again.
@@ -23,6 +23,17 @@ def _is_title(cells: list[str], below: list[str], width: int) -> bool:
     header_below = not any(map(is_number, below[1:]))
     remark = cells[0].startswith("#") or len(cells) < len(below)
     return len(cells) < width - 1 or (remark and header_below and len(below) > 1)
+
+
+def _row_naming(target: str | None, top: list[Row]) -> int:
+    """The place of the first row of names that holds `target`, if it is above the data, or 0."""
+    for place, (_, cells) in enumerate(top):
+        count = sum(map(is_number, cells))
+        if count > 1:
+            break
+        if target and not count and fold(target) in map(fold, cells):
+            return place
+    return 0
 
 
 def _has_header(first: list[str], target: str | None) -> bool:
@@ -67,7 +78,10 @@ def read_delimited(
         raise InputError("every cell is empty. Export the table again.")
     widths = Counter(len(cells) for _, cells in top if len(cells) > 1)
     width, start = max(widths, key=lambda size: (widths[size], size), default=1), 0
-    while start + 1 < len(top) and _is_title(top[start][1], top[start + 1][1], width):
+    titles = _row_naming(target, top)
+    while start + 1 < len(top) and (
+        start < titles or _is_title(top[start][1], top[start + 1][1], width)
+    ):
         notes.append(f"row {top[start][0]} is read as a title: {' '.join(top[start][1])!r:.60}")
         start += 1
     first = top[start][1]

@@ -17,6 +17,11 @@ def fold(name: str) -> str:
     return BETWEEN_WORDS.sub("", unicodedata.normalize("NFKC", name).casefold())
 
 
+def _as_in_r(name: str) -> str:
+    """What R's `read.csv` makes of a name, and so what glmnet calls its coefficient."""
+    return re.sub(r"[^\w.]", ".", name if re.match(r"[^\W\d_]|\.(?!\d)", name) else f"X{name}")
+
+
 def numbered(count: int, first: int = 1) -> tuple[str, ...]:
     """The names of columns that have none."""
     return tuple(map(str, range(first, first + count)))
@@ -28,13 +33,15 @@ def listing(names: Sequence[str]) -> str:
 
 
 def matches(wanted: Iterable[str], names: Sequence[str]) -> list[int | None]:
-    """Where each wanted name is: as it is spelt, or else up to case and spaces."""
-    exact, folded = {name: j for j, name in enumerate(names)}, defaultdict(list)
+    """Where each wanted name is: as it is spelt, as R spells it, or up to case and spaces."""
+    exact = {name: j for j, name in enumerate(names)}
+    in_r, folded = defaultdict(list), defaultdict(list)
     for j, name in enumerate(names):
+        in_r[_as_in_r(name)].append(j)
         folded[fold(name)].append(j)
     found: list[int | None] = []
     for name in wanted:
-        places = [exact[name]] if name in exact else folded[fold(name)]
+        places = [exact[name]] if name in exact else in_r[name] or folded[fold(name)]
         if len(places) > 1:
             alike = listing([names[j] for j in places])
             raise InputError(f"{name!r} could be any of the columns {alike}. Spell it exactly.")

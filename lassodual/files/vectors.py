@@ -17,9 +17,9 @@ from lassodual.files.text import AnyPath, about, read_json, read_text, repeated
 
 INTERCEPTS = ("(intercept)", "intercept", "intercept_", "const", "_cons", "a0")
 MISSING = ("na", "n/a", "#n/a", "nan", "null", "none", "inf", "-inf")
-# What R and NumPy print around numbers: comments, a matrix's banner, `[7]` and outer brackets.
+# What R, NumPy and pandas print around numbers: comments, the type, `[7]` and outer brackets.
 PRINTED = re.compile(
-    r"(?m)^# .*|^\d+ x \d+ .*Matrix of class.*|^ *\[\d+,?\](?= +\S)|^ *\[(?!,)|\] *$"
+    r"(?m)^# .*|^.*\bdtype: .*|^\d+ x \d+ .*Matrix of class.*|^ *\[\d+,?\](?= +\S)|^ *\[(?!,)|\] *$"
 )
 
 Entries = tuple[list[Row], list[str] | None]

@@ -1,7 +1,11 @@
 """`lassodual solve` and `lassodual check`, and the options that they share."""
 
 import json
+import os
 import shlex
+import subprocess
+import sys
+from importlib.metadata import version
 from pathlib import Path
 
 import pandas as pd
@@ -76,3 +80,59 @@ def test_bad_input(run, line, message):
     status, out, err = run(line)
     assert (status, out) == (2, "")
     assert message in err
+
+
+def test_columns_are_known_by_the_names_that_r_gives_them(run, tmp_path):
+    (tmp_path / "t.csv").write_text("dist (km),2020,% off,y\n1,0,0,2\n0,1,0,3\n0,0,1,4\n")
+    (tmp_path / "c.txt").write_text("X..off 3\ndist..km. 1\nX2020 2\n")
+    assert run(f"check {tmp_path}/t.csv --alpha 1 --coef {tmp_path}/c.txt")[0] == 0
+
+
+def test_path_gives_knots_in_the_conventions_units(run):
+    out = run(f"path {HOUSES} --convention sklearn")[1]
+    table = pd.read_csv("examples/houses.csv")
+    first = table.cov(ddof=0).price.drop("price").abs().max()
+    assert float(out.split("sklearn:")[1].split()[0]) == pytest.approx(first)
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("path examples/houses.csv --target price --l1-ratio 0.5", "--alpha"),
+        (f"solve {HOUSES} --no-standardize", "glmnet"),
+    ],
+)
+def test_an_option_with_no_effect_is_refused(run, line, words):
+    status, _, err = run(line)
+    assert (status, words in err) == (2, True)
+
+
+def test_version_and_whole_summaries(run):
+    assert run("--version")[:2] == (0, f"lassodual {version('lassodual')}\n")
+    assert "..." not in run("-h")[1].partition("Commands")[2]
+
+
+def launch(stdout, **environment):
+    words = [sys.executable, "-c", "from lassodual.cli import main; main()", "solve"]
+    words.append(Path(__file__).parents[2] / "problems/a-factor-of-n.json")
+    env = os.environ | environment
+    return subprocess.run(words, stdout=stdout, stderr=subprocess.PIPE, env=env)
+
+
+def test_a_terminal_without_unicode():
+    done = launch(subprocess.PIPE, PYTHONIOENCODING="ascii")
+    assert (done.returncode, done.stdout[:8]) == (0, b"verified")
+
+
+def test_a_closed_pipe_is_no_verdict():
+    reader, writer = os.pipe()
+    os.close(reader)
+    with open(writer, "wb") as pipe:
+        done = launch(pipe)
+    assert (done.returncode, done.stderr) == (141, b"")
+
+
+def test_output_that_cannot_be_written_is_no_verdict():
+    with open(os.devnull, "rb") as unwritable:
+        done = launch(unwritable)
+    assert (done.returncode, done.stderr[:6], done.stderr.count(b"\n")) == (2, b"Error:", 1)

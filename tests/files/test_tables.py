@@ -232,3 +232,15 @@ def test_coefficients_as_tools_print_them(coefficients, text, intercept):
 def test_refused_coefficients(coefficients, text, message):
     with pytest.raises(ld.InputError, match=message):
         coefficients(text)
+
+
+@pytest.mark.parametrize("title", ["Sales, cleaned", "Report, 2024, v2", "2024"])
+def test_a_title_may_be_as_wide_as_the_table(tmp_path, title):
+    (tmp_path / "t.csv").write_text(f"{title}\na,Y\n1,2\n3,4\n")
+    table = ld.files.read_table(tmp_path / "t.csv", "y")
+    assert (table.columns, table.y.tolist(), len(table.notes)) == (("a",), [2, 4], 1)
+
+
+def test_coefficients_as_pandas_prints_them(tmp_path):
+    (tmp_path / "c.txt").write_text("b    1.5\na   -2.0\nName: coef, dtype: float64\n")
+    assert ld.files.read_coefficients(tmp_path / "c.txt", ["a", "b"]).x.tolist() == [-2, 1.5]
