@@ -26,6 +26,9 @@ class Floats:
     def abs(self, v: Value) -> Value:
         return np.abs(v)
 
+    def sign(self, v: Value) -> Value:
+        return np.sign(v)
+
     def pos(self, v: Value) -> Value:
         return np.maximum(v, 0.0)
 

@@ -3,10 +3,8 @@
 from dataclasses import replace
 from fractions import Fraction
 
-import numpy as np
-
 from lassodual.algebra.data import Constant
-from lassodual.algebra.symbolic.expression import Expression, Symbol, evaluate, expression
+from lassodual.algebra.symbolic.expression import Expression, Symbol, call, evaluate, expression
 from lassodual.algebra.symbolic.printing import show, write
 from lassodual.algebra.symbolic.text import Text
 from lassodual.derivation.checks import at_most, equal
@@ -65,13 +63,19 @@ def _feasible_set(s: Setting) -> Text:
 
 def projection(s: Setting, lasso: Lasso) -> Step:
     target, fit = _target(s, lasso), _weighed(s, lasso, s.fit)
-    nearest = s.write("P_{C}({target})", target=target)
+    nearest = Symbol(s.write("P_{C}({target})", target=target))
+    rest = (target - expression(nearest)) / lasso.gain.fractions()
     metric = "" if lasso.sample_weight is None else ", in the weighted metric"
     return step(
         "The projection",
         [
             _feasible_set(s),
-            s.write("{p}* = {a},  {fit} = {t} − {a}", a=nearest, t=target, fit=fit),
+            s.write(
+                "{p}* = {a},  {fit} = {rest}",
+                a=nearest,
+                rest=rest,
+                fit=fit / lasso.gain.fractions(),
+            ),
         ],
         s.say(f"The nearest point of a closed convex set is the projection on it{metric}."),
         s.checker.check(
@@ -85,12 +89,12 @@ def projection(s: Setting, lasso: Lasso) -> Step:
 
 
 def kkt(s: Setting, lasso: Lasso) -> Step:
-    ops, norm, x = s.ops, L1(lasso.weights, lasso.positive), s.point[s.x.atom]
-    signs, support = Symbol(s.write("sign({x})")), Symbol(s.write("{x} ≠ 0"))
+    ops, norm = s.ops, L1(lasso.weights, lasso.positive)
+    signs = call("sign", s.x)
     pull = s.g.slope - ops.multiply(ops.constant(lasso.l2), s.x)
-    push = ops.multiply(ops.constant(lasso.alpha), norm.weigh(ops, expression(signs)))
+    push = ops.multiply(ops.constant(lasso.alpha), norm.weigh(ops, signs))
     bounded = Scale(lasso.alpha, norm).conjugate().domain(ops, pull)
-    residual = [loss_map(s), *s.f.star_domain, *s.balance]
+    residual = [*loss_map(s), *s.f.star_domain, *s.balance]
     entries = {"a": show(pull, "j"), "c": show(push, "j"), "e": show(s.x, "j")}
     return step(
         "The KKT conditions",
@@ -99,8 +103,8 @@ def kkt(s: Setting, lasso: Lasso) -> Step:
         s.checker.check(
             s.say("they hold at the solution"),
             (
-                [*residual, *bounded, equal(ops.multiply(expression(support), pull), push)],
-                [s.point | {signs: np.sign(x), support: np.abs(np.sign(x))}],
+                [*residual, *bounded, equal(ops.multiply(ops.abs(signs), pull), push)],
+                [s.point],
             ),
         ),
     )

@@ -8,7 +8,6 @@ import numpy as np
 from lassodual.algebra.data import Array, Constant
 from lassodual.algebra.primitives import Condition
 from lassodual.algebra.symbolic.expression import Expression, Symbol, evaluate, expression
-from lassodual.algebra.symbolic.gradient import gradient
 from lassodual.algebra.symbolic.printing import write
 from lassodual.algebra.symbolic.symbols import Symbols, apply
 from lassodual.algebra.symbolic.text import Text, fill, number
@@ -63,11 +62,11 @@ class Setting:
         self.b = ops.variable("b", vector=False) if model.intercept else Expression()
         self.optimum = expression(Symbol(fill("{P}*", P=ops.letter("P")), vector=False))
         self.letters = {letter: ops.letter(letter) for letter in "fgLC"}
-        self.product, correlations = self.x, self.p
+        product, correlations = self.x, self.p
         if not _is_identity(model.A):
             transposed = Symbol(fill("{A}ᵀ", A=self.A.name), data=Constant(model.A.T))
-            self.product, correlations = apply(self.A, self.x), apply(transposed, self.p)
-        self.fit = self.product + self.b
+            product, correlations = apply(self.A, self.x), apply(transposed, self.p)
+        self.fit = product + self.b
 
         # A solver that found nothing leaves NaN, and the steps are still worth showing.
         x, p = np.nan_to_num(solution.x), np.nan_to_num(solution.p)
@@ -125,12 +124,6 @@ class Setting:
             star.domain(ops, slope),
             [self.point | {variable.atom: trial} for trial in trials],
         )
-
-    def minimiser(self, side: Side) -> Expression | None:
-        """`∇h*` at the slope, where `h*` is smooth everywhere."""
-        share, slope = side.slope.factored()
-        found = None if side.star_domain else gradient(side.star, slope.atom)
-        return None if found is None else found / share
 
     def _fields(self, side: Side | None, parts: dict[str, Any]) -> dict[str, Any]:
         value = self.solution.value

@@ -3,12 +3,13 @@
 import numpy as np
 
 from lassodual.algebra.primitives import Condition
-from lassodual.algebra.symbolic.expression import Expression, Symbol
+from lassodual.algebra.symbolic.expression import Expression
 from lassodual.algebra.symbolic.gradient import gradient
 from lassodual.algebra.symbolic.printing import restricted, show, write
 from lassodual.algebra.symbolic.text import Text, join
 from lassodual.derivation.checks import Point, at_most, equal
 from lassodual.derivation.document import Step, step
+from lassodual.derivation.optimality import inclusion, minimiser, tight
 from lassodual.derivation.rules import why_conjugate
 from lassodual.derivation.setting import Setting, Side
 
@@ -97,7 +98,7 @@ def lagrangian(s: Setting) -> Step:
             s.write("{L}({args}) = {whole}", args=join(", ", [*map(show, variables)]), whole=whole),
             join("", [write("= "), join(" + ", regrouped), *[tail] * s.model.intercept]),
         ],
-        s.say("The multiplier ${m}$ prices the constraint, and the terms part by variable."),
+        s.say("The multiplier ${m}$ prices the constraint, and the terms separate by variable."),
         s.checker.check(
             s.say("the two lines agree at a random point, and are ${P}$ at the solution"),
             ([equal(whole, sum(parts, free))], [s.point | moved]),
@@ -124,7 +125,7 @@ def swap(s: Setting) -> Step:
 
 
 def inner_minimum(s: Setting, side: Side) -> Step:
-    part, best = _part(s, side), s.minimiser(side)
+    part, best = _part(s, side), minimiser(s.ops, side.function, side.slope)
     lines = [s.write("{least} = −{h}*({slope})", side, least=_least(s, side))]
     attained = [] if best is None else [equal(side.variable, best)]
     lines += [write('"attained at"  {at}', at=attained)] * len(attained)
@@ -142,17 +143,17 @@ def inner_minimum(s: Setting, side: Side) -> Step:
 
 def _pairs(s: Setting, side: Side) -> tuple[list[Point], list[Point]]:
     """Trial points with `v` a subgradient, and with `v` elsewhere in the conjugate's domain."""
-    star, tight, loose = side.function.conjugate(), [], []
+    star, exact, loose = side.function.conjugate(), [], []
     for point in side.trials:
         if np.isfinite(v := side.function.subgradient(point[side.variable.atom])).all():
-            tight.append(point | {s.v.atom: v})
+            exact.append(point | {s.v.atom: v})
             others = (star.clip(stretch * v) for stretch in STRETCHES)
             loose += [point | {s.v.atom: other} for other in others if star(other) < np.inf]
-    return tight, loose
+    return exact, loose
 
 
 def conjugate(s: Setting, side: Side) -> Step:
-    star, (tight, loose) = side.function.conjugate(), _pairs(s, side)
+    star, (exact, loose) = side.function.conjugate(), _pairs(s, side)
     value, domain = star.formula(s.ops, s.v), star.domain(s.ops, s.v)
     product = s.ops.inner(s.v, side.variable)
     return step(
@@ -164,7 +165,7 @@ def conjugate(s: Setting, side: Side) -> Step:
         s.say(why_conjugate(side.function)),
         s.checker.check(
             s.say("Fenchel–Young holds at random pairs, with equality at subgradients"),
-            ([equal(side.value + value, product), *domain], tight),
+            ([equal(side.value + value, product), *domain], exact),
             ([at_most(product, side.value + value)], loose),
             decisive=True,
         ),
@@ -172,11 +173,11 @@ def conjugate(s: Setting, side: Side) -> Step:
 
 
 def stationarity(s: Setting, side: Side) -> Step:
-    """The slope is a subgradient, which is to say that Fenchel–Young is tight."""
+    """The inner minimum, from the condition that the slope is a subgradient."""
     sign = -1 if side.slope.negative else 1
     smooth = None if side.domain else gradient(side.value * sign, side.variable.atom)
-    tight = _tight(s, side.value, side, side.variable)
-    conditions = [*side.domain, *side.star_domain, tight]
+    conditions = side.domain + side.star_domain
+    conditions += inclusion(s.ops, side.function, side.variable, side.slope)
     if smooth is not None:
         conditions = [equal(side.slope * sign, smooth)]
     return step(
@@ -229,7 +230,7 @@ def dual(s: Setting, completed: Expression | None) -> Step:
     return step(
         "The dual (D)",
         problem("maximise", join(" = ", [*map(show, forms)]), s.feasible),
-        s.say("Each ${m}$ gives the lower bound ${general}$; take the best.", general=general),
+        s.say("A feasible ${m}$ gives the bound ${general}$; take the best.", general=general),
         s.checker.check(
             s.say("the dual solution is feasible, with the value ${P} = {optimum}$"),
             ([*(equal(form, s.optimum) for form in forms), *s.feasible], [s.point]),
@@ -237,26 +238,16 @@ def dual(s: Setting, completed: Expression | None) -> Step:
     )
 
 
-def _tight(s: Setting, value: Expression, side: Side, at: Expression) -> Condition:
-    return equal(s.ops.inner(side.slope, at), value + side.star)
-
-
-def loss_map(s: Setting) -> Condition:
-    """`−p ∈ ∂f(Ax)`, in the plainest form that it has."""
-    lasso, best = s.model.lasso, s.minimiser(s.f)
-    if best is not None and all(isinstance(atom, Symbol) for atom, _ in best.terms):
-        return equal(s.fit, best)
-    if lasso is not None and lasso.sqrt:
-        return equal(s.fit, s.ops.constant(lasso.y) - s.ops.multiply(s.loss, s.p))
-    slope = None if s.loss_domain else gradient(s.loss * -s.sign, s.product.atom)
-    if slope is not None:
-        return equal(s.multiplier, slope)
-    return _tight(s, s.loss, s.f, s.fit) if best is None else equal(s.fit, best)
+def loss_map(s: Setting) -> list[Condition]:
+    """`−p ∈ ∂f(Ax)`."""
+    if (lasso := s.model.lasso) is not None and lasso.sqrt:
+        return [equal(s.fit, s.ops.constant(lasso.y) - s.ops.multiply(s.loss, s.p))]
+    return inclusion(s.ops, s.f.function, s.fit, s.f.slope)
 
 
 def _maps(s: Setting) -> list[Condition]:
-    best = s.minimiser(s.g)
-    return [loss_map(s), _tight(s, s.g.value, s.g, s.x) if best is None else equal(s.x, best)]
+    penalty = s.ops, s.g.function, s.x, s.g.slope
+    return loss_map(s) + inclusion(*penalty) or [tight(*penalty)]
 
 
 def kkt(s: Setting) -> Step:
@@ -276,8 +267,8 @@ def map_back(s: Setting) -> Step:
         "The map back",
         [show([condition]) for condition in conditions],
         s.say(
-            "A feasible pair is optimal just if ${a} ∈ ∂{f}({fit})$ and ${c} ∈ ∂{g}({x})$.",
+            "A feasible pair is optimal exactly when ${a} ∈ ∂{f}({fit})$ and ${c} ∈ ∂{g}({x})$.",
             **slopes,
         ),
-        s.checker.check(s.say("both hold at the solution"), (conditions, [s.point])),
+        s.checker.check(s.say("this holds at the solution"), (conditions, [s.point])),
     )

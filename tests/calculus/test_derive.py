@@ -41,6 +41,13 @@ MODELS = {
     "logistic": ld.Model(F.Stretch(F.Logistic(), -LABELS), A, 0.3 * F.L1(), intercept=True),
     "svm": ld.Model(F.Stretch(F.Hinge(), LABELS), A, F.SquaredNorm()),
     "groups": ld.Model(F.Shift(F.Huber(), y), A, 0.3 * F.GroupNorm([2, 2])),
+    "fused": ld.Model(
+        F.Separable([F.Shift(F.SquaredNorm(), y), F.L1()], [7, 3]),
+        np.vstack([A, np.diff(np.eye(4), axis=0)]),
+        F.Zero(),
+    ),
+    "mean hinge": ld.Model(F.Shift(F.BoxSupport(0, 1 / 7), y), A, F.Tilt(F.L1(), A[0] / 9)),
+    "cone": ld.Model(F.Shift(F.Orthant(), Y), A.T, F.L1()),
     "basis pursuit": ld.Model(F.Point(Y), A.T, F.L1()),
     "fenchel": F.fenchel(F.Shift(F.Quantile(0.3), Y), F.Ball(F.L2())),
 }
@@ -87,7 +94,10 @@ def test_any_function_can_be_derived(which):
         ("power 2", "minimax", "⟨Λ, Ax − z⟩"),
         ("power 2", "minimax", "maximise  −⟨y, Λ⟩ − ¼‖Λ‖²\nsubject to  ‖AᵀΛ‖∞ ≤ α"),
         ("power 2", "minimax", "Ax = y + ½Λ"),
-        ("power 2", "lagrangian", "p* = P_C(2y)"),
+        ("power 2", "lagrangian", "p* = P_C(2y),  Ax = y − ½P_C(2y)"),
+        ("lasso", "kkt", "(Aᵀp)ⱼ = α sign(xⱼ)  where xⱼ ≠ 0"),
+        ("elastic net", "lagrangian", "x = sign(Aᵀp)∘(|Aᵀp| − α)₊/γ"),
+        ("mean hinge", "kkt", "⟨p, y − Ax⟩ = (1/7)Σᵢ ((Ax)ᵢ − yᵢ)₊\n⟨Aᵀp − c, x⟩ = ‖x‖₁"),
         ("sqrt", "minimax", "maximise  −⟨y, Λ⟩\nsubject to  ‖AᵀΛ‖∞ ≤ α,  ‖Λ‖₂ ≤ 1"),
         ("sqrt", "minimax", "Ax = y + ‖Ax − y‖₂Λ"),
         ("intercept", "lagrangian", "subject to  ‖Aᵀp‖∞ ≤ α,  Σᵢ pᵢ = 0"),
@@ -95,12 +105,27 @@ def test_any_function_can_be_derived(which):
         ("elastic net", "lagrangian", "− ‖(|Aᵀp| − α)₊‖²/(2γ)"),
         ("svm", "lagrangian", "maximise  Σᵢ dᵢpᵢ − ½‖Aᵀp‖²\nsubject to  0 ≤ d∘p ≤ 1"),
         ("svm", "lagrangian", "x = Aᵀp"),
+        ("cone", "lagrangian", "subject to  Ax ≥ y"),
         ("basis pursuit", "lagrangian", "maximise  ⟨c, p⟩\nsubject to  ‖Aᵀp‖∞ ≤ 1"),
         ("fenchel", "minimax", "maximise  −⟨y, Λ⟩ − ‖Λ‖₂\nsubject to  τ − 1 ≤ Λ ≤ τ"),
     ],
 )
 def test_formulas_read_as_in_the_textbook(name, route, expected):
     assert expected in formulas(ld.derive(MODELS[name], route))
+
+
+def test_the_map_back_goes_block_by_block():
+    back = ld.derive(MODELS["fused"]).steps[-1].formula
+    assert back == "(Ax)[I₁] = y − p[I₁]\n⟨p[I₂], (Ax)[I₂]⟩ = −‖(Ax)[I₂]‖₁"
+
+
+def test_the_legend_hides_no_gap_and_no_last_entry():
+    blocks = [[*range(7)], [7, 8, 9, 11, 12, 13, 14], [10]]
+    g = F.Separable([F.L1([1] * 6 + [0]), F.L2(), F.Zero()], blocks)
+    text = str(ld.derive(ld.Model(F.SquaredNorm(), np.ones((1, 15)), g)))
+    assert all(
+        part in text for part in ("I₁ = {0, 1, 2, …, 6}", "I₂ has 7 indices", "(1, 1, 1, …, 0)")
+    )
 
 
 @pytest.mark.parametrize("route", ROUTES)

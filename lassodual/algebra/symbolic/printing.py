@@ -28,12 +28,14 @@ BINDING |= dict.fromkeys(["quadratic", "inverse_quadratic", "exp", "softplus"], 
 TEMPLATES = {
     "abs": "|{a}|",
     "pos": "({a})₊",
+    "sign": "sign({a})",
     "exp": "exp({a})",
     "softplus": "log(1 + exp({a}))",
     "maximum": "max({a}, {b})",
     "huber": "huber_{b}({a})",
 }
-SHOWN_ENTRIES = 4
+# A longer vector is shown by its first entries and its last.
+SHOWN_ENTRIES, LEADING = 6, 3
 
 
 def write(template: str, **parts: Any) -> Text:
@@ -196,6 +198,9 @@ def _conditions(conditions: list[Condition]) -> Text:
         v, bound, relation = condition.left, condition.right, str(condition.relation)
         if relation == "<=" and not varies(v):
             v, bound, relation = bound, v, ">="
+        if not bound.terms and relation != "abs<=" and varies(v):
+            bound = -Expression(tuple(term for term in v.terms if not varies(term[0])))
+            v += bound
         share, v = v.factored()
         if share < 0:
             relation = {"<=": ">=", ">=": "<="}.get(relation, relation)
@@ -233,7 +238,13 @@ def describe(symbol: Symbol) -> Text:
     if np.ndim(values) == 2:
         rows, cols = (Text(str(size), str(size)) for size in values.shape)
         return write('{a}" is "{rows} × {cols}', a=symbol, rows=rows, cols=cols)
-    shown = [number(entry) for entry in np.ravel(values)[:SHOWN_ENTRIES].tolist()]
-    shown += [fill("…")] * (np.size(values) > SHOWN_ENTRIES)
+    entries = np.ravel(values)
+    kept = entries if len(entries) <= SHOWN_ENTRIES else entries[np.r_[:LEADING, -1]]
+    shown = [number(entry) for entry in kept.tolist()]
+    if len(kept) < len(entries):
+        # In a set, dots would promise that nothing is skipped.
+        if values is data and (np.diff(entries) != 1).any():
+            return write('{a}" has "{b}" indices"', a=symbol, b=number(len(entries)))
+        shown.insert(LEADING, fill("…"))
     template = "{a} = {{{b}}}" if values is data else "{a} = ({b})"
     return write(template if np.ndim(values) else "{a} = {b}", a=symbol, b=join(", ", shown))

@@ -109,7 +109,8 @@ class Symbols:
         return _even("abs", v, 1)
 
     def pos(self, v: Expression) -> Expression:
-        return call("pos", v)
+        size = abs(v.factored()[0])
+        return call("pos", v / size) * size
 
     def square(self, v: Expression) -> Expression:
         return _even("square", v, 2)
