@@ -49,6 +49,8 @@ LASSOS = {
     "diagonal": lambda x: least(fit(x) + norm1(np.diag(some) @ x)),
     "sparse": lambda x: least(sum_squares(sp.csr_matrix(A * (A > 0)) @ x - y) + norm1(x)),
     "intercept": lambda x: least(sum_squares(y - A @ x - var()) + norm1(x)),
+    "matrix norm": lambda x: least(sum_squares(A @ (u := var((P, 1))) - y[:, None]) + norm(u, 1)),
+    "column root": lambda x: least(norm(A @ (u := var((P, 1))) - y[:, None], 2) + norm(u, 1) / 9),
     "free column": lambda x: least(fit(x) + norm1(x[1:])),
     "inner intercept": lambda x: least(
         sum_squares(A[:, 1:] @ x[1:] + 2 * x[0] - y) + norm1(x[1:]) + sum_squares(x[1:])

@@ -1,9 +1,13 @@
 """Read a formula as CVXPY expressions."""
 
 from fractions import Fraction
+from functools import reduce
+from operator import add
 
 import cvxpy as cp
 import numpy as np
+from cvxpy.atoms.affine.add_expr import AddExpression
+from cvxpy.atoms.affine.unary_operators import NegExpression
 
 from lassodual.algebra.data import Constant, Indices
 from lassodual.algebra.primitives import Condition, Value
@@ -12,6 +16,17 @@ from lassodual.algebra.structures import Form, Partition
 # CVXPY writes an ℓp norm with second-order cones by rounding 1/p to a fraction with at most this
 # denominator. Other orders take power cones, which solvers find harder.
 LARGEST_DENOMINATOR = 1024
+
+
+def negated(v: Value) -> Value:
+    """`−v`, term by term and with no double minus, so that it prints as a person writes it."""
+    if isinstance(v, AddExpression):
+        return reduce(add, map(negated, v.args))
+    return v.args[0] if isinstance(v, NegExpression) else -v
+
+
+def _unsigned(v: Value) -> Value:
+    return v.args[0] if isinstance(v, NegExpression) else v
 
 
 class Convex:
@@ -41,18 +56,20 @@ class Convex:
         return a / b
 
     def take(self, v: Value, indices: Indices) -> Value:
+        if isinstance(v, NegExpression):
+            return -self.take(v.args[0], indices)
         # CVXPY compiles a slice faster than a list of indices.
         consecutive = (np.diff(indices) == 1).all()
         return v[int(indices[0]) : int(indices[-1]) + 1] if consecutive else v[indices]
 
     def abs(self, v: Value) -> Value:
-        return cp.abs(v)
+        return cp.abs(_unsigned(v))
 
     def pos(self, v: Value) -> Value:
         return cp.pos(v)
 
     def square(self, v: Value) -> Value:
-        return cp.square(v)
+        return cp.square(_unsigned(v))
 
     def sum(self, v: Value) -> Value:
         return cp.sum(v)
@@ -61,14 +78,16 @@ class Convex:
         return cp.max(v)
 
     def inner(self, a: Value, b: Value) -> Value:
+        if isinstance(b, NegExpression):
+            return -self.inner(a, b.args[0])
         return a @ b if a.ndim == b.ndim == 1 else cp.sum(self.multiply(a, b))
 
     def sum_squares(self, v: Value) -> Value:
-        return cp.sum_squares(v)
+        return cp.sum_squares(_unsigned(v))
 
     def norm(self, v: Value, order: float | Fraction) -> Value:
         if order in (1, 2, np.inf):
-            return cp.norm(v, float(order))
+            return cp.norm(_unsigned(v), float(order))
         near = Fraction(1 / order).limit_denominator(LARGEST_DENOMINATOR)
         if 0 < near < 1 and np.isclose(float(near * order), 1, rtol=2.0**-48, atol=0):
             return cp.pnorm(v, 1 / near)
@@ -134,5 +153,5 @@ def constraints(conditions: list[Condition]) -> list[cp.Constraint]:
         left, right = condition.left, condition.right
         built.append(left == right if condition.relation == "==" else left <= right)
         if condition.relation == "abs<=":
-            built.append(-left <= right)
+            built.append(negated(left) <= right)
     return built

@@ -153,7 +153,10 @@ class Atoms(Flattener):
                 yield from self.terms(self.flatten(first), w)
             else:
                 yield from _weighted(Abs(self.magnitude(first), w))
-        elif kind == "pnorm" and atom.p == 2:
+        elif kind in ("max", "min") and first.size == atom.size:
+            # CVXPY reads the ℓ1 norm of a column as a matrix norm: the largest of one sum.
+            yield from self.terms(self.flatten(first), w)
+        elif (kind == "pnorm" and atom.p == 2) or (kind == "sigma_max" and 1 in first.shape):
             form, sizes = grouped(atom, self.magnitude(first))
             yield Groups(form, w, sizes)
         elif kind in ("normNuc", "sigma_max"):

@@ -7,7 +7,7 @@ import cvxpy as cp
 import numpy as np
 import scipy.sparse as sp
 
-from lassodual.algebra.convex import Convex, constraints
+from lassodual.algebra.convex import Convex, constraints, negated
 from lassodual.algebra.data import Array, Constant, Indices
 from lassodual.algebra.design import design
 from lassodual.dualizing.model import Reading
@@ -55,7 +55,8 @@ class Dual(cp.Problem):
             p = cp.Variable(A.shape[0], name="p")
         cost, feasible = dual_parts(ops, parts.f, A, parts.g, bool(parts.intercept), p, -p)
         self.__dict__.clear()  # CVXPY caches much on a problem.
-        super().__init__(cp.Maximize(-cost) if reading.sign == 1 else cp.Minimize(cost), feasible)
+        goal = cp.Maximize(negated(cost)) if reading.sign == 1 else cp.Minimize(cost)
+        super().__init__(goal, feasible)
         self._primal, self._reading, self._p, self._A = primal, reading, p, A
         self._read_at, self._solved_at = _values(reading.frozen), None
 

@@ -51,6 +51,12 @@ def test_the_model_has_the_optimal_value_and_gives_the_solution(name):
     assert_solves(primal, model.unpack(solution), optimum)
 
 
+def test_the_dual_prints_as_it_is_written():
+    x, p, target = var(2), cp.Variable(2, name="p"), np.array([3.0, 1.0])
+    dual = ld.dualize(least(cp.sum_squares(x - target) / 2 + cp.norm1(x)))
+    assert str(dual.objective) == str(cp.Maximize(target @ p - cp.sum_squares(p) / 2))
+
+
 def random_problem(rng):
     x, X = var(4), var((2, 3))
 
