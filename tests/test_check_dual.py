@@ -59,6 +59,10 @@ def power(A, y, alpha):
     return ld.power_lasso(A, y, alpha, 2)
 
 
+def mean_loss(A, y, alpha):
+    return ld.Model(F.Scale(1 / len(y), F.Shift(F.SquaredNorm(), y)), A, alpha * F.L1())
+
+
 def ridge_in_l2(A, y, alpha):
     return ld.Model(F.Shift(F.SquaredNorm(), y), A, F.Scale(alpha, F.L2()))
 
@@ -102,6 +106,14 @@ WRONG = [
     (ld.lasso, dual(lambda y, p: 2 * y @ p - cp.sum_squares(p) / 2), "on y: it is 2 times"),
     (ld.lasso, bounded(factor=1.001), "dual at 1.001·α"),
     (ld.lasso, bounded(factor=0.5), "dual at 0.5·α"),
+    (ld.lasso, bounded(factor=2), "dual at 2·α"),
+    (ld.lasso, lambda A, y, a: dual()(A, y, len(y) * a), "dual at n·α"),
+    (ld.lasso, lambda A, y, a: dual()(A, y, a / len(y)), "dual at α/n"),
+    (ld.lasso, dual(lambda y, p: y @ p - len(y) * cp.sum_squares(p) / 2), "n times too large"),
+    (mean_loss, dual(), "n times too small"),
+    (ld.lasso, lambda A, y, a: dual()(A, y, 1), "α is missing"),
+    (ld.lasso, dual(feasible=lambda A, p, a: [cp.abs(p) <= a]), "A is missing"),
+    (ld.lasso, lambda *data: ld.lasso(*data, intercept=True).dual(), "constraint is extra"),
     (ld.lasso, bounded(1), "Wrong norm: Aᵀp is bounded in ℓ1"),
     (ld.lasso, bounded(2), "Wrong norm: Aᵀp is bounded in ℓ2"),
     (ld.lasso, dual(feasible=lambda A, p, a: []), "missing: the one on Aᵀp"),

@@ -101,6 +101,11 @@ def _with_loss(norm: Norm, trial: Trial) -> float:
     return _with_parts(lambda model: (Shift(norm, model.y), model.g), trial)
 
 
+def _with_intercept(trial: Trial) -> float:
+    model = trial.model()
+    return reference(Model(model.f, model.design, model.g, intercept=True))
+
+
 def _without(dropped: range, trial: Trial) -> float:
     dual = trial.model().dual()
     kept = [each for place, each in enumerate(dual.constraints) if place not in dropped]
@@ -132,6 +137,16 @@ def _mistakes(model: Model) -> Iterator[Mistake]:
     yield from _missing_constraints(model)
     if model.shape[0] == model.shape[1]:
         yield TRANSPOSED, _transposed
+    yield (
+        "A is missing: the bound is on p, and should be on Aᵀp.",
+        lambda trial: reference(replace(trial, A=np.eye(len(trial.y))).model()),
+    )
+    yield (
+        "α is missing: this is the dual at α = 1, whatever α is.",
+        lambda trial: reference(replace(trial, alpha=1.0).model()),
+    )
+    if not model.intercept:
+        yield "A constraint is extra: p sums to zero only with an intercept.", _with_intercept
     if isinstance(model.g, Scale) and isinstance(model.g.inner, Norm):
         for name, norm in NORMS.items():
             if type(norm) is not type(model.g.inner):
@@ -199,6 +214,26 @@ def _factors(first: Probe) -> Iterator[Mistake]:
             yield hint.format(factor, 1 / factor), partial(_stretched, power, factor)
 
 
+def _by_rows(first: Probe, candidate: Builder) -> str | None:
+    """A factor of n, as from a loss that is a mean. Only a second size tells it from a number."""
+    rows, cols = first.trial.A.shape
+    A, y = draw((rows + 1, cols), OTHER_SEED)
+    taller = replace(first.trial, A=A, y=y)
+    hints = {
+        (0, 1): "on α: this is the dual at n·α",
+        (0, -1): "on α: this is the dual at α/n",
+        (-1, 1): "on the quadratic term: it is n times too large",
+        (-1, -1): "on the quadratic term: it is n times too small",
+    }
+    with suppress(Exception):  # The model or the candidate may take one size only.
+        probes = [first, _probe(taller, candidate)]
+        for (power, sign), hint in hints.items() if taller.model().has_projection else ():
+            found = (_stretched(power, len(each.trial.y) ** sign, each.trial) for each in probes)
+            if all(map(close, found, (each.value for each in probes))):
+                return f"Wrong factor {hint}, where n is the number of rows."
+    return None
+
+
 def _multiple(probes: list[Probe], truth: Callable[[Trial], float]) -> Iterator[Mistake]:
     """A factor on the whole objective, or on all of it but its constant."""
     lowest, *_, highest = sorted(probes, key=lambda probe: probe.expected)
@@ -234,14 +269,20 @@ def _explain(probes: list[Probe]) -> str | None:
     return near
 
 
+def _probe(trial: Trial, candidate: Builder) -> Probe:
+    return Probe(trial, trial.value(trial.problem(candidate)), reference(trial.model()))
+
+
 def for_value(trial: Trial, candidate: Builder, value: float, expected: float) -> str:
     """A hint for a maximisation whose optimal value is not the primal's."""
     probes = [Probe(trial, value, expected)]
+    if hint := _by_rows(probes[0], candidate):
+        return hint
     others = [replace(trial, alpha=multiple * trial.alpha) for multiple in MULTIPLES]
     others += [replace(trial, y=-trial.y), replace(trial, A=draw(trial.A.shape, OTHER_SEED)[0])]
     for other in others:
         with suppress(Unusable):
-            probe = Probe(other, other.value(other.problem(candidate)), reference(other.model()))
+            probe = _probe(other, candidate)
             if math.isfinite(probe.expected) and not math.isnan(probe.value):
                 probes.append(probe)
     if len(probes) > len(MULTIPLES) and (hint := _explain(probes)):
