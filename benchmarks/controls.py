@@ -2,6 +2,7 @@
 
 Each control goes to its ends and back. A move's time is the CPU time, on one thread, to rerun the
 cells that depend on it and turn their outputs into HTML. The browser's own time is not in it.
+A form does nothing until its button is pressed, and the time after that is given apart.
 """
 
 import os
@@ -10,6 +11,7 @@ import sys
 import time
 from pathlib import Path
 
+import marimo as mo
 from threadpoolctl import threadpool_limits
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
@@ -41,15 +43,17 @@ def slowest_move(reader: Reader, name: str) -> float:
 
 
 def main() -> None:
-    print(f"| Lesson | Controls | Median, ms | Slowest, ms | Over {BUDGET_MS} ms |")
-    print("|---|--:|--:|--:|---|")
+    print(f"| Lesson | Controls | Median, ms | Slowest, ms | Over {BUDGET_MS} ms | Button, ms |")
+    print("|---|--:|--:|--:|---|--:|")
     for lesson in course.lessons():
         reader = Reader(lesson.number)
         times = {name: slowest_move(reader, name) for name in reader.controls}
+        forms = [name for name in times if isinstance(reader.controls[name], mo.ui.form)]
+        buttons = ", ".join(f"{times.pop(name):.0f}" for name in forms)
         slow = ", ".join(f"`{name}`" for name in times if times[name] > BUDGET_MS) or "none"
         median, slowest = statistics.median(times.values()), max(times.values())
         figures = f"{len(times)} | {median:.0f} | {slowest:.0f}"
-        print(f"| {lesson.number}. {lesson.title} | {figures} | {slow} |", flush=True)
+        print(f"| {lesson.number}. {lesson.title} | {figures} | {slow} | {buttons} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -77,7 +77,7 @@ def _():
 
     One wrong answer is an anecdote. An audit runs a solver on families of hard instances, proves
     each answer right or wrong, and shrinks the failures until they can be read. Here it judges a
-    thousand steps of proximal gradient. It takes a second or so.
+    thousand steps of proximal gradient. Choose a family and run it, which takes a second or so.
     """)
 
 
@@ -94,14 +94,15 @@ def proximal_gradient(A, y, alpha):
 def _():
     family = mo.ui.dropdown(
         ["gaussian", "correlated", "ties", "hilbert"], value="correlated", label="Family"
-    )
+    ).form(submit_button_label="Run the audit")
     mo.center(family)
     return (family,)
 
 
 @app.cell
 def _(family):
-    audit = ld.audit(proximal_gradient, family=family.value, count=3)
+    # A form has no value until its button is pressed.
+    audit = ld.audit(proximal_gradient, family=family.value or family.element.value, count=3)
     ld.plot.table({**audit.totals, "verdict": audit.verdict})
     return (audit,)
 

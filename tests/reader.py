@@ -67,6 +67,8 @@ class Reader:
 
 def settings(control):
     """The values that a control is tried at: its ends, its choices, or singular matrices."""
+    if isinstance(control, mo.ui.form):
+        return settings(control.element)
     if isinstance(control, mo.ui.slider):
         return [control.start, control.stop]
     if isinstance(control, mo.ui.switch):

@@ -239,8 +239,8 @@ def _unique(m: Model) -> Steps:
     "faster",
     "The dual is faster whenever there are far fewer rows than columns.",
     "It has two constraints for each column, so measure it (28).",
-    rows=50,
-    cols=1000,
+    rows=20,
+    cols=400,
 )
 def _faster(rows: float, cols: float) -> Steps:
     _, (primal, dual) = race(instances.draw(rows=int(rows), cols=int(cols)).model())

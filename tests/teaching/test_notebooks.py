@@ -234,6 +234,10 @@ def test_the_path_has_the_knots_of_lars_even_with_a_repeated_column():
     assert reader.tables[0]["‖Aᵀp*‖∞"] == near(200)
 
 
+def test_the_audit_waits_for_its_button():
+    assert Reader(8).controls["family"].value is None
+
+
 def test_the_solver_is_wrong_as_the_lesson_opens():
     first, counts, _ = Reader(8).tables
     assert (first["Clarabel says"], first["verdict"], counts["verdict"]) == (
