@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from lassodual.algebra.data import Constant, scalar, vector
+from lassodual.algebra.data import Constant, flag, scalar, vector
 from lassodual.algebra.design import design
 from lassodual.errors import InputError
 from lassodual.family import ONE, Lasso
@@ -55,7 +55,7 @@ def power_lasso(
     intercept: bool = False,
 ) -> Model:
     """`‖Ax − y‖₂^power + α‖x‖₁`, for power 1 or 2, with no ½."""
-    if power not in (1, 2):
+    if scalar(power, "power").value not in (1, 2):
         raise InputError(f"power must be 1 or 2, but is {power!r}.")
     gain = ONE if power == 1 else Constant(2.0)
     return _build(A, y, alpha, weights, positive, intercept, sqrt=power == 1, gain=gain)
@@ -101,8 +101,6 @@ def _build(
     gain: Constant = ONE,
 ) -> Model:
     penalty, ridge = penalty_parameter(alpha), scalar(l2, "l2", nonnegative=True)
-    if positive not in (True, False):
-        raise InputError(f"positive must be True or False, but is {positive!r}.")
     response = vector(y, "y")
     matrix = design(A, response.value)
     rows, cols = matrix.shape
@@ -123,7 +121,7 @@ def _build(
         sqrt=sqrt,
         weights=weights,
         l2=ridge,
-        positive=bool(positive),
+        positive=flag(positive, "positive"),
         sample_weight=sample_weight,
         gain=gain,
     ).functions()

@@ -4,7 +4,7 @@ import copy
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Self
 
-from lassodual.algebra.data import Array, Constant, scalar, vector
+from lassodual.algebra.data import Array, Constant, flag, scalar, vector
 from lassodual.algebra.design import Design, design
 from lassodual.errors import InputError
 from lassodual.family import Lasso, recognise
@@ -54,9 +54,7 @@ class Model:
     """The model's data, if it belongs to the Lasso family."""
 
     def __init__(self, f: Function, A: Any, g: Function, intercept: bool = False) -> None:
-        if intercept not in (True, False):
-            raise InputError(f"intercept must be True or False, but is {intercept!r}.")
-        self._assemble(f, design(A), g, bool(intercept))
+        self._assemble(f, design(A), g, flag(intercept, "intercept"))
 
     def _assemble(self, f: Function, matrix: Design, g: Function, intercept: bool) -> None:
         for name, function, size in (("f", f, matrix.shape[0]), ("g", g, matrix.shape[1])):

@@ -89,6 +89,18 @@ def _is_lossless(raw: NDArray[Any]) -> bool:
     return raw.dtype.kind in "biuf" and raw.dtype.itemsize <= 8
 
 
+def _may_hold_integers(data: Any) -> bool:
+    if hasattr(data, "columns") and hasattr(data, "dtypes"):
+        return any(getattr(dtype, "kind", "") in ("i", "u") for dtype in data.dtypes)
+    return isinstance(data, list | tuple)
+
+
+def flag(value: Any, name: str) -> bool:
+    if not isinstance(value, int | np.bool_ | np.integer) or value not in (True, False):
+        raise InputError(f"{name} must be True or False, but is {value!r}.")
+    return bool(value)
+
+
 def numbers(data: Any, name: str) -> tuple[NDArray[Any], Any]:
     """`data` as an array that float64 holds, and its fractions where that array had to round.
 
@@ -102,6 +114,10 @@ def numbers(data: Any, name: str) -> tuple[NDArray[Any], Any]:
         raise InputError(f"{name} must be rectangular, but its rows differ in length.") from None
     if 8 * raw.size > memory.ALWAYS_FITS:
         memory.require(8 * raw.size, f"A copy of {name}, of shape {raw.shape},")
+    if raw.dtype == np.float64 and raw.size and _may_hold_integers(data):  # noqa: SIM102
+        # Beside floats, NumPy has already rounded integers that are this large.
+        if LARGEST_EXACT_INTEGER <= max(raw.max(), -raw.min()) < np.inf:
+            raw = np.asarray(data.astype(object) if hasattr(data, "astype") else data, dtype=object)
     if _is_lossless(raw):
         return raw, None
     if raw.dtype.kind in "mM":

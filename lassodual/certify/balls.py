@@ -4,6 +4,7 @@ Slower than `floats`, and as tight as the points allow. docs/proofs.md gives the
 """
 
 import math
+from contextlib import suppress
 from dataclasses import fields, is_dataclass
 from typing import Any
 
@@ -11,11 +12,12 @@ import numpy as np
 from flint import arb, arb_mat, ctx, fmpq, fmpq_mat
 
 from lassodual.algebra.balls import Balls, above, below, enclose, holds
-from lassodual.algebra.data import Array
+from lassodual.algebra.data import Array, Indices
 from lassodual.algebra.design import Design
 from lassodual.algebra.primitives import Condition
 from lassodual.certify import floats
 from lassodual.certify.rounding import gamma, length
+from lassodual.certify.spans import spanning
 from lassodual.family import Lasso
 from lassodual.functions.base import Function
 from lassodual.model import Model
@@ -24,6 +26,8 @@ BITS = 256
 UNKNOWN = arb("nan")
 # A dense matrix goes to flint in pieces of this many entries, to keep memory small.
 PIECE = 2**16
+# The columns of the equalities go to flint whole, which takes a minute at this many entries.
+MOST_PINNED_ENTRIES = 2 * 10**7
 
 
 def trusted(part: Any) -> bool:
@@ -102,37 +106,40 @@ def dual_value(f: Function, g: Function, p: Any, v: Any) -> tuple[arb, arb]:
 
 
 def _project(columns: Any, p: Any) -> Any:
-    """Encloses the projection of `p` on `{q : columnsᵀq = 0}`, for an array of fractions."""
-    exact = fmpq_mat([[fmpq(*entry.as_integer_ratio()) for entry in row] for row in columns])
+    """Encloses the projection of `p` on `{q : columnsᵀq = 0}`, for floats or fractions."""
 
-    def away_from(B: arb_mat) -> Any:
+    def away_from(chosen: Any) -> Any:
         # `solve` raises unless it proves the Gram matrix invertible.
-        point, transposed = arb_mat(len(p), 1, list(p)), B.transpose()
+        B, point = arb_mat(enclose(chosen).tolist()), arb_mat(len(p), 1, list(p))
+        transposed = B.transpose()
         return np.array((point - B * (transposed * B).solve(transposed * point)).entries())
 
-    try:
-        if exact.ncols() < exact.nrows():
-            return away_from(arb_mat(exact))
-    except ZeroDivisionError:
-        pass
-    # The rows of the echelon form of the transpose span exactly what the columns span.
-    echelon, rank = exact.transpose().rref()
+    if columns.shape[1] < len(p):
+        with suppress(ZeroDivisionError):
+            return away_from(columns)
+    exact = fmpq_mat([[fmpq(*entry.as_integer_ratio()) for entry in row] for row in columns])
+    # A Gram matrix has the same dependences among its columns, and is smaller if they are long.
+    echelon, rank = (exact.transpose() * exact if exact.ncols() < len(p) else exact).rref()
     if rank in (0, len(p)):
         return enclose(np.zeros(len(p))) if rank else p
-    return away_from(arb_mat(fmpq_mat(echelon.tolist()[:rank]).transpose()))
+    leading = [next(j for j, entry in enumerate(row) if entry) for row in echelon.tolist()[:rank]]
+    return away_from(columns[:, leading])
 
 
-def _meet_equalities(lasso: Lasso, p: Any, pinned: Any) -> Any:
+def _meet_equalities(lasso: Lasso, p: Any, pinned: Indices) -> Any:
     """Encloses a point near `p` with `A_jᵀp = 0` on `pinned`, and `1ᵀp = 0` if needed."""
     s = lasso.sample_weight
     moving = np.arange(len(p)) if s is None else np.flatnonzero(s.value)
     met = enclose(np.zeros(len(p)))
     met[moving] = p[moving]
-    if pinned.any() or lasso.intercept:
-        block = lasso.design.take(np.flatnonzero(pinned))
+    if len(pinned) or lasso.intercept:
+        block = lasso.design.take(pinned)
         columns = (block.dense() if block.exact is None else block.exact)[moving]
-        ones = np.ones((len(moving), int(lasso.intercept)))
-        met[moving] = _project(np.hstack([columns, ones]), p[moving])
+        columns = np.hstack([columns, np.ones((len(moving), int(lasso.intercept)))])
+        if block.exact is None and columns.shape[1] < len(moving):
+            columns = columns[:, spanning(columns)]
+        if columns.size:
+            met[moving] = _project(columns, p[moving])
     return met
 
 
@@ -158,8 +165,10 @@ def dual_bound(lasso: Lasso, proposed: Any, bits: int = BITS) -> tuple[float, Ar
         if not any(start != 0) or not all(ball.is_finite() for ball in start):
             return trivial
         while True:
+            if rows * pinned.sum() > MOST_PINNED_ENTRIES:
+                return trivial
             try:
-                p = _meet_equalities(lasso, start, pinned)
+                p = _meet_equalities(lasso, start, np.flatnonzero(pinned))
             except ZeroDivisionError:
                 return trivial
             kept = np.flatnonzero(_doubtful(lasso, p) & ~pinned)

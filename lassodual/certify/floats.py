@@ -6,6 +6,7 @@ and +∞. docs/proofs.md gives the argument.
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from lassodual.certify.rounding import (
     gamma,
     length,
 )
+from lassodual.certify.spans import spanning
 from lassodual.family import Lasso
 
 # With α, l2 and all weights zero or within this factor of 1, their products neither underflow nor
@@ -28,6 +30,8 @@ UNDERFLOW = 2.0**-500
 LAST_STEPS = 2.0**-49
 # Under `positive`, which unpenalised columns to hold at zero is found in this many tries.
 PIN_ROUNDS = 4
+# The equalities need a dense Gram matrix and its inverse: a minute and gigabytes at this size.
+MOST_EQUALITIES = 10_000
 
 
 def applies(lasso: Lasso) -> bool:
@@ -51,10 +55,10 @@ def objective(lasso: Lasso, x: Array, intercept: float = 0.0) -> tuple[float, fl
     if not applies(lasso):
         return 0.0, math.inf
     y, s, sizes = lasso.y.value, lasso.row_weights, np.abs(x[support])
+    # A difference rounds in proportion to itself, so a large mean of y costs nothing.
+    y = y - intercept if intercept else y
     r = y - lasso.design.apply(x, support)
-    if intercept:
-        r -= intercept
-    error = fit_error(lasso.design, x, support, length(y) + abs(intercept) * math.sqrt(len(y)))
+    error = fit_error(lasso.design, x, support, length(y))
     if s is not None:
         r *= np.sqrt(s)
         error *= math.sqrt(s.max())
@@ -86,27 +90,36 @@ def reach(lasso: Lasso, p: Array, radius: float = 0.0, sharp: bool = False) -> A
     return bound
 
 
+def _moving(lasso: Lasso) -> Array:
+    """1 for each row of `p` that may move, and 0 for those of weight zero."""
+    s = lasso.sample_weight
+    return np.ones(len(lasso.y.value)) if s is None else (s.value > 0).astype(float)
+
+
+def equalities(lasso: Lasso, pinned: Indices) -> Any:
+    """`B`, for `Bᵀq = 0`: the pinned columns and the intercept's, on the rows that move."""
+    from scipy.sparse import csc_array, hstack
+
+    moving = _moving(lasso)[:, None]
+    parts = [lasso.design.values[:, pinned] * moving, moving[:, : int(lasso.intercept)]]
+    return csc_array(hstack(parts)) if lasso.design.sparse else np.hstack(parts)
+
+
 def _distance_to_equalities(lasso: Lasso, p: Array, pinned: Indices) -> float:
-    """Bounds the way from `p` to a point with `A_jᵀp = 0` on `pinned`, and `1ᵀp = 0` if needed.
-
-    Rows of weight zero do not move.
-    """
-    s = lasso.row_weights
-    moving = np.ones(len(p)) if s is None else (s > 0).astype(float)
-    total = abs(float(p.sum())) + gamma(len(p)) * float(np.abs(p).sum())
+    """Bounds the way from `p` to a point with `A_jᵀp = 0` on `pinned`, and `1ᵀp = 0` if needed."""
+    # fsum rounds only once.
+    total = abs(math.fsum(p)) * (1 + LAST_STEPS) if lasso.intercept else 0.0
     if not len(pinned):
-        return total / math.sqrt(moving.sum()) if lasso.intercept else 0.0
-    if len(pinned) > len(p):
+        return total / math.sqrt(_moving(lasso).sum()) if lasso.intercept else 0.0
+    if len(pinned) > min(2 * len(p), MOST_EQUALITIES):
         return math.inf
-    block = lasso.design.take(pinned)
+    block, B = lasso.design.take(pinned), equalities(lasso, pinned)
     residual = np.abs(block.correlate(p)) + correlation_error(block, p)
-    B = block.values * moving[:, None]
-    if lasso.intercept:
-        from scipy.sparse import hstack
-
-        B = (hstack if block.sparse else np.hstack)([B, moving[:, None]])
-        residual = np.append(residual, total)
-    return distance_to_null(B, residual)
+    residual = np.append(residual, total)[: B.shape[1]]
+    if (distance := distance_to_null(B, residual)) < math.inf:
+        return distance
+    keep = spanning(B)
+    return distance_to_null(B[:, keep], residual[keep]) if keep.any() else 0.0
 
 
 def _feasible_scale(lasso: Lasso, p: Array) -> tuple[float, float]:
@@ -140,11 +153,14 @@ def dual_bound(lasso: Lasso, p: Array) -> tuple[float, Array]:
 
 def feasible_point(lasso: Lasso, p: Array) -> tuple[float, Array, float]:
     """`lower`, `t·p` and `offset`: a feasible `q` within `offset` of `t·p` has `D(q) ≥ lower`."""
-    if not applies(lasso):
+    if not (applies(lasso) and length(p) < math.inf):
         return 0.0, np.zeros(len(p)), 0.0
     y, s = lasso.y.value, lasso.row_weights
     if s is not None:
         p = np.where(s > 0, p, 0.0)
+    if lasso.intercept:
+        # A feasible point sums to zero, so no constant in y changes its value.
+        y = y - y.mean()
     if lasso.l2.value:
         t, radius = 1.0, _distance_to_equalities(lasso, p, np.arange(0))
         excess = reach(lasso, p, radius) - lasso.penalties * (1 - LAST_STEPS)

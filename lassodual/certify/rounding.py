@@ -23,7 +23,7 @@ def length(v: Array) -> float:
 
 
 def fit_error(design: Design, x: Array, support: Indices, added: float) -> float:
-    """Bounds the 2-norm of the rounding in `Ax` plus two vectors whose lengths sum to `added`."""
+    """Bounds the 2-norm of the rounding in `Ax` plus vectors whose lengths sum to `added`."""
     size = float(design.norms[support] @ np.abs(x[support]))
     return gamma(len(support)) * (size + added + NORM_PAD)
 

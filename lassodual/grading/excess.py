@@ -44,13 +44,20 @@ class Judgement:
         high = math.nextafter(self.value.upper - self.reference.lower, math.inf)
         return Interval(low if low > 0 else 0.0, high if high < math.inf else math.inf)
 
+    def _excused(self, over: float) -> bool:
+        """An allowance that swallows the problem excuses no more than a few times our own gap."""
+        ours = self.reference
+        if not over <= ours.allowance < math.inf:
+            return False
+        return over <= max(ours.modest_allowance, 4 * (ours.upper - ours.lower))
+
     @property
     def verdict(self) -> Verdict:
         """The optimum's size is taken at its least for a `pass`, and at its most for a `fail`."""
         lower, upper = self.reference.lower, self.reference.upper
         low, high = self.excess
         over = high - self.rtol * max(lower, -upper, 0.0) * (1 - FINEST)
-        if over <= 0 or over <= self.reference.allowance < math.inf or self.value.upper <= lower:
+        if over <= 0 or self._excused(over) or self.value.upper <= lower:
             return Verdict.PASS
         if self.value.lower == math.inf > upper:
             return Verdict.FAIL

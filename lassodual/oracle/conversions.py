@@ -1,5 +1,6 @@
 """The largest useful penalty, and the same solution under another loss."""
 
+import math
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -10,6 +11,7 @@ from lassodual.family import ONE, ZERO, Lasso
 from lassodual.model import Model, penalty_parameter, require_model
 from lassodual.oracle.solve import solve
 from lassodual.results import Result
+from lassodual.solvers.columns import Columns
 
 FORMS = ("squared", "power2", "sqrt")
 
@@ -26,18 +28,19 @@ def alpha_max(model: Model) -> float:
     fitted first, and their residual takes the place of `y`.
     """
     lasso = require_model(model).require_lasso("alpha_max")
-    weights = np.ones(model.shape[1]) if lasso.weights is None else lasso.weights.value
-    p = lasso.y.value if lasso.row_weights is None else lasso.row_weights * lasso.y.value
+    weights, source = lasso.factors, Columns(lasso)
+    p = source.weigh(source.target)
     if not weights.all():
-        free = replace(lasso.take(np.flatnonzero(weights == 0)), sqrt=False)
-        p = solve(as_model(free)).p
-    elif lasso.intercept:
-        s = np.ones(len(p)) if lasso.row_weights is None else lasso.row_weights
-        p = s * (lasso.y.value - np.average(lasso.y.value, weights=s))
+        p = solve(as_model(replace(lasso.take(np.flatnonzero(weights == 0)), sqrt=False))).p
     if lasso.sqrt and p.any():
         p = p / np.abs(p).max()
         p = p / np.linalg.norm(p)
-    v = lasso.design.correlate(p)[weights > 0]
+    v = lasso.design.correlate(p)
+    if source.unit is not None:
+        # What rounding leaves of `1ᵀp` would be multiplied by each column's mean.
+        ones = source.weigh(source.unit)
+        v = v - lasso.design.correlate(ones) * (math.fsum(p) / ones.sum())
+    v = v[weights > 0]
     return float(np.max((v if lasso.positive else np.abs(v)) / weights[weights > 0], initial=0.0))
 
 

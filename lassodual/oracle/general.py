@@ -58,6 +58,12 @@ def _dual_points(model: Model, solved: separate.Runs, z: Array) -> Iterator[tupl
             yield "interior", own["p"] + share * (inside["p"] - own["p"])
 
 
+def floor(found: Solution) -> float:
+    """How far apart values near zero may be. In tiny units that would excuse any disagreement."""
+    unit = max(np.abs(found.x).max(), np.abs(found.p).max()) if found.value else 1.0
+    return float(clarabel.FLOOR * min(1.0, unit) ** 2)
+
+
 def judge(model: Model, solved: separate.Runs, rtol: float) -> Solution:
     """Bounds and a verdict from the runs of (P) and (D), of which (P) has a point."""
     primal, dual = solved.runs["primal"], solved.runs["dual"]
@@ -78,7 +84,7 @@ def judge(model: Model, solved: separate.Runs, rtol: float) -> Solution:
         if found.within(rtol):
             return replace(found, verdict=Verdict.VERIFIED, p=p, method=method)
     size = abs(loss) + abs(penalty) + np.abs(found.p) @ np.abs(z)
-    allowed = max(rtol, AGREEMENT) * size + clarabel.FLOOR
+    allowed = max(rtol, AGREEMENT) * size + floor(found)
     agree = max(abs(primal.value - value), abs(dual.value - value), abs(dual.value - primal.value))
     settled = dual.points and agree <= allowed and primal.status.startswith("optimal")
     return replace(found, verdict=Verdict.CONSISTENT) if settled else found
@@ -106,6 +112,13 @@ def solve_and_judge(model: Model, rtol: float) -> tuple[Solution, separate.Runs]
 def solve_general(model: Model, rtol: float) -> Solution:
     with np.errstate(all="ignore"):
         found, solved = solve_and_judge(model, rtol)
-    if (status := solved.runs["primal"].status) in cp.settings.INF_OR_UNB:
+    status, (rows, cols) = solved.runs["primal"].status, model.shape
+    # Zero may show that there is a feasible point, or a lower bound, whatever Clarabel says.
+    if status.startswith("infeasible"):
+        hopeless = model.value(model.g.clip(np.zeros(cols))) == math.inf
+    else:
+        unbounded = status.startswith("unbounded")
+        hopeless = unbounded and general.dual_bound(model, np.zeros(rows))[0] == -math.inf
+    if hopeless:
         raise InputError(f"The model has no solution: Clarabel reports that it is {status}.")
     return found

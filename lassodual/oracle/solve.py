@@ -22,6 +22,8 @@ from lassodual.solvers.active_set import Point, Solver
 PROMISE, AIM = 1e-8, 1e-10
 # The cost of higher precision grows as rows × support². These are what is cheap, and the limit.
 CHEAP, AFFORDABLE = 2e6, 2e10
+# Bounds in balls take about a microsecond for each entry in the support's columns.
+MOST_BALLS = 5e7
 # Enough bits to tell any two floats apart, twice over.
 EXACT_BITS = 4400
 
@@ -53,32 +55,48 @@ def in_balls(model: Model, lasso: Lasso, point: Point, method: str, bits: int = 
     with ctx.workprec(bits):
         enclosure = balls.objective(model, point.x, point.intercept)
         upper = above(enclosure)
+    value = min(float(enclosure), upper) if upper < math.inf else upper
+    x, intercept, zero = point.x, point.intercept, np.zeros(len(point.p))
+    found = Solution(Verdict.VERIFIED, value, 0.0, upper, x, intercept, zero, method, model)
     # With α = 0 and a perfect fit, p = 0 is the answer, and projecting would be slow.
-    perfect = not lasso.alpha.value and upper <= floats.allowance(lasso, point.x, point.intercept)
-    lower, p = balls.dual_bound(lasso, np.zeros(len(point.p)) if perfect else point.p, bits)
-    value = max(lower, min(float(enclosure), upper)) if upper < math.inf else upper
-    return Solution(
-        Verdict.VERIFIED, value, lower, upper, point.x, point.intercept, p, method, model
-    )
+    if not lasso.alpha.value and found.within(0.0) and upper <= PROMISE * found.modest_allowance:
+        return found
+    lower, p = balls.dual_bound(lasso, point.p, bits)
+    return replace(found, value=max(value, lower), lower=lower, p=p)
 
 
 def _effort(lasso: Lasso, x: Array) -> float:
     return float(lasso.design.shape[0] * np.count_nonzero(x) ** 2)
 
 
-def _attempts(model: Model, lasso: Lasso, point: Point) -> Iterator[Solution]:
+def _between(model: Model, lasso: Lasso, start: Solution, end: Solution) -> Iterator[Solution]:
+    """Points on the way from one solution to another, with the lower bound of the second."""
+    for share in 2.0 ** -np.arange(0.25, 12, 0.25):
+        x = start.x + share * (end.x - start.x)
+        intercept = start.intercept + share * (end.intercept - start.intercept)
+        found = in_balls(model, lasso, Point(x, intercept, 0 * end.p), end.method)
+        yield replace(found, lower=end.lower, p=end.p)
+
+
+def _attempts(model: Model, lasso: Lasso, point: Point, goal: float) -> Iterator[Solution]:
     """Solutions of rising precision and cost."""
     if not all(np.isfinite(part).all() for part in point):
         point = Point(np.zeros(len(point.x)), 0.0, np.zeros(len(point.p)))
-    effort = _effort(lasso, point.x)
-    if effort > AFFORDABLE:
+    if lasso.design.depth * np.count_nonzero(point.x) > MOST_BALLS and not lasso.design.sparse:
         return
-    yield in_balls(model, lasso, point, "balls")
+    yield (plain := in_balls(model, lasso, point, "balls"))
+    if _effort(lasso, point.x) > AFFORDABLE:
+        return
     from lassodual.solvers.pivots import refine
 
-    point = Point(*refine(lasso, point.x, 256))
-    yield in_balls(model, lasso, point, "balls")
-    yield in_balls(model, lasso, Point(*refine(lasso, point.x, None)), "rationals", EXACT_BITS)
+    for bits, method in ((256, "balls"), (None, "rationals")):
+        point = Point(*refine(lasso, point.x, bits))
+        found = in_balls(model, lasso, point, method, bits or EXACT_BITS)
+        if found.within(goal) and found.is_coarse and found.upper > plain.upper:
+            # Rounding huge coefficients lost more than they gained. Part of the way is better.
+            good = (each for each in _between(model, lasso, plain, found) if each.within(goal))
+            found = min([found, *good], key=lambda each: each.upper)
+        yield found
 
 
 def _settle(model: Model, lasso: Lasso, solver: Solver, rtol: float) -> Solution:
@@ -88,7 +106,7 @@ def _settle(model: Model, lasso: Lasso, solver: Solver, rtol: float) -> Solution
         goal = min(rtol, AIM) if _effort(lasso, point.x) <= CHEAP else rtol
         if best.within(goal):
             return best
-        for attempt in _attempts(model, lasso, point):
+        for attempt in _attempts(model, lasso, point, goal):
             if attempt.within(goal):
                 return attempt
             best = min(attempt, best, key=lambda found: found.upper - found.lower)
@@ -108,13 +126,8 @@ def solve_to(model: Model, rtol: float) -> Solution:
 
 
 def _announced(solution: Solution) -> Solution:
-    if solution.verdict == Verdict.INCONCLUSIVE:
-        warnings.warn(
-            f"The solution is inconclusive: the optimum is only proved to lie in "
-            f"[{solution.lower:.12g}, {solution.upper:.12g}].",
-            RuntimeWarning,
-            stacklevel=3,
-        )
+    if caveat := solution.caveat:
+        warnings.warn(caveat, RuntimeWarning, stacklevel=3)
     return solution
 
 
@@ -125,7 +138,7 @@ def solve(model: Model) -> Solution:
 
 def solve_grid(model: Model, alphas: Iterable[Any]) -> list[Solution]:
     """One solution for each penalty, in the order given. Each starts from the next larger one."""
-    if not isinstance(alphas, Iterable):
+    if not np.iterable(alphas):
         raise InputError(f"alphas must be a sequence of penalties, but is {alphas!r}.")
     models = [require_model(model).with_alpha(alpha) for alpha in alphas]
     if model.lasso is None:
@@ -147,7 +160,7 @@ def checked_point(model: Model, x: Any, p: Any = None, intercept: Any = None) ->
     elif (intercept := scalar(intercept, "intercept").value) and not model.intercept:
         raise InputError("The model has no intercept. Build it with intercept=True.")
     if p is None:
-        p = -model.f.subgradient(model.A @ x + intercept)
+        p = np.nan_to_num(-model.f.subgradient(model.A @ x + intercept), posinf=0.0, neginf=0.0)
     else:
         p = vector(p, "p", rows, "row of A").value
     return Point(x, intercept, p)

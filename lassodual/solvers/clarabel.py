@@ -19,6 +19,10 @@ RETREATS: tuple[dict[str, Any], ...] = (
     {"tolerance": 1e-3, "static_regularization_constant": 1e-6},
     {"tolerance": 1e-1, "static_regularization_constant": 1e-4, "max_iter": 5},
 )
+# On data in large units, Clarabel takes a solvable problem for infeasible. This turns that off.
+NO_VERDICT = {
+    f"{stage}tol_infeas_{kind}": 0.0 for stage in ("", "reduced_") for kind in ("abs", "rel")
+}
 
 
 @dataclass(frozen=True)
@@ -61,13 +65,18 @@ def violation(problem: cp.Problem) -> float:
 def run(problem: cp.Problem, tolerance: float, solvable: bool = False, **settings: Any) -> Run:
     """Solve to `tolerance`, or else to the first of the retreats that gives a finite point.
 
-    A report of "infeasible" or "unbounded" is final, unless the problem is known to be `solvable`.
+    A report of "infeasible" or "unbounded" is final if a second try finds no optimum, unless the
+    problem is known to be `solvable`.
     """
     statuses = []
     for attempt in ({"tolerance": tolerance}, *RETREATS):
         statuses.append(_attempt(problem, **settings, **attempt))
-        if statuses[-1] in cp.settings.INF_OR_UNB and not solvable:
-            return Run(statuses[-1], np.nan, {})
+        if statuses[-1] in cp.settings.INF_OR_UNB:
+            second = _attempt(problem, **settings, **attempt, **NO_VERDICT)
+            if second in (cp.OPTIMAL, cp.OPTIMAL_INACCURATE):
+                statuses.append(second)
+            elif not solvable:
+                return Run(statuses[-1], np.nan, {})
         if statuses[-1] in cp.settings.SOLUTION_PRESENT:
             points = {name: np.array(v.value, dtype=float) for name, v in problem.var_dict.items()}
             if all(np.isfinite(point).all() for point in points.values()):

@@ -87,13 +87,15 @@ class Columns:
 
     def __init__(self, lasso: Lasso) -> None:
         self.lasso, self.design = lasso, lasso.design
-        s = lasso.row_weights
+        s, y = lasso.row_weights, lasso.y.value
         self.roots = None if s is None else np.sqrt(s)
         self.unit: Array | None = None
         if lasso.intercept:
             ones = self.weigh(np.ones(self.design.shape[0]))
             self.unit = ones / math.sqrt(ones @ ones)
-        self.target = self.centre(self.centre(self.weigh(lasso.y.value)))
+            # Subtracting one of its own entries takes a constant y to exactly zero.
+            y = y - y[ones.argmax()]
+        self.target = self.centre(self.centre(self.weigh(y)))
 
     def weigh(self, r: Array) -> Array:
         """Multiply by `√s`: this takes `y` to the target, and a residual to its dual point."""
@@ -156,7 +158,8 @@ class Columns:
         if self.unit is None:
             return 0.0
         r = self.lasso.y.value - self.design.apply(x, np.flatnonzero(x != 0))
-        return float(np.average(r, weights=self.lasso.row_weights))
+        base = r[self.unit.argmax()]
+        return float(base + np.average(r - base, weights=self.lasso.row_weights))
 
 
 @kernel

@@ -151,7 +151,8 @@ class SweepSet:
 
     def minimise(self, limits: Array, slack: float) -> None:
         """Solve on these columns, until no condition fails by more than `slack` of its limit."""
-        noise = 64 * ROUNDING * math.sqrt(self.r @ self.r) * self.source.lengths(self.columns)
+        lengths = 64 * np.sqrt(self.squares) + 4 * self.source.lengths(self.columns)
+        noise = ROUNDING * math.sqrt(self.r @ self.r) * lengths
         scales = max(slack, FINE) * limits + noise
         problem = self.squares, self.l2, limits, scales, self.source.lasso.positive, self.x
         everything, self.r = np.flatnonzero(self.squares), self.r.copy()

@@ -7,9 +7,8 @@ import numpy as np
 
 from lassodual.algebra.floats import Floats
 from lassodual.model import Model
-from lassodual.oracle.general import AGREEMENT, solve_and_judge
+from lassodual.oracle.general import AGREEMENT, floor, solve_and_judge
 from lassodual.results import Verdict
-from lassodual.solvers import clarabel
 from lassodual.verifier import builders
 from lassodual.verifier.conjugates import broken_conjugate
 from lassodual.verifier.report import Check, Verification
@@ -34,7 +33,7 @@ def verify_general(model: Model, rtol: float) -> Verification:
     # Each function and its partner point: the gap is the sum of their two Fenchel–Young gaps.
     sides = {"f": (f, z, -p), "g": (g, x, v)}
     size = abs(found.value) + np.abs(p) @ np.abs(z) + np.abs(v) @ np.abs(x)
-    allowed = max(rtol, AGREEMENT) * size + clarabel.FLOOR
+    allowed = max(rtol, AGREEMENT) * size + floor(found)
     gaps = [
         h.formula(Floats(), h.clip(a)) + (star := h.conjugate()).formula(Floats(), star.clip(b))
         for h, a, b in sides.values()

@@ -85,5 +85,6 @@ def verify_lasso(model: Model, lasso: Lasso, rtol: float) -> Verification:
             note = (
                 f"Clarabel's points fell short, and were refined by active set in {found.method}."
             )
+    note = f"{note} {oracle.caveat}".strip()
     found, reported = replace(found, verdict=verdict), builders.solver_values(model, solved)
     return Verification.of(found, reported, values, checks + built, witness, note)

@@ -170,6 +170,14 @@ def test_an_infeasible_model_is_not_verified():
         ld.solve(model)
 
 
+@pytest.mark.parametrize("unit", [1e5, 1e8])
+def test_large_units_are_not_taken_for_infeasibility(unit):
+    def model(unit):
+        return ld.Model(F.Shift(F.SquaredNorm(), unit * y), A, unit * F.GroupNorm([3, 3, 3]))
+
+    assert ld.solve(model(unit)).value == pytest.approx(unit**2 * ld.solve(model(1)).value)
+
+
 def test_a_failing_solver_is_inconclusive(monkeypatch):
     def fail(*args, **kwargs):
         raise cp.SolverError("out of order")
