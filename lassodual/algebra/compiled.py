@@ -6,12 +6,15 @@ Importing this loads the compiler, so it is imported when a matrix first arrives
 from typing import Any
 
 import numba
+import numpy as np
 
 from lassodual.algebra.data import Array
 
 # Sums may be reordered and fused, which the bounds on rounding allow for. Infinities and NaN keep
 # their meaning.
 kernel = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
+# A row-major matrix is turned this many columns at a time.
+PANEL = 128
 
 
 @kernel
@@ -28,13 +31,27 @@ def copy_columns(source: Array, target: Array, y: Array, squares: Array, product
 
 @kernel
 def copy_rows(source: Array, target: Array, y: Array, squares: Array, product: Array) -> None:
-    """As `copy_columns`, for `A` itself. `squares` and `product` start at zero."""
-    for i in range(len(y)):
-        row, copy, response = source[i], target[i], y[i]
-        for j in range(len(row)):
-            copy[j] = entry = row[j]
-            squares[j] += entry * entry
-            product[j] += entry * response
+    """As `copy_columns`, from a row-major `A` itself, in panels that stay in the cache.
+
+    Eight rows at a time fill whole cache lines of the target.
+    """
+    rows, cols = source.shape
+    for first in range(0, cols, PANEL):
+        last = min(cols, first + PANEL)
+        for i in range(0, rows - 7, 8):
+            strip = source[i : i + 8]
+            for j in range(np.uintp(first), np.uintp(last)):
+                line = target[j, i : i + 8]
+                for k in range(8):
+                    line[k] = strip[k, j]
+        for j in range(first, last):
+            column, square, along = target[j], 0.0, 0.0
+            for i in range(rows - rows % 8, rows):
+                column[i] = source[i, j]
+            for i in range(rows):
+                square += column[i] * column[i]
+                along += column[i] * y[i]
+            squares[j], product[j] = square, along
 
 
 @kernel

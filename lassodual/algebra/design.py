@@ -25,8 +25,8 @@ VECTORS_KEPT = 12
 NORM_PAD = 2.0**-400
 # A matrix with fewer stored entries than this is quicker to stream than to pick from.
 SMALL = 300_000
-# Picking out a column costs as much as streaming this many: if stored by column, and if by row.
-PICKING_COST = (3, 24)
+# Picking out a column costs as much as streaming this many.
+PICKING_COST = 3
 # Far more than the rounding in a norm or a distance, and too little to cost anything.
 MARGIN = 2.0**-8
 
@@ -41,7 +41,7 @@ class _Product(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Design:
-    """`values` is a read-only array or a CSC matrix, and `squares` its columns' sums of squares.
+    """`values` is read-only and stored by column, dense or CSC, and `squares` sums their squares.
 
     `exact` holds fractions where `values` had to round, and `names` the columns' labels.
     """
@@ -89,8 +89,7 @@ class Design:
 
     def apply(self, x: Array, support: Indices) -> Array:
         """`Ax` in floats, for an `x` that is zero off `support`."""
-        by_row = not (self.sparse or self.values.flags.f_contiguous)
-        if PICKING_COST[by_row] * len(support) > len(x) or self.small:
+        if PICKING_COST * len(support) > len(x) or self.small:
             return np.asarray(self.values @ x)
         return np.asarray(self.values[:, support] @ x[support])
 
@@ -115,7 +114,7 @@ class Design:
         Also returns which entries are computed, or `None` for all.
         """
         last = self._known.get("last")
-        if last is None or self.sparse or not self.values.flags.f_contiguous or self.small:
+        if last is None or self.sparse or self.small:
             return self.correlate(p), None
         from lassodual.algebra.compiled import refresh
 
@@ -188,16 +187,16 @@ def _dense(raw: Array, y: Array, squares: Array, product: Array) -> Array:
     from lassodual.algebra.compiled import copy_columns, copy_rows
 
     if raw.dtype == np.float64 and raw.flags.forc and raw.flags.aligned:
-        values = np.empty_like(raw)
+        values = np.empty(raw.shape, order="F")
     else:
-        raw = values = np.array(raw, dtype=np.float64)
+        raw = values = np.array(raw, dtype=np.float64, order="F")
     # One compiled loop then serves writable and read-only inputs.
     source = raw.view()
     source.setflags(write=False)
-    if values.flags.f_contiguous:
+    if source.flags.f_contiguous:
         copy_columns(source.T, values.T, y, squares, product)
     else:
-        copy_rows(source, values, y, squares, product)
+        copy_rows(source, values.T, y, squares, product)
     if not squares.max() < np.inf:
         require_finite(values, "A")
     values.setflags(write=False)

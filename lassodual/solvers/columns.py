@@ -42,17 +42,6 @@ def _pack(
 
 
 @kernel
-def _pick(A: Array, columns: Indices, out: Array) -> None:
-    """`out = A[:, columns].T` for a row-major `A`, in strips that fill whole cache lines."""
-    for start in range(0, len(A), 16):
-        strip = A[start : start + 16]
-        for place in range(len(columns)):
-            source, target = strip[:, columns[place]], out[place, start : start + 16]
-            for i in range(len(source)):
-                target[i] = source[i]
-
-
-@kernel
 def _take(rows: Array, chosen: Indices, out: Array) -> None:
     for place in range(len(chosen)):
         source, target = rows[chosen[place]], out[place]
@@ -111,11 +100,7 @@ class Columns:
 
     def dense(self, columns: Indices, out: Array) -> None:
         """Write those columns of `B` into the rows of `out`."""
-        A = self.design.values
-        if A.flags.f_contiguous:
-            _take(A.T, columns, out)
-        else:
-            _pick(A, columns, out)
+        _take(self.design.values.T, columns, out)
         if self.roots is not None:
             out *= self.roots
         if self.unit is not None:
@@ -125,17 +110,12 @@ class Columns:
 
     def times(self, columns: Indices, d: Array) -> Array:
         """`Bd` for those columns of a dense `A`, read in place."""
-        A = self.design.values
-        if A.flags.f_contiguous:
-            return self.centre(self.weigh(_combine(A.T, columns[d != 0], d[d != 0])))
-        x = np.zeros(A.shape[1])
-        x[columns] = d
-        return self.centre(self.weigh(self.design.apply(x, columns[d != 0])))
+        return self.centre(self.weigh(_combine(self.design.values.T, columns[d != 0], d[d != 0])))
 
     def products(self, columns: Indices, r: Array) -> Array:
         """`Bᵀr` for those columns of a dense `A`, read in place, and a centred `r`."""
         A = self.design.values
-        if A.flags.f_contiguous and 2 * len(columns) < A.shape[1]:
+        if 2 * len(columns) < A.shape[1]:
             return np.asarray(_products(A.T, columns, self.weigh(r)))
         return self.design.correlate(self.weigh(r))[columns]
 
