@@ -79,20 +79,20 @@ def draw(case: Case, seed: int) -> tuple[Any, np.ndarray, float, dict[str, Any]]
 
 
 def relative_gap(
-    A: Any, y: np.ndarray, alpha: float, keywords: dict[str, Any], loss: str, x: np.ndarray
+    A: Any, y: np.ndarray, alpha: float, keywords: dict[str, Any], x: np.ndarray
 ) -> float:
-    """The duality gap at the rescaled residual of `x`, as a share of the objective."""
+    """The squared loss's duality gap at the rescaled residual of `x`, as a share of the objective."""
     s, l2 = keywords.get("sample_weight", 1.0), keywords.get("l2", 0.0)
     limits = alpha * keywords.get("weights", np.ones(len(x)))
     r = y - A @ x
     if keywords.get("intercept"):
         r -= r.mean()
-    p = r / np.linalg.norm(r) if loss == "sqrt" else s * r
+    p = s * r
     reach = p @ A if keywords.get("positive") else np.abs(p @ A)
-    primal = (r @ p if loss == "sqrt" else r @ p / 2) + limits @ np.abs(x) + l2 * (x @ x) / 2
+    primal = r @ p / 2 + limits @ np.abs(x) + l2 * (x @ x) / 2
     if l2:
         dual = y @ p - p @ (p / s) / 2 - np.square(np.maximum(reach - limits, 0)).sum() / (2 * l2)
     else:
         p = p / max(1.0, (reach / limits).max())
-        dual = y @ p - (0.0 if loss == "sqrt" else p @ (p / s) / 2)
+        dual = y @ p - p @ (p / s) / 2
     return float((primal - dual) / primal)

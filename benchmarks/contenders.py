@@ -163,8 +163,14 @@ def _fitter(name: str, case: Case, seed: int) -> tuple[Any, Any]:
         return SOLVERS[name](A, y, alphas, tol, case.loss, **keywords)
 
     def accurate(found: Any) -> bool:
+        if case.loss == "sqrt":
+            # A residual of zero gives no dual point, so a proved lower bound stands in for it.
+            import lassodual as ld
+
+            model = ld.sqrt_lasso(A, y, alpha)
+            return model.value(found[0]) <= ld.solve(model).lower * (1 + ACCURACY)
         pairs = zip(alphas, found, strict=True)
-        return all(relative_gap(A, y, a, keywords, case.loss, x) <= ACCURACY for a, x in pairs)
+        return all(relative_gap(A, y, a, keywords, x) <= ACCURACY for a, x in pairs)
 
     return fit, accurate
 
