@@ -81,7 +81,7 @@ def draw(case: Case, seed: int) -> tuple[Any, np.ndarray, float, dict[str, Any]]
 def relative_gap(
     A: Any, y: np.ndarray, alpha: float, keywords: dict[str, Any], x: np.ndarray
 ) -> float:
-    """The squared loss's duality gap at the rescaled residual of `x`, as a share of the objective."""
+    """The squared loss's duality gap at the rescaled residual of `x`, over the objective."""
     s, l2 = keywords.get("sample_weight", 1.0), keywords.get("l2", 0.0)
     limits = alpha * keywords.get("weights", np.ones(len(x)))
     r = y - A @ x
