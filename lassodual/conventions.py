@@ -140,11 +140,11 @@ def model(
     given = catalog.by_loss(loss, A, y, alpha, **keywords)
     if row.power == 0 and ratio == 1:
         return given
-    lasso, (rows, cols) = given.require_lasso("A convention"), given.shape
+    lasso, rows = given.require_lasso("A convention"), given.shape[0]
     matrix, s, strength = lasso.design, lasso.row_weights, row.factor(rows) * given.alpha
     if s is not None and row.power:
         keywords["sample_weight"] = s = s / s.mean()
-    w = np.ones(cols) if lasso.weights is None else lasso.weights.value
+    w = lasso.factors
     l1_scale, l2_scale = _scales(row, matrix, given.y, s, intercept, standardize)
     if row.standardises:
         if not w.any():
@@ -198,7 +198,7 @@ def arguments(convention: str, m: Model, *, standardize: bool = True) -> dict[st
     row, (rows, cols) = get(convention, "sqrt" if lasso.sqrt else "squared"), m.shape
     s = None if lasso.sample_weight is None else lasso.sample_weight.value
     unit = row.factor(rows) * lasso.gain.value * (s.mean() if s is not None and row.power else 1.0)
-    w = np.ones(cols) if lasso.weights is None else lasso.weights.value
+    w = lasso.factors
     l1_scale, l2_scale = _scales(row, lasso.design, m.y, s, m.intercept, standardize)
     refusal = f"{convention} cannot express this model"
     if row.standardises and (constant_columns(lasso.design) & (lasso.design.squares > 0)).any():

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.random import Generator
 
 from lassodual import catalog, memory
-from lassodual.algebra.data import Array
+from lassodual.algebra.data import Array, require_whole
 from lassodual.errors import InputError
 from lassodual.model import Model
 
@@ -222,11 +222,6 @@ def names(family: str) -> list[str]:
     if family != "all" and family not in FAMILIES:
         raise InputError(f"There is no family {family!r}. Choose all, {', '.join(FAMILIES)}.")
     return list(FAMILIES) if family == "all" else [family]
-
-
-def require_whole(name: str, number: Any, least: int) -> None:
-    if not isinstance(number, int | np.integer) or number < least:
-        raise InputError(f"{name} must be a whole number, at least {least}, but is {number!r}.")
 
 
 def draw(

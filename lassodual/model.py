@@ -155,6 +155,12 @@ class Model:
         return f"Model({self.f!r}, <{rows} × {cols}>, {self.g!r}{intercept})"
 
 
+def as_model(lasso: Lasso) -> Model:
+    """The model with that data. It shares the matrix."""
+    f, g = lasso.functions()
+    return Model(f, lasso.design, g, lasso.intercept)
+
+
 def require_model(model: Any) -> Model:
     """`model`, or an `InputError` if a verb was handed something else."""
     if not isinstance(model, Model):

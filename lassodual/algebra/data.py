@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from fractions import Fraction
-from numbers import Complex, Rational, Real
+from numbers import Complex, Integral, Rational, Real
 from typing import Any
 
 import numpy as np
@@ -99,6 +99,11 @@ def flag(value: Any, name: str) -> bool:
     if not isinstance(value, int | np.bool_ | np.integer) or value not in (True, False):
         raise InputError(f"{name} must be True or False, but is {value!r}.")
     return bool(value)
+
+
+def require_whole(name: str, number: Any, least: int) -> None:
+    if not isinstance(number, Integral) or int(number) < least:
+        raise InputError(f"{name} must be a whole number, at least {least}, but is {number!r}.")
 
 
 def numbers(data: Any, name: str) -> tuple[NDArray[Any], Any]:

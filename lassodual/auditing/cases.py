@@ -3,14 +3,13 @@
 import functools
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 
 from lassodual import catalog, conventions, files, instances
-from lassodual.algebra.data import Array
+from lassodual.algebra.data import Array, require_whole
 from lassodual.errors import InputError
 from lassodual.model import Model
 
@@ -129,8 +128,7 @@ class Cases:
                 f"There is no keyword {unknown[0]!r} for the {self.loss} loss in the convention "
                 f"{self.convention}. Choose from {', '.join(sorted(allowed))}."
             )
-        if not isinstance(self.seed, Integral) or self.seed < 0:
-            raise InputError(f"seed must be a whole number, at least 0, but is {self.seed!r}.")
+        require_whole("seed", self.seed, 0)
 
     def families(self) -> list[str]:
         """The families that are drawn at random."""
@@ -143,8 +141,7 @@ class Cases:
 
     def total(self, count: int) -> int:
         """How many cases make `count` of each family."""
-        if not isinstance(count, Integral) or count < 1:
-            raise InputError(f"count must be a whole number, at least 1, but is {count!r}.")
+        require_whole("count", count, 1)
         return int(count) * len(self.families()) + len(self.small())
 
     def translated(self, case: Case) -> Case:

@@ -26,7 +26,7 @@ BITS = 256
 UNKNOWN = arb("nan")
 # A dense matrix goes to flint in pieces of this many entries, to keep memory small.
 PIECE = 2**16
-# The columns of the equalities go to flint whole, which takes a minute at this many entries.
+# The columns of the equalities go to flint whole, so their entries are limited.
 MOST_PINNED_ENTRIES = 2 * 10**7
 
 

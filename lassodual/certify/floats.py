@@ -30,7 +30,7 @@ UNDERFLOW = 2.0**-500
 LAST_STEPS = 2.0**-49
 # Under `positive`, which unpenalised columns to hold at zero is found in this many tries.
 PIN_ROUNDS = 4
-# The equalities need a dense Gram matrix and its inverse: a minute and gigabytes at this size.
+# The equalities need a dense Gram matrix and its inverse, each 800 MB at this size.
 MOST_EQUALITIES = 10_000
 
 
@@ -96,7 +96,7 @@ def _moving(lasso: Lasso) -> Array:
     return np.ones(len(lasso.y.value)) if s is None else (s.value > 0).astype(float)
 
 
-def equalities(lasso: Lasso, pinned: Indices) -> Any:
+def _equalities(lasso: Lasso, pinned: Indices) -> Any:
     """`B`, for `Bᵀq = 0`: the pinned columns and the intercept's, on the rows that move."""
     from scipy.sparse import csc_array, hstack
 
@@ -113,7 +113,7 @@ def _distance_to_equalities(lasso: Lasso, p: Array, pinned: Indices) -> float:
         return total / math.sqrt(_moving(lasso).sum()) if lasso.intercept else 0.0
     if len(pinned) > min(2 * len(p), MOST_EQUALITIES):
         return math.inf
-    block, B = lasso.design.take(pinned), equalities(lasso, pinned)
+    block, B = lasso.design.take(pinned), _equalities(lasso, pinned)
     residual = np.abs(block.correlate(p)) + correlation_error(block, p)
     residual = np.append(residual, total)[: B.shape[1]]
     if (distance := distance_to_null(B, residual)) < math.inf:

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from lassodual.model import Model
 
 
-def _option(flags: str, metavar: str | None, about: str) -> Any:
+def option(flags: str, metavar: str | None, about: str) -> Any:
     return typer.Option(flags, metavar=metavar, help=about, show_default=False)
 
 
@@ -29,30 +29,30 @@ FILE = typer.Argument(
 )
 File = Annotated[Path, FILE]
 OptionalFile = Annotated[Path | None, FILE]
-Target = Annotated[str | None, _option("--target", "COLUMN", "The column y: its name, or 'last'.")]
-Response = Annotated[Path | None, _option("--response", "FILE", "y, from a file of its own.")]
-Alpha = Annotated[float | None, _option("--alpha", "A", "The penalty, in the convention's units.")]
-Loss = Annotated[str | None, _option("--loss", "squared|sqrt", "The loss; squared by default.")]
-Intercept = Annotated[bool, _option("--intercept", None, "Fit an unpenalised intercept.")]
-Positive = Annotated[bool, _option("--positive", None, "Keep the coefficients nonnegative.")]
+Target = Annotated[str | None, option("--target", "COLUMN", "The column y: its name, or 'last'.")]
+Response = Annotated[Path | None, option("--response", "FILE", "y, from a file of its own.")]
+Alpha = Annotated[float | None, option("--alpha", "A", "The penalty, in the convention's units.")]
+Loss = Annotated[str | None, option("--loss", "squared|sqrt", "The loss; squared by default.")]
+Intercept = Annotated[bool, option("--intercept", None, "Fit an unpenalised intercept.")]
+Positive = Annotated[bool, option("--positive", None, "Keep the coefficients nonnegative.")]
 Convention = Annotated[
     str | None,
-    _option(
+    option(
         "--convention",
         "NAME",
         "Whose objective: textbook (the default), sklearn, celer, skglm, adelie, statsmodels or "
         "glmnet. None implies an intercept.",
     ),
 ]
-Ratio = Annotated[float | None, _option("--l1-ratio", "R", "The L1 share of an elastic net.")]
-Weights = Annotated[Path | None, _option("--weights", "FILE", "A penalty factor for each column.")]
-SampleWeight = Annotated[str | None, _option("--sample-weight", "COLUMN", "The rows' weights.")]
-Raw = Annotated[bool, _option("--no-standardize", None, "As glmnet's standardize=FALSE.")]
-Drop = Annotated[list[str] | None, _option("--drop", "COLUMN", "Leave a column out. Repeatable.")]
+Ratio = Annotated[float | None, option("--l1-ratio", "R", "The L1 share of an elastic net.")]
+Weights = Annotated[Path | None, option("--weights", "FILE", "A penalty factor for each column.")]
+SampleWeight = Annotated[str | None, option("--sample-weight", "COLUMN", "The rows' weights.")]
+Raw = Annotated[bool, option("--no-standardize", None, "As glmnet's standardize=FALSE.")]
+Drop = Annotated[list[str] | None, option("--drop", "COLUMN", "Leave a column out. Repeatable.")]
 Header = Annotated[
-    bool | None, _option("--header/--no-header", None, "Whether the first row holds names.")
+    bool | None, option("--header/--no-header", None, "Whether the first row holds names.")
 ]
-Decimal = Annotated[str | None, _option("--decimal", ".|,", "The decimal mark, where in doubt.")]
+Decimal = Annotated[str | None, option("--decimal", ".|,", "The decimal mark, where in doubt.")]
 
 
 def is_instance_file(file: Path) -> bool:

@@ -16,6 +16,7 @@ from lassodual.cli.inputs import (
     OPTIONS,
     OptionalFile,
     model_options,
+    option,
     printable,
     read_models,
 )
@@ -31,24 +32,20 @@ PLOTTED = ["verdict", "family", "loss", "seed", "lower", "upper"]
 PLOTTED += ["primal_value", "dual_value", "map_residual"]
 
 
-def _option(flag: str, metavar: str, about: str) -> Any:
-    return typer.Option(flag, metavar=metavar, help=about, show_default=False)
-
-
 @model_options
 def verify(
     file: OptionalFile = None,
-    loss: Annotated[str | None, _option("--loss", "squared|sqrt", "Only this loss.")] = None,
-    rows: Annotated[int | None, _option("--rows", "N", "Rows of each random instance.")] = None,
-    cols: Annotated[int | None, _option("--cols", "P", "Columns of each one.")] = None,
-    count: Annotated[int | None, _option("--count", "K", "Instances for each loss.")] = None,
-    seed: Annotated[int | None, _option("--seed", "S", "The first seed; 0 by default.")] = None,
+    loss: Annotated[str | None, option("--loss", "squared|sqrt", "Only this loss.")] = None,
+    rows: Annotated[int | None, option("--rows", "N", "Rows of each random instance.")] = None,
+    cols: Annotated[int | None, option("--cols", "P", "Columns of each one.")] = None,
+    count: Annotated[int | None, option("--count", "K", "Instances for each loss.")] = None,
+    seed: Annotated[int | None, option("--seed", "S", "The first seed; 0 by default.")] = None,
     family: Annotated[
-        str | None, _option("--family", "F", "gaussian (the default), another family, or all.")
+        str | None, option("--family", "F", "gaussian (the default), another family, or all.")
     ] = None,
     rtol: Annotated[float, typer.Option(metavar="R", help="The relative gap to prove.")] = 1e-8,
     as_json: Json = False,
-    plot: Annotated[Path | None, _option("--plot", "FILE", "Draw the gaps to FILE.")] = None,
+    plot: Annotated[Path | None, option("--plot", "FILE", "Draw the gaps to FILE.")] = None,
     jobs: Jobs = 1,
     scheduler: Scheduler = None,
     output: Output = None,
@@ -118,6 +115,7 @@ def _at_random(
     family: str | None,
 ) -> tuple[int, Iterator[Record]]:
     from lassodual import catalog, instances
+    from lassodual.algebra.data import require_whole
     from lassodual.campaign import run
     from lassodual.verifier import require_rtol
     from lassodual.verifier.records import drawn
@@ -126,8 +124,8 @@ def _at_random(
     losses = list(catalog.LOSSES) if loss is None else [catalog.require_loss(loss)]
     count = max(DEFAULT_COUNT, len(instances.names(family))) if count is None else count
     for name, number in (("--count", count), ("--rows", rows), ("--cols", cols)):
-        instances.require_whole(name, 1 if number is None else number, 1)
-    instances.require_whole("--seed", seed or 0, 0)
+        require_whole(name, 1 if number is None else number, 1)
+    require_whole("--seed", seed or 0, 0)
     settings = {"family": family, "seed": seed or 0, "losses": losses, "rows": rows, "cols": cols}
     settings["rtol"], total = require_rtol(rtol), count * len(losses)
     task = partial(drawn, **settings)  # type: ignore[arg-type]

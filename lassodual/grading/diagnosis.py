@@ -8,7 +8,8 @@ from lassodual.algebra.data import Array
 from lassodual.family import Lasso
 from lassodual.grading.excess import Judgement, judge
 from lassodual.grading.findings import Cause, Finding, column
-from lassodual.grading.hypotheses import BETTER, as_model, gains, other_problem, residual
+from lassodual.grading.hypotheses import BETTER, gains, other_problem, residual
+from lassodual.model import as_model
 from lassodual.results import Verdict
 
 LISTED_COLUMNS = 3

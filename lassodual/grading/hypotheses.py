@@ -14,7 +14,7 @@ from lassodual.algebra.data import Array, Constant
 from lassodual.family import ZERO, Lasso
 from lassodual.grading.excess import Judgement, best_intercept, judge
 from lassodual.grading.findings import Cause, Finding
-from lassodual.model import Model
+from lassodual.model import as_model
 from lassodual.results import Verdict
 
 # A guess explains an answer if it leaves this many times less excess, and at most LOOSE of the
@@ -27,11 +27,6 @@ EVIDENCE = 3
 NEAR = 0.5
 
 Guess = tuple[Lasso, Array, list[Finding]]
-
-
-def as_model(lasso: Lasso) -> Model:
-    f, g = lasso.functions()
-    return Model(f, lasso.design, g, lasso.intercept)
 
 
 def _scalings(lasso: Lasso, x: Array) -> Iterator[Guess]:

@@ -7,18 +7,13 @@ import numpy as np
 
 from lassodual.algebra.data import Array, Constant
 from lassodual.errors import InputError
-from lassodual.family import ONE, ZERO, Lasso
-from lassodual.model import Model, penalty_parameter, require_model
+from lassodual.family import ONE, ZERO
+from lassodual.model import Model, as_model, penalty_parameter, require_model
 from lassodual.oracle.solve import solve
 from lassodual.results import Result
 from lassodual.solvers.columns import Columns
 
 FORMS = ("squared", "power2", "sqrt")
-
-
-def as_model(lasso: Lasso) -> Model:
-    f, g = lasso.functions()
-    return Model(f, lasso.design, g, lasso.intercept)
 
 
 def alpha_max(model: Model) -> float:

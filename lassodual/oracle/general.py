@@ -52,8 +52,10 @@ def _dual_points(model: Model, solved: separate.Runs, z: Array) -> Iterator[tupl
         yield "clarabel", own["p"]
     yield "multiplier", solved.runs["primal"].multiplier
     yield "gradient", -model.f.subgradient(z)
+    if not own:
+        return
     anywhere = cp.Problem(cp.Minimize(0), model.dual().constraints)
-    if own and (inside := clarabel.run(anywhere, clarabel.CONIC).points):
+    if inside := clarabel.run(anywhere, clarabel.CONIC).points:
         for share in SHARES:
             yield "interior", own["p"] + share * (inside["p"] - own["p"])
 

@@ -8,8 +8,7 @@ import numpy as np
 from lassodual.algebra.data import Array, vector
 from lassodual.errors import InputError
 from lassodual.family import ONE, ZERO, Lasso
-from lassodual.model import Model, require_model
-from lassodual.oracle.conversions import as_model
+from lassodual.model import Model, as_model, require_model
 from lassodual.oracle.solve import solve
 
 # Past this condition number, `A⁻¹` turns a solver's error in `p` into nonsense.

@@ -3,13 +3,12 @@
 import itertools
 import math
 from dataclasses import dataclass, field
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 
 from lassodual import memory
-from lassodual.algebra.data import Array, scalar
+from lassodual.algebra.data import Array, require_whole, scalar
 from lassodual.errors import InputError
 from lassodual.family import Lasso
 from lassodual.model import Model, require_model
@@ -157,8 +156,7 @@ def path(model: Model, max_knots: int = MOST_KNOTS) -> Path:
     The number of knots can be exponential in the size, so past `max_knots` it raises `InputError`.
     """
     lasso = require_model(model).require_lasso("`path`")
-    if not isinstance(max_knots, Integral) or max_knots < 1:
-        raise InputError(f"max_knots must be a whole number, at least 1, but is {max_knots!r}.")
+    require_whole("max_knots", max_knots, 1)
     with np.errstate(all="ignore"):
         nodes = _nodes(lasso, max_knots)
     events = tuple(

@@ -16,6 +16,7 @@ from lassodual.model import Model, require_model
 from lassodual.oracle.solution import Solution
 from lassodual.results import Result, Verdict
 from lassodual.solvers.active_set import Point, Solver
+from lassodual.solvers.columns import Columns
 
 # `upper − lower` is at most PROMISE of the optimum, plus the rounding allowance. Where higher
 # precision is cheap, `solve` goes on until it is at most AIM.
@@ -82,7 +83,7 @@ def _attempts(model: Model, lasso: Lasso, point: Point, goal: float) -> Iterator
     """Solutions of rising precision and cost."""
     if not all(np.isfinite(part).all() for part in point):
         point = Point(np.zeros(len(point.x)), 0.0, np.zeros(len(point.p)))
-    if lasso.design.depth * np.count_nonzero(point.x) > MOST_BALLS and not lasso.design.sparse:
+    if not lasso.design.sparse and len(point.p) * np.count_nonzero(point.x) > MOST_BALLS:
         return
     yield (plain := in_balls(model, lasso, point, "balls"))
     if _effort(lasso, point.x) > AFFORDABLE:
@@ -154,8 +155,6 @@ def checked_point(model: Model, x: Any, p: Any = None, intercept: Any = None) ->
     rows, cols = require_model(model).shape
     x = vector(x, "x", cols, "column of A").value
     if intercept is None:
-        from lassodual.solvers.columns import Columns
-
         intercept = Columns(model.lasso).intercept(x) if model.lasso else 0.0
     elif (intercept := scalar(intercept, "intercept").value) and not model.intercept:
         raise InputError("The model has no intercept. Build it with intercept=True.")

@@ -13,7 +13,7 @@ from lassodual.model import Model, require_model
 from lassodual.oracle.exact import require_size, warm_start
 from lassodual.oracle.prove import LARGEST_IN_BALLS, strictly_optimal
 from lassodual.solvers.arithmetic import Balls, Midpoints, Rationals, nearest
-from lassodual.solvers.faces import Frame, column_peaks, float_weights
+from lassodual.solvers.faces import Frame, column_peaks
 from lassodual.solvers.pivots import BITS, Optimum, first_face, last_face, support
 
 # The float solver starts at this share of a column's size, which is nearly always below λ₀.
@@ -39,7 +39,7 @@ def interpolation_threshold(model: Model) -> float:
         f, g = replace(lasso, alpha=ZERO).functions()
         if solve_to(model.rebuilt(f, lasso.design, g), 1.0).lower > 0:
             return 0.0
-    size = column_peaks(lasso.design).mean() / (float_weights(lasso).mean() or 1.0)
+    size = column_peaks(lasso.design).mean() / (lasso.factors.mean() or 1.0)
     start = warm_start(replace(lasso, alpha=Constant(float(SMALL_SHARE * size))))
     require_size(lasso, int(np.count_nonzero(start)), "The threshold", LARGEST_IN_BALLS)
     with ctx.workprec(BITS):

@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csc_array, csr_array
 
+from lassodual.algebra.compiled import kernel
 from lassodual.algebra.data import Array, Indices
 from lassodual.family import Lasso
-from lassodual.solvers.cholesky import dot, kernel, subtract
+from lassodual.solvers.cholesky import dot, subtract
 
 # The parts of a CSR matrix whose rows are the columns, and each one's component along `√s`.
 Rows = tuple[Array, Any, Any, Array]

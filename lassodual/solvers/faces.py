@@ -65,10 +65,6 @@ def nonzeros(design: Design, column: int) -> tuple[list[int], list[Any]]:
     return rows[entries != 0].tolist(), entries[entries != 0].tolist()
 
 
-def float_weights(lasso: Lasso) -> Array:
-    return np.ones(lasso.design.shape[1]) if lasso.weights is None else lasso.weights.value
-
-
 class Frame:
     """A problem in one arithmetic. Columns are converted when they are first needed."""
 
@@ -81,7 +77,7 @@ class Frame:
             self.s = self.s * self.read(lasso.sample_weight)
         self._unweighted = bool(np.all(self.s == 1))
         self.peaks, self.most = column_peaks(lasso.design), most_independent(lasso)
-        self.unpenalised = (float_weights(lasso) == 0) | (lasso.alpha.value == 0)
+        self.unpenalised = (lasso.factors == 0) | (lasso.alpha.value == 0)
         self.free = self.unpenalised & (not lasso.positive)
         self.pull = self.chop(self.weigh(self.y), np.abs(self.y * self.s))
         self._converted: dict[int, Numbers] = {}
@@ -201,7 +197,7 @@ class Frame:
             reach = found if self.lasso.positive else np.abs(found)
             reach = reach + (self.peaks * share + 4 * len(p) * TINY)
             limit = max(0.0, below(ball(alpha) / unit)) * (1 - 4 * EPSILON) - TINY
-            limits = max(0.0, limit) * np.maximum(float_weights(self.lasso) - TINY, 0) - TINY
+            limits = max(0.0, limit) * np.maximum(self.lasso.factors - TINY, 0) - TINY
             doubtful = ~((reach < limits) & np.isfinite(reach))
             doubtful[basis] = False
             columns = np.flatnonzero(doubtful)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from lassodual.family import Lasso
-from lassodual.solvers.faces import column_peaks, float_weights, nonzeros
+from lassodual.solvers.faces import column_peaks, nonzeros
 from lassodual.solvers.homotopy_floats import FloatSteps
 from lassodual.solvers.homotopy_nodes import Active, Node
 from lassodual.solvers.homotopy_precise import PreciseSteps, unpenalised_start
@@ -28,7 +28,7 @@ def _redundant(lasso: Lasso) -> Any:
         entries = entries if lasso.positive or entries[0] > 0 else [-entry for entry in entries]
         return tuple(rows), tuple(entries), None if exact is None else exact[j]
 
-    for j in np.flatnonzero(~marks & (count[kind] > 1) & (float_weights(lasso) > 0)).tolist():
+    for j in np.flatnonzero(~marks & (count[kind] > 1) & (lasso.factors > 0)).tolist():
         own = key(j)
         first = seen.setdefault(hash(own), j)
         marks[j] = first != j and key(first) == own
@@ -37,7 +37,7 @@ def _redundant(lasso: Lasso) -> Any:
 
 def trace(lasso: Lasso) -> Iterator[Node]:
     """The squared loss's nodes, down to its α, or for the square-root loss down to α = 0."""
-    unpenalised = float_weights(lasso) == 0
+    unpenalised = lasso.factors == 0
     active: Active = (
         unpenalised_start(lasso, np.flatnonzero(unpenalised)) if unpenalised.any() else {}
     )

@@ -15,7 +15,6 @@ from lassodual.family import Lasso
 from lassodual.solvers import cholesky
 from lassodual.solvers import homotopy_kernel as kernel
 from lassodual.solvers.columns import Columns
-from lassodual.solvers.faces import float_weights
 from lassodual.solvers.gram import GramSet
 from lassodual.solvers.homotopy_nodes import Active, Node
 from lassodual.solvers.independence import most_independent
@@ -33,7 +32,7 @@ SAFE_RANGE = 1e90
 class FloatSteps:
     def __init__(self, lasso: Lasso, ignored: Any) -> None:
         rows, cols = lasso.design.shape
-        self.lasso, self.ignored, self.w = lasso, ignored, float_weights(lasso)
+        self.lasso, self.ignored, self.w = lasso, ignored, lasso.factors
         self.source = Columns(lasso)
         self.working, self.lengths = GramSet(self.source), self.source.lengths(np.arange(cols))
         # With all columns in, nothing is left to confirm. That gains the most on tall data.

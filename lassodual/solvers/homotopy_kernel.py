@@ -9,8 +9,9 @@ import math
 
 import numpy as np
 
+from lassodual.algebra.compiled import kernel
 from lassodual.algebra.data import Array, Indices
-from lassodual.solvers.cholesky import append, backward, delete, dot, forward, kernel, subtract
+from lassodual.solvers.cholesky import append, backward, delete, dot, forward, subtract
 
 EPSILON = 2.0**-52
 # A decision is clear when every rival is this many estimated errors away.

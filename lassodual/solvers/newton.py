@@ -8,8 +8,9 @@ import math
 
 import numpy as np
 
+from lassodual.algebra.compiled import kernel
 from lassodual.algebra.data import Array, Indices
-from lassodual.solvers.cholesky import append, backward, delete, dot, forward, kernel, subtract
+from lassodual.solvers.cholesky import append, backward, delete, dot, forward, subtract
 
 ROUNDING = 2.0**-51
 # A column breaks its limit only by more than this share of it, so that ties stay out.
@@ -41,6 +42,15 @@ def _enter(
 
 
 @kernel
+def _leave(U: Array, active: Indices, k: int, z: Array, place: int) -> int:
+    """Take the column at `place` off the face. Returns `k`."""
+    delete(U, k, place, z)
+    for later in range(place, k - 1):
+        active[later] = active[later + 1]
+    return k - 1
+
+
+@kernel
 def _descend(
     U: Array, active: Indices, k: int, z: Array, d: Array, signs: Array, x: Array, step: Array
 ) -> int:
@@ -65,10 +75,7 @@ def _descend(
             if i == blocker or (signs[j] * d[i] < 0 and signs[j] * x[j] <= 0):
                 step[j] -= x[j]
                 x[j] = signs[j] = 0.0
-                delete(U, k, i, z)
-                for later in range(i, k - 1):
-                    active[later] = active[later + 1]
-                k -= 1
+                k = _leave(U, active, k, z, i)
     return k
 
 
@@ -143,8 +150,5 @@ def minimise(
         # A coefficient that ended exactly at zero has no sign, so it leaves the face.
         for i in range(k - 1, -1, -1):
             if x[active[i]] == 0:
-                delete(U, k, i, z)
-                for later in range(i, k - 1):
-                    active[later] = active[later + 1]
-                k -= 1
+                k = _leave(U, active, k, z, i)
     return k, noise

@@ -24,7 +24,7 @@ SMALL = 2000
 NEAR_MISSES = 4
 # Past this many columns, each keeps only the constraint that the solution leans on.
 BOTH_SIGNS = 100
-# Clarabel's time grows as the cube of the support: minutes at this size.
+# Clarabel's time grows as the cube of the support, so that is limited.
 LARGEST_SUPPORT = 4000
 # CVXPY and Clarabel hold about this many bytes for each entry of the matrix.
 BYTES_PER_ENTRY = 400
@@ -135,7 +135,7 @@ def reduced(lasso: Lasso, x: Array, p: Array, projection: bool) -> Runs:
     run = partial(clarabel.run, tolerance=tolerance, solvable=True)
     if np.prod(posed.design.shape) > SMALL or posed.l2.value or posed.sample_weight:
         if np.prod(posed.design.shape) > SMALL:
-            # It takes a third of the time there, and the certificate judges the outcome anyway.
+            # It takes a quarter of the time there, and the certificate judges the outcome anyway.
             run = partial(run, iterative_refinement_enable=False)
         problems = _build(posed, posed.design.values, projection)
         return Runs({name: run(problem) for name, problem in problems.items()}, reduction)

@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from lassodual.algebra.compiled import kernel
 from lassodual.algebra.data import Array, Indices
-from lassodual.solvers.cholesky import dot, kernel, subtract
+from lassodual.solvers.cholesky import dot, subtract
 from lassodual.solvers.columns import Columns, Rows
 from lassodual.solvers.newton import ROUNDING
 
