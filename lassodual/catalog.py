@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from lassodual.algebra.data import Constant, flag, scalar, vector
-from lassodual.algebra.design import design
+from lassodual.data.design import design
+from lassodual.data.inputs import Constant, flag, scalar, vector
 from lassodual.errors import InputError
 from lassodual.family import ONE, Lasso
 from lassodual.model import Model, penalty_parameter

@@ -12,8 +12,8 @@ import numpy as np
 from scipy import sparse
 
 from lassodual import catalog, memory
-from lassodual.algebra.data import Array, scalar
-from lassodual.algebra.design import Design, design
+from lassodual.data.design import Design, design
+from lassodual.data.inputs import Array, scalar
 from lassodual.errors import InputError
 from lassodual.model import Model, require_model
 

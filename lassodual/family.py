@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from lassodual.algebra.data import Array, Constant, Indices, constant
-from lassodual.algebra.design import Design
+from lassodual.data.design import Design
+from lassodual.data.inputs import Array, Constant, Indices, constant
 from lassodual.functions.base import Function
 from lassodual.functions.elastic_net import ElasticNet
 from lassodual.functions.l1 import L1

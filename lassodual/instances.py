@@ -12,7 +12,7 @@ import numpy as np
 from numpy.random import Generator
 
 from lassodual import catalog, memory
-from lassodual.algebra.data import Array, require_whole
+from lassodual.data.inputs import Array, require_whole
 from lassodual.errors import InputError
 from lassodual.model import Model
 

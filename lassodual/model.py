@@ -4,8 +4,8 @@ import copy
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Self
 
-from lassodual.algebra.data import Array, Constant, flag, scalar, vector
-from lassodual.algebra.design import Design, design
+from lassodual.data.design import Design, design
+from lassodual.data.inputs import Array, Constant, flag, scalar, vector
 from lassodual.errors import InputError
 from lassodual.family import Lasso, recognise
 from lassodual.functions.base import Function

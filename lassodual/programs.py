@@ -10,8 +10,8 @@ from typing import Any
 
 import cvxpy as cp
 
-from lassodual.algebra.convex import Convex, constraints, negated
-from lassodual.algebra.primitives import Value
+from lassodual.arithmetic.convex import Convex, constraints, negated
+from lassodual.arithmetic.primitives import Value
 from lassodual.family import Lasso
 from lassodual.functions.base import Function
 from lassodual.functions.squared_norm import SquaredNorm

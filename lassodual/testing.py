@@ -9,17 +9,17 @@ from unittest import SkipTest
 
 import numpy as np
 
-from lassodual.algebra.data import Array
-from lassodual.algebra.design import design
-from lassodual.auditing import planned
-from lassodual.auditing.cases import COUNT, RANDOM, SMALL, Case, Cases, as_names, no_family
-from lassodual.auditing.examples import RTOL, describe
-from lassodual.auditing.judge import Outcome, judge
-from lassodual.auditing.runner import STARTUP, TIMEOUT
-from lassodual.auditing.worker import Solver, arguments, as_reply, split
 from lassodual.campaign import Record
-from lassodual.grading.answers import check
+from lassodual.data.design import design
+from lassodual.data.inputs import Array
 from lassodual.model import Model
+from lassodual.verbs.audit import planned
+from lassodual.verbs.audit.cases import COUNT, RANDOM, SMALL, Case, Cases, as_names, no_family
+from lassodual.verbs.audit.examples import RTOL, describe
+from lassodual.verbs.audit.judge import Outcome, judge
+from lassodual.verbs.audit.runner import STARTUP, TIMEOUT
+from lassodual.verbs.audit.worker import Solver, arguments, as_reply, split
+from lassodual.verbs.check.answers import check
 
 
 @dataclass(frozen=True, repr=False, eq=False)

@@ -186,7 +186,9 @@ def test_one_answer_does_not_touch_the_next():
 
 
 def test_a_value_that_the_solver_cannot_settle_is_not_blamed_on_the_student(monkeypatch):
-    monkeypatch.setattr("lassodual.grading.optimum.estimates", lambda _: [1.0, 2.0, 3.0, 4.0])
+    monkeypatch.setattr(
+        "lassodual.verbs.check_dual.optimum.estimates", lambda _: [1.0, 2.0, 3.0, 4.0]
+    )
     assert ld.check_dual(ld.lasso, dual()).verdict == "inconclusive"
 
 

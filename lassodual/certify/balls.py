@@ -11,13 +11,13 @@ from typing import Any
 import numpy as np
 from flint import arb, arb_mat, ctx, fmpq, fmpq_mat
 
-from lassodual.algebra.balls import Balls, above, below, enclose, holds
-from lassodual.algebra.data import Array, Indices
-from lassodual.algebra.design import Design
-from lassodual.algebra.primitives import Condition
+from lassodual.arithmetic.balls import Balls, above, below, enclose, holds
+from lassodual.arithmetic.primitives import Condition
 from lassodual.certify import floats
 from lassodual.certify.rounding import gamma, length
 from lassodual.certify.spans import spanning
+from lassodual.data.design import Design
+from lassodual.data.inputs import Array, Indices
 from lassodual.family import Lasso
 from lassodual.functions.base import Function
 from lassodual.model import Model

@@ -10,8 +10,6 @@ from typing import Any
 
 import numpy as np
 
-from lassodual.algebra.data import Array, Indices
-from lassodual.algebra.design import NORM_PAD
 from lassodual.certify.rounding import (
     correlation_error,
     distance_to_null,
@@ -20,6 +18,8 @@ from lassodual.certify.rounding import (
     length,
 )
 from lassodual.certify.spans import spanning
+from lassodual.data.design import NORM_PAD
+from lassodual.data.inputs import Array, Indices
 from lassodual.family import Lasso
 
 # With α, l2 and all weights zero or within this factor of 1, their products neither underflow nor

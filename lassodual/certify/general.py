@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 from flint import arb, ctx
 
-from lassodual.algebra.balls import above, below, enclose
-from lassodual.algebra.data import Array
+from lassodual.arithmetic.balls import above, below, enclose
 from lassodual.certify import balls
 from lassodual.certify.rounding import distance_to_null
+from lassodual.data.inputs import Array
 from lassodual.functions.base import Function
 from lassodual.model import Model
 

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from lassodual.algebra.data import Array, Indices
-from lassodual.algebra.design import NORM_PAD, Design
+from lassodual.data.design import NORM_PAD, Design
+from lassodual.data.inputs import Array, Indices
 
 
 def gamma(terms: int) -> float:

@@ -5,9 +5,9 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from lassodual.algebra.data import Array
 from lassodual.certify import floats
 from lassodual.certify.rounding import fit_error, gamma, length
+from lassodual.data.inputs import Array
 from lassodual.family import Lasso
 
 # Below this length, the pad against underflow would blur the direction of a residual.

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from lassodual.algebra.data import Array, to_fractions
+from lassodual.data.inputs import Array, to_fractions
 
 # A pivot below this share of its column's square marks a column as perhaps dependent.
 SUSPECT = 2.0**-40

@@ -66,8 +66,9 @@ def audit(
         raise InputError(f"Give either --command 'PROGRAM' or --solver, which takes {SOLVERS}")
     if command is not None and python is not None:
         raise InputError("--python is only for --solver. Omit it.")
-    from lassodual import auditing, catalog
-    from lassodual.auditing.naming import resolve
+    from lassodual import catalog
+    from lassodual.verbs import audit as auditing
+    from lassodual.verbs.audit.naming import resolve
 
     catalog.require_loss(loss)
     given: dict[str, Any] = {"count": count, "rtol": rtol, "timeout": timeout, "startup": startup}

@@ -93,7 +93,7 @@ def _refuse(names: list[str], purpose: str) -> None:
 
 
 def _from_file(file: Path, rtol: float, **options: Any) -> tuple[int, Iterator[Record]]:
-    from lassodual.verifier.records import record
+    from lassodual.verbs.verify.records import record
 
     models, command = read_models(file, **options), shlex.join(["lassodual", *sys.argv[1:]])
     records = (
@@ -115,10 +115,10 @@ def _at_random(
     family: str | None,
 ) -> tuple[int, Iterator[Record]]:
     from lassodual import catalog, instances
-    from lassodual.algebra.data import require_whole
     from lassodual.campaign import run
-    from lassodual.verifier import require_rtol
-    from lassodual.verifier.records import drawn
+    from lassodual.data.inputs import require_whole
+    from lassodual.verbs.verify import require_rtol
+    from lassodual.verbs.verify.records import drawn
 
     family = "gaussian" if family is None else family
     losses = list(catalog.LOSSES) if loss is None else [catalog.require_loss(loss)]

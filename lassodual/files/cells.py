@@ -7,7 +7,7 @@ from itertools import islice
 
 import numpy as np
 
-from lassodual.algebra.data import Array
+from lassodual.data.inputs import Array
 from lassodual.errors import InputError
 
 # A row's number in the file, from 1, and its cells up to the last that is filled.

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from lassodual.algebra.data import Array
+from lassodual.data.inputs import Array
 from lassodual.errors import InputError
 from lassodual.files.cells import SAMPLE_ROWS, Row, find_delimiter, is_number, numbers, rows
 from lassodual.files.names import fold, locate, numbered

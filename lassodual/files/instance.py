@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from lassodual import catalog
-from lassodual.algebra.data import LARGEST_EXACT_INTEGER, Constant, scalar, vector
-from lassodual.algebra.design import Design, design
+from lassodual.data.design import Design, design
+from lassodual.data.inputs import LARGEST_EXACT_INTEGER, Constant, scalar, vector
 from lassodual.errors import InputError
 from lassodual.files.text import AnyPath, about, read_json
 from lassodual.model import Model, require_model

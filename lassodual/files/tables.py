@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from lassodual.algebra.data import Array, vector
-from lassodual.algebra.design import Design, design
+from lassodual.data.design import Design, design
+from lassodual.data.inputs import Array, vector
 from lassodual.errors import InputError
 from lassodual.files import arrays
 from lassodual.files.delimited import read_delimited

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from lassodual.algebra.data import Array, floats, scalar, vector
+from lassodual.data.inputs import Array, floats, scalar, vector
 from lassodual.errors import InputError
 from lassodual.files import arrays
 from lassodual.files.cells import Row, find_delimiter, numbers, rows

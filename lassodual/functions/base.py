@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from lassodual.algebra.data import Array, Constant, require_finite, scalar
-from lassodual.algebra.floats import Floats, violation
-from lassodual.algebra.primitives import Algebra, Condition, Value
+from lassodual.arithmetic.floats import Floats, violation
+from lassodual.arithmetic.primitives import Algebra, Condition, Value
+from lassodual.data.inputs import Array, Constant, require_finite, scalar
 from lassodual.errors import InputError
 
 if TYPE_CHECKING:
-    from lassodual.algebra.symbolic.text import Text
+    from lassodual.arithmetic.symbolic.text import Text
 
 # A point computed in floats may leave a domain by this share of its size and still count as
 # inside when a function is called. Certificates have no such slack.
@@ -91,7 +91,7 @@ class Function(ABC):
         return f"$${self.latex()}$$"
 
     def _written(self, variable: str) -> "Text":
-        from lassodual.algebra.symbolic import printing, symbols, text
+        from lassodual.arithmetic.symbolic import printing, symbols, text
 
         ops = symbols.Symbols({"v": text.name(variable)})
         v = ops.variable("v")
@@ -99,7 +99,7 @@ class Function(ABC):
 
     def cvxpy(self, v: Any) -> tuple[Any, list[Any]]:
         """The value at a CVXPY expression `v`, and the constraints of the domain."""
-        from lassodual.algebra.convex import Convex, constraints
+        from lassodual.arithmetic.convex import Convex, constraints
 
         ops, flat = Convex(), v.flatten(order="F")
         self._point(np.zeros(v.shape))

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from lassodual.algebra.data import Array, Constant, constant
-from lassodual.algebra.primitives import Algebra, Condition, Value
+from lassodual.arithmetic.primitives import Algebra, Condition, Value
+from lassodual.data.inputs import Array, Constant, constant
 from lassodual.errors import InputError
 from lassodual.functions.base import Function, Indicator
 from lassodual.functions.clipping import rounded

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from lassodual.algebra.data import Array, Constant
-from lassodual.algebra.floats import Floats
+from lassodual.arithmetic.floats import Floats
+from lassodual.data.inputs import Array, Constant
 from lassodual.functions.base import Function
 
 EPSILON = float(np.finfo(float).eps)

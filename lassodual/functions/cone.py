@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lassodual.algebra.data import Indices
-from lassodual.algebra.primitives import Algebra, Condition, Value
-from lassodual.algebra.structures import Partition
+from lassodual.arithmetic.primitives import Algebra, Condition, Value
+from lassodual.arithmetic.structures import Partition
+from lassodual.data.inputs import Indices
 from lassodual.functions.base import Function, Indicator
 from lassodual.functions.norm import Norm
 

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from lassodual.algebra.data import Array, Constant, Indices, vector
-from lassodual.algebra.floats import Floats
-from lassodual.algebra.primitives import Algebra, Condition, Value
-from lassodual.algebra.structures import partition
+from lassodual.arithmetic.floats import Floats
+from lassodual.arithmetic.primitives import Algebra, Condition, Value
+from lassodual.arithmetic.structures import partition
+from lassodual.data.inputs import Array, Constant, Indices, vector
 from lassodual.functions.clipping import shrinkage
 from lassodual.functions.l1 import LInf
 from lassodual.functions.norm import Norm

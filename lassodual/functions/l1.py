@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lassodual.algebra.data import Array, Constant
-from lassodual.algebra.primitives import Algebra, Condition, Value
+from lassodual.arithmetic.primitives import Algebra, Condition, Value
+from lassodual.data.inputs import Array, Constant
 from lassodual.functions.clipping import product_below
 from lassodual.functions.norm import Norm
 from lassodual.functions.weighted import Weighted

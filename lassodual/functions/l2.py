@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from lassodual.algebra.data import Array
-from lassodual.algebra.floats import Floats
-from lassodual.algebra.primitives import Algebra, Value
+from lassodual.arithmetic.floats import Floats
+from lassodual.arithmetic.primitives import Algebra, Value
+from lassodual.data.inputs import Array
 from lassodual.functions.norm import Norm
 
 

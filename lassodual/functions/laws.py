@@ -10,11 +10,11 @@ import cvxpy as cp
 import numpy as np
 from flint import arb, ctx
 
-from lassodual.algebra.balls import Balls, enclose, holds
-from lassodual.algebra.data import Array
-from lassodual.algebra.floats import Floats, violation
-from lassodual.algebra.symbolic.expression import evaluate
-from lassodual.algebra.symbolic.symbols import Symbols
+from lassodual.arithmetic.balls import Balls, enclose, holds
+from lassodual.arithmetic.floats import Floats, violation
+from lassodual.arithmetic.symbolic.expression import evaluate
+from lassodual.arithmetic.symbolic.symbols import Symbols
+from lassodual.data.inputs import Array
 from lassodual.errors import InputError
 from lassodual.functions.base import Function, require
 from lassodual.results import Result, Verdict

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from lassodual.algebra.data import Array, scalar
-from lassodual.algebra.floats import Floats
-from lassodual.algebra.primitives import Algebra, Value
+from lassodual.arithmetic.floats import Floats
+from lassodual.arithmetic.primitives import Algebra, Value
+from lassodual.data.inputs import Array, scalar
 from lassodual.errors import InputError
 from lassodual.functions.l1 import L1, LInf
 from lassodual.functions.norm import Norm

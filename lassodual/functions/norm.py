@@ -4,9 +4,9 @@ from abc import abstractmethod
 from dataclasses import dataclass
 from typing import Any
 
-from lassodual.algebra.data import Array, Constant, scalar
-from lassodual.algebra.floats import Floats
-from lassodual.algebra.primitives import Algebra, Condition, Value
+from lassodual.arithmetic.floats import Floats
+from lassodual.arithmetic.primitives import Algebra, Condition, Value
+from lassodual.data.inputs import Array, Constant, scalar
 from lassodual.errors import InputError
 from lassodual.functions.base import Function, Indicator, require
 from lassodual.functions.clipping import shrinkage

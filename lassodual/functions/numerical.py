@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from lassodual.algebra.data import Array, numbers, vector
+from lassodual.data.inputs import Array, numbers, vector
 from lassodual.errors import InputError
 from lassodual.results import Result
 

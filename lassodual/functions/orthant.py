@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lassodual.algebra.data import Array
-from lassodual.algebra.primitives import Algebra, Condition, Value
+from lassodual.arithmetic.primitives import Algebra, Condition, Value
+from lassodual.data.inputs import Array
 from lassodual.errors import InputError
 from lassodual.functions.base import Function, Indicator
 

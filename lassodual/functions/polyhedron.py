@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from lassodual.algebra.data import Array, vector
-from lassodual.algebra.floats import farthest
-from lassodual.algebra.primitives import Algebra, Condition, Value
-from lassodual.algebra.structures import matrix
+from lassodual.arithmetic.floats import farthest
+from lassodual.arithmetic.primitives import Algebra, Condition, Value
+from lassodual.arithmetic.structures import matrix
+from lassodual.data.inputs import Array, vector
 from lassodual.functions.base import Function, Indicator
 from lassodual.functions.clipping import EPSILON
 

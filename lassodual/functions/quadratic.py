@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from lassodual.algebra.data import Array, Constant
-from lassodual.algebra.primitives import Algebra, Condition, Value
-from lassodual.algebra.structures import form
+from lassodual.arithmetic.primitives import Algebra, Condition, Value
+from lassodual.arithmetic.structures import form
+from lassodual.data.inputs import Array, Constant
 from lassodual.functions.base import Function
 
 

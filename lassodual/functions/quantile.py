@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from lassodual.algebra.data import Array, scalar
-from lassodual.algebra.primitives import Algebra, Condition, Value
+from lassodual.arithmetic.primitives import Algebra, Condition, Value
+from lassodual.data.inputs import Array, scalar
 from lassodual.errors import InputError
 from lassodual.functions.base import Function, Indicator
 from lassodual.functions.box import Box

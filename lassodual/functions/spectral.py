@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from lassodual.algebra.data import Array
-from lassodual.algebra.primitives import Algebra, Value
+from lassodual.arithmetic.primitives import Algebra, Value
+from lassodual.data.inputs import Array
 from lassodual.errors import InputError
 from lassodual.functions.norm import Norm
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lassodual.algebra.data import Array, Constant
-from lassodual.algebra.floats import Floats
-from lassodual.algebra.primitives import Algebra, Condition, Value
+from lassodual.arithmetic.floats import Floats
+from lassodual.arithmetic.primitives import Algebra, Condition, Value
+from lassodual.data.inputs import Array, Constant
 from lassodual.functions.base import Function, require
 from lassodual.functions.norm import Norm
 from lassodual.functions.rules.scale import Scale

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lassodual.algebra.data import constant
+from lassodual.data.inputs import constant
 from lassodual.errors import InputError
 from lassodual.functions.base import Function, require
 from lassodual.functions.norm import Norm

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 import lassodual as ld
-from lassodual.algebra.data import Array
+from lassodual.data.inputs import Array
 from lassodual.errors import InputError
 from lassodual.model import Model
 from lassodual.plot.style import (

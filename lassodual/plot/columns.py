@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 import lassodual as ld
-from lassodual.algebra.data import Array, vector
+from lassodual.data.inputs import Array, vector
 from lassodual.errors import InputError
 from lassodual.model import Model, require_model
 from lassodual.plot.sets import require_drawable

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 import lassodual as ld
-from lassodual.algebra.data import Array, constant, scalar, vector
+from lassodual.data.inputs import Array, constant, scalar, vector
 from lassodual.errors import InputError
 from lassodual.functions.base import Function, positive
 from lassodual.plot.norms import support_line

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 import lassodual as ld
-from lassodual.algebra.data import Array, scalar
+from lassodual.data.inputs import Array, scalar
 from lassodual.model import Model
 from lassodual.plot import polyhedra
 from lassodual.plot.scene import CAPTIONED_MARGINS, PADDING, Scene, camera

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from lassodual.algebra.data import Array, constant, vector
+from lassodual.data.inputs import Array, constant, vector
 from lassodual.errors import InputError
 from lassodual.functions.norm import Norm
 from lassodual.plot.scene import BARE_MARGINS, Scene, circle

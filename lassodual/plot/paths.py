@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 import lassodual as ld
-from lassodual.algebra.data import Array, scalar
+from lassodual.data.inputs import Array, scalar
 from lassodual.errors import InputError
 from lassodual.model import Model
 from lassodual.plot.columns import column_names

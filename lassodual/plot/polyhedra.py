@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lassodual.algebra.data import Array
+from lassodual.data.inputs import Array
 from lassodual.plot.scene import Scene
 from lassodual.plot.style import WASH
 

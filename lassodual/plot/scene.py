@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from lassodual.algebra.data import Array
+from lassodual.data.inputs import Array
 from lassodual.plot.style import DOTS_PER_INCH, FAINT, FONT_SIZE, GUIDE, WASH, text_style
 
 if TYPE_CHECKING:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from lassodual.algebra.data import Array
+from lassodual.data.inputs import Array
 from lassodual.errors import InputError
 from lassodual.model import Model, require_model
 from lassodual.plot import polyhedra

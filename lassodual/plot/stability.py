@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 import lassodual as ld
-from lassodual.algebra.data import Array, vector
+from lassodual.data.inputs import Array, vector
 from lassodual.errors import InputError
 from lassodual.model import Model
 from lassodual.plot.scene import CAPTIONED_MARGINS, Scene, circle

@@ -10,13 +10,13 @@ import cvxpy as cp
 import numpy as np
 
 from lassodual import catalog
-from lassodual.algebra.convex import Convex, constraints
-from lassodual.algebra.data import Array, constant, scalar, vector
+from lassodual.arithmetic.convex import Convex, constraints
+from lassodual.data.inputs import Array, constant, scalar, vector
 from lassodual.errors import InputError
 from lassodual.functions import Function, Norm
 from lassodual.functions.base import require
-from lassodual.grading.optimum import RTOL, optimum
 from lassodual.results import Result, show
+from lassodual.verbs.check_dual.optimum import RTOL, optimum
 
 
 @dataclass(frozen=True, repr=False, eq=False)

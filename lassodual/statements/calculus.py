@@ -7,7 +7,7 @@ import cvxpy as cp
 import numpy as np
 
 from lassodual import functions as F
-from lassodual.algebra.data import Array, scalar
+from lassodual.data.inputs import Array, scalar
 from lassodual.errors import InputError
 from lassodual.statements.base import TRUE, Steps, compare, length, point, solved, supremum
 

@@ -5,14 +5,14 @@ import numpy as np
 
 from lassodual import catalog, instances
 from lassodual import functions as F
-from lassodual.algebra.data import Array
+from lassodual.data.inputs import Array
 from lassodual.errors import InputError
 from lassodual.model import Model
-from lassodual.oracle.geometry import project
-from lassodual.oracle.solve import solve
 from lassodual.statements.base import FALSE, Steps, compare, length, point, solved
 from lassodual.statements.lasso import energy, in_C, over_C
 from lassodual.statements.losses import race
+from lassodual.verbs.solve.geometry import project
+from lassodual.verbs.solve.solving import solve
 
 # A continuous function moves by much less than the tolerance over this relative step.
 NUDGE = 1e-10

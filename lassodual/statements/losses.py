@@ -7,10 +7,10 @@ import cvxpy as cp
 from lassodual import catalog
 from lassodual.errors import InputError
 from lassodual.model import Model
-from lassodual.oracle.conversions import convert
-from lassodual.oracle.solve import solve
 from lassodual.statements.base import TRUE, Steps, compare, length, solved
 from lassodual.statements.lasso import LASSO, energy
+from lassodual.verbs.solve.conversions import convert
+from lassodual.verbs.solve.solving import solve
 
 
 @TRUE.add(

@@ -10,8 +10,8 @@ from broken_solvers import BROKEN, drops_a_column_on_a_tie, right
 from scipy import sparse
 
 import lassodual as ld
-from lassodual.auditing import examples, peers
-from lassodual.auditing.cases import RANDOM, SMALL, Cases
+from lassodual.verbs.audit import examples, peers
+from lassodual.verbs.audit.cases import RANDOM, SMALL, Cases
 
 
 def objective(failure, x):

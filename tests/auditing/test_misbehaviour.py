@@ -14,7 +14,7 @@ import pytest
 from broken_solvers import right
 
 import lassodual as ld
-from lassodual.auditing import examples, runner
+from lassodual.verbs.audit import examples, runner
 
 QUICK = {"family": "small-cases", "timeout": 2}
 

@@ -13,11 +13,11 @@ from calculus_examples import EXAMPLES, Poisson, Y, composition
 from typer.testing import CliRunner
 
 import lassodual as ld
-from lassodual import derivation
 from lassodual import functions as F
-from lassodual.algebra.symbolic.symbols import Symbols
+from lassodual.arithmetic.symbolic.symbols import Symbols
 from lassodual.cli import app
-from lassodual.derivation.routes import ROUTES
+from lassodual.verbs import derive as derivation
+from lassodual.verbs.derive.routes import ROUTES
 
 rng = np.random.default_rng(2)
 A, y = rng.standard_normal((7, 4)), rng.standard_normal(7)

@@ -11,7 +11,7 @@ from scipy.linalg import hadamard, hilbert
 from scipy.sparse import csr_array
 
 from lassodual import functions as F
-from lassodual.algebra.balls import Balls, enclose, holds
+from lassodual.arithmetic.balls import Balls, enclose, holds
 
 
 @pytest.fixture(autouse=True)

@@ -9,7 +9,7 @@ from calculus_examples import EXAMPLES, SIZE, Poisson, Y, composition
 
 import lassodual as ld
 from lassodual import functions as F
-from lassodual.algebra.data import constant
+from lassodual.data.inputs import constant
 from lassodual.functions.laws import LAWS
 from lassodual.functions.rules.reweighted import Reweighted
 

@@ -10,7 +10,7 @@ import pytest
 
 import lassodual as ld
 from lassodual import functions as F
-from lassodual.solvers import separate
+from lassodual.solvers.conic import separate
 
 rng = np.random.default_rng(3)
 A, y = rng.standard_normal((12, 9)), rng.standard_normal(12)

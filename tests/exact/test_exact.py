@@ -11,8 +11,8 @@ from scipy.sparse import random_array
 from textbook import Case, drawn, small_cases, violation
 
 import lassodual as ld
-from lassodual.solvers.independence import PRIME
-from lassodual.solvers.pivots import refine
+from lassodual.polyhedral.independence import PRIME
+from lassodual.polyhedral.pivots import refine
 
 TEACHER = Case("squared", [[2, 1], [1, 3], [0, 1]], [5, 4, 1], 1.5)
 PROBLEMS = sorted((Path(__file__).parents[2] / "problems").glob("*.json"))

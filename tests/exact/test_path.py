@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 
 import lassodual as ld
 from lassodual.cli import app
-from lassodual.solvers.homotopy_floats import FloatSteps
+from lassodual.polyhedral.homotopy.floats import FloatSteps
 
 
 def midpoints(path):

@@ -8,7 +8,7 @@ import pytest
 
 import lassodual as ld
 from lassodual import functions as fn
-from lassodual.algebra.data import to_fractions
+from lassodual.data.inputs import to_fractions
 
 A, Y = np.array([[2.0, 1], [1, 3], [0, 1]]), np.array([5.0, 4, 1])
 MODEL, X = ld.lasso(A, Y, 1.5), np.array([11 / 6, 2 / 3])

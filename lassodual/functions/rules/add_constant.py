@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
-from lassodual.algebra.data import Array, scalar
-from lassodual.algebra.primitives import Algebra, Condition, Value
+from lassodual.arithmetic.primitives import Algebra, Condition, Value
+from lassodual.data.inputs import Array, scalar
 from lassodual.functions.base import Function, negated, require
 
 

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from lassodual.algebra.data import Array
-from lassodual.algebra.floats import Floats
-from lassodual.algebra.primitives import Algebra, Condition, Value
-from lassodual.algebra.structures import partition
+from lassodual.arithmetic.floats import Floats
+from lassodual.arithmetic.primitives import Algebra, Condition, Value
+from lassodual.arithmetic.structures import partition
+from lassodual.data.inputs import Array
 from lassodual.errors import InputError
 from lassodual.functions.base import Function, require
 

@@ -5,8 +5,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from lassodual.algebra.data import Array, Constant, vector
-from lassodual.algebra.primitives import Algebra, Condition, Value
+from lassodual.arithmetic.primitives import Algebra, Condition, Value
+from lassodual.data.inputs import Array, Constant, vector
 from lassodual.functions.base import Function, require
 from lassodual.functions.clipping import clip_through
 from lassodual.functions.rules.scale import Scale

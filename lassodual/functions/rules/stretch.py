@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from lassodual.algebra.data import Array, constant, vector
-from lassodual.algebra.floats import Floats
-from lassodual.algebra.primitives import Algebra, Condition, Value
+from lassodual.arithmetic.floats import Floats
+from lassodual.arithmetic.primitives import Algebra, Condition, Value
+from lassodual.data.inputs import Array, constant, vector
 from lassodual.errors import InputError
 from lassodual.functions.base import Function, require
 from lassodual.functions.clipping import clip_through

@@ -1,0 +1,157 @@
+"""Read a formula as CVXPY expressions."""
+
+from fractions import Fraction
+from functools import reduce
+from operator import add
+
+import cvxpy as cp
+import numpy as np
+from cvxpy.atoms.affine.add_expr import AddExpression
+from cvxpy.atoms.affine.unary_operators import NegExpression
+
+from lassodual.arithmetic.primitives import Condition, Value
+from lassodual.arithmetic.structures import Form, Partition
+from lassodual.data.inputs import Constant, Indices
+
+# CVXPY writes an ℓp norm with second-order cones by rounding 1/p to a fraction with at most this
+# denominator. Other orders take power cones, which solvers find harder.
+LARGEST_DENOMINATOR = 1024
+
+
+def negated(v: Value) -> Value:
+    """`−v`, term by term and with no double minus, so that it prints as a person writes it."""
+    if isinstance(v, AddExpression):
+        return reduce(add, map(negated, v.args))
+    return v.args[0] if isinstance(v, NegExpression) else -v
+
+
+def _unsigned(v: Value) -> Value:
+    return v.args[0] if isinstance(v, NegExpression) else v
+
+
+class Convex:
+    """One interpreter serves one problem, so that each parameter is made once."""
+
+    def __init__(self) -> None:
+        self.parameters: dict[Constant, cp.Parameter] = {}
+
+    def constant(self, data: Constant | float) -> Value:
+        if not isinstance(data, Constant):
+            return cp.Constant(data)
+        if not data.parameter:
+            return cp.Constant(data.value)
+        if data not in self.parameters:
+            self.parameters[data] = cp.Parameter(
+                np.shape(data.value),
+                name=data.name,
+                value=data.value,
+                nonneg=bool(np.all(data.value >= 0)),
+            )
+        return self.parameters[data]
+
+    def multiply(self, a: Value, b: Value) -> Value:
+        return a * b if a.ndim == 0 or b.ndim == 0 else cp.multiply(a, b)
+
+    def divide(self, a: Value, b: Value) -> Value:
+        return a / b
+
+    def take(self, v: Value, indices: Indices) -> Value:
+        if isinstance(v, NegExpression):
+            return -self.take(v.args[0], indices)
+        # CVXPY compiles a slice faster than a list of indices.
+        consecutive = (np.diff(indices) == 1).all()
+        return v[int(indices[0]) : int(indices[-1]) + 1] if consecutive else v[indices]
+
+    def abs(self, v: Value) -> Value:
+        return cp.abs(_unsigned(v))
+
+    def pos(self, v: Value) -> Value:
+        return cp.pos(v)
+
+    def square(self, v: Value) -> Value:
+        return cp.square(_unsigned(v))
+
+    def sum(self, v: Value) -> Value:
+        return cp.sum(v)
+
+    def max(self, v: Value) -> Value:
+        return cp.max(v)
+
+    def inner(self, a: Value, b: Value) -> Value:
+        if isinstance(b, NegExpression):
+            return -self.inner(a, b.args[0])
+        return a @ b if a.ndim == b.ndim == 1 else cp.sum(self.multiply(a, b))
+
+    def sum_squares(self, v: Value) -> Value:
+        return cp.sum_squares(_unsigned(v))
+
+    def norm(self, v: Value, order: float | Fraction) -> Value:
+        if order in (1, 2, np.inf):
+            return cp.norm(_unsigned(v), float(order))
+        near = Fraction(1 / order).limit_denominator(LARGEST_DENOMINATOR)
+        if 0 < near < 1 and np.isclose(float(near * order), 1, rtol=2.0**-48, atol=0):
+            return cp.pnorm(v, 1 / near)
+        return cp.pnorm(v, float(order), approx=False)
+
+    def maximum(self, a: Value, b: Value) -> Value:
+        return cp.maximum(a, b)
+
+    def exp(self, v: Value) -> Value:
+        return cp.exp(v)
+
+    def softplus(self, v: Value) -> Value:
+        return cp.logistic(v)
+
+    def xlogx(self, v: Value) -> Value:
+        return -cp.entr(v)
+
+    def huber(self, v: Value, delta: Constant) -> Value:
+        return cp.huber(v, delta.value) / 2
+
+    def group_norms(self, v: Value, groups: Partition) -> Value:
+        """One atom for all the groups of each size."""
+        norms = []
+        for size in np.unique(groups.sizes):
+            places = groups.starts[groups.sizes == size, None] + np.arange(size)
+            entries = self.take(v, groups.order[places.ravel()])
+            norms.append(cp.norm(cp.reshape(entries, places.shape[::-1], order="F"), 2, axis=0))
+        if len(norms) == 1:
+            return norms[0]
+        return self.take(cp.hstack(norms), np.argsort(np.argsort(groups.sizes, kind="stable")))
+
+    def singular_norm(self, v: Value, shape: tuple[int, int], order: float) -> Value:
+        return (cp.normNuc if order == 1 else cp.sigma_max)(cp.reshape(v, shape, order="F"))
+
+    def matvec(self, matrix: Constant, v: Value) -> Value:
+        return matrix.value @ v
+
+    def quadratic(self, form: Form, v: Value) -> Value:
+        Q = form.data.value
+        return cp.quad_form(v, (Q + Q.T) / 2, assume_PSD=True)
+
+    def inverse_quadratic(self, form: Form, v: Value) -> Value:
+        if not form.sparse:
+            return cp.sum_squares(form.bases[0].T @ v) if form.bases[0].size else cp.Constant(0.0)
+        # The inverse of a sparse matrix is dense, so the solver finds Q⁻¹v itself.
+        w = cp.Variable(v.size)
+        return self.quadratic(form, w) + _subject_to(form.data.value @ w == v)
+
+    def support(self, G: Constant, h: Constant, v: Value) -> Value:
+        multipliers = cp.Variable(len(h.value), nonneg=True)
+        return h.value @ multipliers + _subject_to(G.value.T @ multipliers == v)
+
+
+def _subject_to(constraint: cp.Constraint) -> Value:
+    """A term that carries the constraint on a helper variable into any problem that uses it."""
+    return cp.transforms.indicator([constraint])
+
+
+def constraints(conditions: list[Condition]) -> list[cp.Constraint]:
+    """`|v| ≤ b` becomes `v ≤ b` and then `−v ≤ b`, whose multipliers differ by the primal point."""
+    built = []
+    for condition in conditions:
+        left, right = condition.left, condition.right
+        built.append(left == right if condition.relation == "==" else left <= right)
+        if condition.relation == "abs<=":
+            built.append(negated(left) <= right)
+    return built

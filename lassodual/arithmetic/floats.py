@@ -1,0 +1,120 @@
+"""Read a formula in floating point."""
+
+from fractions import Fraction
+
+import numpy as np
+
+from lassodual.arithmetic.primitives import Condition, Value
+from lassodual.arithmetic.structures import Form, Partition
+from lassodual.data.inputs import Array, Constant, Indices
+from lassodual.errors import InputError
+
+
+class Floats:
+    def constant(self, data: Constant | float) -> Value:
+        return data.value if isinstance(data, Constant) else data
+
+    def multiply(self, a: Value, b: Value) -> Value:
+        return a * b
+
+    def divide(self, a: Value, b: Value) -> Value:
+        return a / b
+
+    def take(self, v: Value, indices: Indices) -> Value:
+        return v[indices]
+
+    def abs(self, v: Value) -> Value:
+        return np.abs(v)
+
+    def sign(self, v: Value) -> Value:
+        return np.sign(v)
+
+    def pos(self, v: Value) -> Value:
+        return np.maximum(v, 0.0)
+
+    def square(self, v: Value) -> Value:
+        return v * v
+
+    def sum(self, v: Value) -> Value:
+        return np.sum(v)
+
+    def max(self, v: Value) -> Value:
+        return np.max(v)
+
+    def inner(self, a: Value, b: Value) -> Value:
+        return np.sum(a * b)
+
+    def sum_squares(self, v: Value) -> Value:
+        return self.inner(v, v)
+
+    def norm(self, v: Value, order: float | Fraction) -> Value:
+        # Powers of the entries themselves could overflow or vanish.
+        unit = binary_unit(v) if order in (1, 2) else np.max(np.abs(v)) or 1.0
+        return unit * np.linalg.norm(np.ravel(v) / unit, float(order))
+
+    def maximum(self, a: Value, b: Value) -> Value:
+        return np.maximum(a, b)
+
+    def exp(self, v: Value) -> Value:
+        with np.errstate(over="ignore"):
+            return np.exp(v)
+
+    def softplus(self, v: Value) -> Value:
+        return np.logaddexp(0.0, v)
+
+    def xlogx(self, v: Value) -> Value:
+        return v * np.log(np.where(v > 0, v, 1.0))
+
+    def huber(self, v: Value, delta: Constant) -> Value:
+        inside = np.minimum(np.abs(v), delta.value)
+        return inside * (np.abs(v) - inside / 2)
+
+    def group_norms(self, v: Value, groups: Partition) -> Value:
+        return np.hypot.reduceat(np.abs(v)[groups.order], groups.starts)
+
+    def singular_norm(self, v: Value, shape: tuple[int, int], order: float) -> Value:
+        return self.norm(np.linalg.svdvals(v.reshape(shape, order="F")), order)
+
+    def matvec(self, matrix: Constant, v: Value) -> Value:
+        return matrix.value @ v
+
+    def quadratic(self, form: Form, v: Value) -> Value:
+        return v @ (form.data.value @ v)
+
+    def inverse_quadratic(self, form: Form, v: Value) -> Value:
+        w = form.solve(v)
+        return np.inf if np.isnan(w).any() else v @ w
+
+    def support(self, G: Constant, h: Constant, v: Value) -> Value:
+        vertex = farthest(G, h, v)
+        return np.inf if vertex is None else v @ vertex
+
+
+def binary_unit(v: Value) -> float:
+    """A power of two near the largest entry. Dividing by it is exact."""
+    return float(np.ldexp(0.5, np.frexp(np.max(np.abs(v)))[1]))
+
+
+def farthest(G: Constant, h: Constant, v: Array) -> Array | None:
+    """A point of `{w : Gw ≤ h}` that maximises `⟨v, w⟩`, or `None` if that is unbounded."""
+    from scipy.optimize import linprog
+
+    result = linprog(-v / binary_unit(v), G.value, h.value, bounds=(None, None))
+    if not result.success and not v.any():
+        raise InputError("The polyhedron is empty: no v has Gv ≤ h. Check G and h.")
+    if not result.success:
+        farthest(G, h, np.zeros_like(v))  # The solver does not always tell empty from unbounded.
+    return result.x if result.success else None
+
+
+def violation(condition: Condition) -> float:
+    """By how much a condition on floats fails; zero if it holds."""
+    left, right = condition.left, condition.right
+    match condition.relation:
+        case "<=":
+            excess = left - right
+        case "==":
+            excess = np.abs(left - right)
+        case "abs<=":
+            excess = np.abs(left) - right
+    return float(np.max(excess, initial=0.0))

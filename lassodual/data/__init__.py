@@ -1,0 +1,1 @@
+"""Checked input, and the matrix as a model owns it."""

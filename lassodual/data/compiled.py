@@ -1,0 +1,98 @@
+"""Numba's settings, and the one pass that copies a matrix and measures its columns.
+
+Importing this loads the compiler, so it is imported when a matrix first arrives.
+"""
+
+from typing import Any
+
+import numba
+import numpy as np
+
+from lassodual.data.inputs import Array
+
+# Sums may be reordered and fused, which the bounds on rounding allow for. Infinities and NaN keep
+# their meaning.
+kernel = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
+# A row-major matrix is turned this many columns at a time.
+PANEL = 128
+
+
+@kernel
+def copy_columns(source: Array, target: Array, y: Array, squares: Array, product: Array) -> None:
+    """Copy a matrix whose rows are the columns of `A`, with their squares' sums and `Aᵀy`."""
+    for j in range(len(source)):
+        column, copy, square, along = source[j], target[j], 0.0, 0.0
+        for i in range(len(y)):
+            copy[i] = entry = column[i]
+            square += entry * entry
+            along += entry * y[i]
+        squares[j], product[j] = square, along
+
+
+@kernel
+def copy_rows(source: Array, target: Array, y: Array, squares: Array, product: Array) -> None:
+    """As `copy_columns`, from a row-major `A` itself, in panels that stay in the cache.
+
+    Eight rows at a time fill whole cache lines of the target.
+    """
+    rows, cols = source.shape
+    for first in range(0, cols, PANEL):
+        last = min(cols, first + PANEL)
+        for i in range(0, rows - 7, 8):
+            strip = source[i : i + 8]
+            for j in range(np.uintp(first), np.uintp(last)):
+                line = target[j, i : i + 8]
+                for k in range(8):
+                    line[k] = strip[k, j]
+        for j in range(first, last):
+            column, square, along = target[j], 0.0, 0.0
+            for i in range(rows - rows % 8, rows):
+                column[i] = source[i, j]
+            for i in range(rows):
+                square += column[i] * column[i]
+                along += column[i] * y[i]
+            squares[j], product[j] = square, along
+
+
+@kernel
+def measure_sparse(
+    data: Array, indices: Any, starts: Any, y: Array, squares: Array, product: Array
+) -> bool:
+    """The same two vectors for a CSC matrix. False if a column's rows do not rise within range."""
+    for j in range(len(squares)):
+        square, along, previous = 0.0, 0.0, -1
+        for entry in range(starts[j], starts[j + 1]):
+            row = indices[entry]
+            if not previous < row < len(y):
+                return False
+            square += data[entry] * data[entry]
+            along += data[entry] * y[row]
+            previous = row
+        squares[j], product[j] = square, along
+    return True
+
+
+@kernel
+def refresh(
+    columns: Array,
+    norms: Array,
+    p: Array,
+    distance: float,
+    level: float,
+    weights: Array,
+    v: Array,
+    computed: Any,
+) -> None:
+    """Carry `v` over to a `p` that is `distance` away: compute `A_jᵀp` only where it may matter.
+
+    By Cauchy–Schwarz, `|A_jᵀp| ≤ |v_j| + ‖A_j‖·distance`. That stays if it is under the limit.
+    """
+    for j in range(len(v)):
+        if distance or not computed[j]:
+            v[j] = (abs(v[j]) + norms[j] * distance) * (1 + 2.0**-50)
+            computed[j] = not v[j] < level * weights[j]
+            if computed[j]:
+                column, total = columns[j], 0.0
+                for i in range(len(p)):
+                    total += column[i] * p[i]
+                v[j] = total

@@ -1,1 +1,0 @@
-"""The reference answers: solvers and certificates put together."""

@@ -1,0 +1,135 @@
+"""`exact`: the solution in rationals, or to any number of digits where it is irrational."""
+
+import decimal
+import math
+from dataclasses import dataclass, field
+from decimal import Decimal
+from fractions import Fraction
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from lassodual.data.inputs import Array
+from lassodual.errors import InputError
+from lassodual.family import Lasso
+from lassodual.model import Model, require_model
+from lassodual.polyhedral.certificate import Certificate, written
+from lassodual.polyhedral.pivots import exactly
+from lassodual.polyhedral.precision import fraction
+from lassodual.polyhedral.surds import Surd
+from lassodual.results import SHOWN_ENTRIES, Result, public_fields, show
+
+# An exact solve takes time as the fourth power of the system's order.
+LARGEST_SYSTEM, MOST_ENTRIES, MOST_DIGITS = 500, 5_000_000, 100_000
+# Pivoting from nothing on a matrix this small is quicker than loading the float solver.
+TINY_MATRIX = 400
+# A longer number is printed as a decimal. The field itself holds it in full.
+SHOWN_CHARACTERS = 24
+
+Number = Fraction | Decimal
+
+
+def _decimal(number: Fraction, digits: int, rounding: str = decimal.ROUND_HALF_EVEN) -> Decimal:
+    context = decimal.Context(digits, rounding, decimal.MIN_EMIN, decimal.MAX_EMAX)
+    return context.divide(number.numerator, number.denominator)
+
+
+def _short(number: Any) -> Any:
+    if isinstance(number, tuple):
+        return [*map(_short, number[:SHOWN_ENTRIES]), *number[SHOWN_ENTRIES:]]
+    if len(text := written(number)) <= SHOWN_CHARACTERS:
+        return text
+    return f"≈{_decimal(Fraction(number), 12):g}"
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Exact(Result):
+    """One solution. A `Fraction` is exact, and a `Decimal` is an irrational number, rounded."""
+
+    value: Number
+    x: tuple[Number, ...]
+    intercept: Number
+    p: tuple[Number, ...]
+    certificate: Certificate = field(repr=False)
+
+    def rows(self) -> list[tuple[str, str]]:
+        return [(name, show(_short(getattr(self, name)))) for name in _names(Exact)]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {name: written(getattr(self, name)) for name in _names(type(self))}
+
+
+def _names(kind: Any) -> list[str]:
+    return [each.name for each in public_fields(kind)]
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Enclosure(Exact):
+    """A solution of the square-root loss, with fractions on both sides of each number."""
+
+    lower: Fraction
+    upper: Fraction
+    x_lower: tuple[Fraction, ...]
+    x_upper: tuple[Fraction, ...]
+    p_lower: tuple[Fraction, ...]
+    p_upper: tuple[Fraction, ...]
+    intercept_lower: Fraction
+    intercept_upper: Fraction
+
+
+def _enclosed(number: Any, digits: int) -> tuple[Any, Fraction, Fraction]:
+    """The number, and bounds on it that are under `10^−digits` of its size apart."""
+    if not isinstance(number, Surd):
+        return (fraction(number),) * 3
+    ball = number.ball(math.ceil((digits + 4) * math.log2(10)))
+    middle, radius = fraction(ball), fraction(ball.rad())
+    low = _decimal(middle - radius, digits + 2, decimal.ROUND_FLOOR)
+    high = _decimal(middle + radius, digits + 2, decimal.ROUND_CEILING)
+    return _decimal(middle, digits), Fraction(low), Fraction(high)
+
+
+def warm_start(lasso: Lasso) -> Array:
+    """The float solver's point, as `solve` has it before any proof."""
+    if math.prod(lasso.design.shape) <= TINY_MATRIX:
+        return np.zeros(lasso.design.shape[1])
+    from lassodual.solvers.quadratic.active_set import Solver
+
+    with np.errstate(all="ignore"):
+        return Solver(lasso).solve(lasso.alpha.value).x
+
+
+def require_size(lasso: Lasso, support: int, what: str, order: int = LARGEST_SYSTEM) -> None:
+    rows = lasso.design.shape[0]
+    if min(support, rows) > order or support * rows > MOST_ENTRIES:
+        raise InputError(
+            f"{what} is limited to {order} nonzero coefficients, with {MOST_ENTRIES:,} entries of "
+            f"A in their columns, and this problem has {support}, with {support * rows:,}. "
+            "Use solve(), which proves bounds at any size, or a larger alpha."
+        )
+
+
+def exact(model: Model, digits: int = 30) -> Exact:
+    """One solution, its dual point and the optimal value, as fractions.
+
+    Floats are read as the rationals that they are. The square-root loss often has an irrational
+    answer, and gives an `Enclosure` that is good to `digits` significant digits.
+    """
+    lasso = require_model(model).require_lasso("`exact`")
+    if not isinstance(digits, Integral) or not 1 <= digits <= MOST_DIGITS:
+        raise InputError(
+            f"digits must be a whole number from 1 to {MOST_DIGITS}, but is {digits!r}."
+        )
+    start = warm_start(lasso)
+    require_size(lasso, int(np.count_nonzero(start)), "An exact solution")
+    optimum = exactly(lasso, start)
+    zero = (Fraction(0),) * 3
+    x, p, (value, intercept) = (
+        [zero if entry == 0 else _enclosed(entry, int(digits)) for entry in part]
+        for part in (optimum.spread(), optimum.p, (optimum.value, optimum.intercept))
+    )
+    (xs, *x_ends), (ps, *p_ends) = zip(*x, strict=True), zip(*p, strict=True)
+    fields: Any = (value[0], xs, intercept[0], ps, Certificate(optimum))
+    if not lasso.sqrt:
+        return Exact(*fields)
+    return Enclosure(*fields, *value[1:], *x_ends, *p_ends, *intercept[1:])

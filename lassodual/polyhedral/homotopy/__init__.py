@@ -1,0 +1,1 @@
+"""Follow the path from α = ∞ down."""

@@ -1,0 +1,26 @@
+"""What the steps of the homotopy hand to each other."""
+
+from typing import Any, NamedTuple
+
+from lassodual.data.inputs import Array, Indices
+
+# The sign of each active column; 0 leaves its coefficient free.
+Active = dict[int, int]
+
+
+class Node(NamedTuple):
+    """The lower end of one piece of the squared loss's path.
+
+    `penalty` is α, or `α/‖p‖` for the square-root loss, and `x` holds the entries on `columns`.
+    On a piece that `interpolates`, `p` is a multiple of α.
+    For the squared loss `p` may be `None`, where the residual of `x` gives it accurately.
+    """
+
+    penalty: float
+    columns: Indices
+    x: Array
+    p: Any
+    interpolates: bool
+    enter: tuple[int, ...] = ()
+    leave: tuple[int, ...] = ()
+    last: bool = False

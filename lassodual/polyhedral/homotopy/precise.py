@@ -1,0 +1,117 @@
+"""One piece of the path in rationals, or with many bits where those show no tie."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from flint import ctx
+
+from lassodual.data.inputs import Indices
+from lassodual.family import ONE, Lasso
+from lassodual.polyhedral.faces import Face, Frame
+from lassodual.polyhedral.homotopy.nodes import Active, Node
+from lassodual.polyhedral.pivots import BITS, approximate, exactly, walk, widen
+from lassodual.polyhedral.precision import Midpoints, Rationals, all_nearest, ball, nearest
+
+# Up to this many columns, rationals cost little more than rounding does.
+SMALL_FACE = 32
+
+
+def _active(face: Face) -> Active:
+    return dict(zip(face.columns.tolist(), face.signs, strict=True))
+
+
+def unpenalised_start(lasso: Lasso, columns: Indices) -> Active:
+    """The face at α = ∞, which fits what it can with the unpenalised `columns`."""
+    alone = replace(lasso.take(columns), sqrt=False, alpha=ONE)
+    with ctx.workprec(BITS):
+        method = exactly if lasso.positive or len(columns) <= SMALL_FACE else approximate
+        face = method(alone, np.zeros(len(columns))).face
+    return _active(replace(face, columns=columns[face.columns]))
+
+
+def _lower_end(frame: Frame, face: Face, end: Any) -> Any:
+    """The least α, from `end` up, at which the face is optimal."""
+    shrinking = face.v * face.signs < 0
+    alpha = max([end, *frame.arithmetic.tidy(face.u[shrinking] / face.v[shrinking])])
+    while not face.interpolates:
+        columns, signs = frame.violators(face.columns, face.p(alpha), alpha)
+        base, slope = frame.correlate(columns, np.column_stack([face.p0, face.p1])).T * signs
+        crossings = frame.arithmetic.tidy(base / (frame.weights(columns) - slope))
+        if not np.any(crossings > alpha):
+            break
+        alpha = crossings[crossings > alpha].max()
+    return alpha
+
+
+def _turn(frame: Frame, face: Face, zero: Any, tight: Active) -> Face:
+    """The face below a knot, where the columns marked `zero` have vanished.
+
+    The new direction solves a least-squares problem with sign constraints on the `tight`
+    columns. One that depends on the face never breaks its bound, so the face stays independent.
+    """
+    if zero.any():
+        face = frame.face(face.columns[~zero], face.signs[~zero])
+    held, direction = face.columns, face.v
+    while True:
+        columns = np.setdiff1d(np.fromiter(tight, np.intp), face.columns)
+        signs = np.array([tight[j] for j in columns], dtype=object)
+        pressure = frame.weights(columns) - frame.correlate(columns, face.p1) * signs
+        if not np.any(pressure > 0):
+            return face
+        first = [int(np.argmax(pressure))]
+        face, direction = widen(frame, face, direction, columns[first], signs[first])
+        face, direction = walk(frame, face, direction, lambda face: face.v, held)
+
+
+class PreciseSteps:
+    def __init__(self, lasso: Lasso, ignored: Any) -> None:
+        with ctx.workprec(BITS):
+            self.rounded = Frame(replace(lasso, alpha=ONE), Midpoints())
+        self.exact = Frame(replace(lasso, alpha=ONE), Rationals())
+        self.lasso, self.ignored = lasso, ignored | self.exact.free
+        self._last: dict[Frame, Face] = {}
+
+    def step(self, active: Active) -> tuple[Node, Active]:
+        """The node at which this face ends, and the next face."""
+        with ctx.workprec(BITS):
+            if len(active) > SMALL_FACE:
+                try:
+                    return self._step(self.rounded, active)
+                except ZeroDivisionError:
+                    pass
+            return self._step(self.exact, active)
+
+    def _step(self, frame: Frame, active: Active) -> tuple[Node, Active]:
+        """With rounding, raises `ZeroDivisionError` where it cannot tell what comes next."""
+        face = self._last.get(frame)
+        if face is None or _active(face) != active:
+            face = frame.face(np.fromiter(active, np.intp), np.fromiter(active.values(), object))
+        end = frame.zero if self.lasso.sqrt else frame.read(self.lasso.alpha)
+        alpha = _lower_end(frame, face, end)
+        x, p = frame.x(face, alpha), face.p(alpha)
+        penalty = alpha
+        if self.lasso.sqrt and alpha > 0:
+            penalty = ball(alpha) / ball(p.dot(p)).sqrt()
+        node = Node(
+            nearest(penalty, "A knot"),
+            face.columns,
+            all_nearest(x, "The solution"),
+            all_nearest(p, "The dual point"),
+            face.interpolates,
+        )
+        zero = (x == 0) & (face.signs != 0)
+        if not alpha > end:
+            return node._replace(leave=tuple(face.columns[zero].tolist()), last=True), active
+        tight = dict(zip(face.columns[zero].tolist(), face.signs[zero], strict=True))
+        for columns, signs, excess in frame.excesses(face.columns, p, alpha):
+            reached = ~(excess < 0) & ~self.ignored[columns]
+            tight.update(zip(columns[reached].tolist(), signs[reached], strict=True))
+        if frame is self.rounded and (len(tight) != 1 or np.any(x * face.signs < 0)):
+            raise ZeroDivisionError("a tie, as far as these bits show")
+        self._last[frame] = face = _turn(frame, face, zero, tight)
+        after = _active(face)
+        if frame is self.rounded and after == active:
+            raise ZeroDivisionError("rounding has hidden the event")
+        enter, leave = sorted(after.keys() - active.keys()), sorted(active.keys() - after.keys())
+        return node._replace(enter=tuple(enter), leave=tuple(leave)), after

@@ -1,0 +1,284 @@
+"""An active-set method for the whole Lasso family, in rationals or with many bits.
+
+It moves from the minimum of one face to a lower one, so in rationals no face comes twice.
+The square-root loss is solved as the squared loss at `α = λσ`.
+"""
+
+import itertools
+from collections.abc import Callable, Iterable
+from contextlib import nullcontext, suppress
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from flint import arb, ctx
+
+from lassodual.data.inputs import Array, Indices
+from lassodual.family import Lasso
+from lassodual.polyhedral.faces import Face, Frame
+from lassodual.polyhedral.independence import independent
+from lassodual.polyhedral.precision import (
+    Midpoints,
+    Numbers,
+    Rationals,
+    all_nearest,
+    ball,
+    fraction,
+    nearest,
+)
+from lassodual.polyhedral.surds import Surd
+
+# Enough for Gram matrices of floats, whose condition numbers seldom pass 2¹²⁸.
+BITS = 256
+# The accuracy of an irrational `p`: more than float64's whole range of exponents.
+SURD_BITS = 4096
+# Rounding can make pivots cycle. From nothing, a solve takes about three for each column.
+PIVOTS_PER_COLUMN, SPARE_PIVOTS = 20, 200
+# With no lower bound on α, the next trial is this many times smaller.
+PLUNGE = 2**20
+
+
+@dataclass(frozen=True, eq=False)
+class Optimum:
+    """`x` on the face's columns, the dual point, and for the square-root loss `σ = ‖r‖`."""
+
+    frame: Frame
+    face: Face
+    x: Numbers
+    p: Numbers
+    sigma: Any = None
+
+    @property
+    def intercept(self) -> Any:
+        return self.frame.intercept(self.face.columns, self.x)
+
+    @property
+    def value(self) -> Any:
+        frame, x = self.frame, self.x
+        penalty = (frame.weights(self.face.columns) * self.face.signs).dot(x) * frame.alpha
+        if frame.lasso.sqrt:
+            return self.sigma + penalty
+        counted = frame.s > 0
+        loss = (self.p[counted] / frame.s[counted]).dot(self.p[counted])
+        return (loss + frame.l2 * x.dot(x)) / 2 + penalty
+
+    def spread(self) -> Numbers:
+        """`x` on all columns."""
+        x = np.full(len(self.frame.free), self.frame.zero, dtype=object)
+        x[self.face.columns] = self.x
+        return x
+
+
+def _rounds(frame: Frame) -> Iterable[int]:
+    if frame.arithmetic.tolerance == 0:
+        return itertools.count()
+    return range(SPARE_PIVOTS + PIVOTS_PER_COLUMN * min(frame.lasso.design.shape))
+
+
+def first_face(frame: Frame, columns: Indices, signs: Any) -> Face:
+    """The face of as many as are independent of the free columns and of these, earliest first."""
+    sign_of = np.zeros(len(frame.free), dtype=object)
+    sign_of[columns] = signs
+    sign_of[frame.free] = 0
+    free = frame.free[columns]
+    order = [columns[free], np.setdiff1d(np.flatnonzero(frame.free), columns), columns[~free]]
+    basis = independent(frame.lasso, columns[:0], np.concatenate(order))
+    try:
+        return frame.face(basis, sign_of[basis])
+    except ZeroDivisionError:
+        return frame.face(basis[:0], sign_of[:0])
+
+
+def support(frame: Frame, start: Array) -> tuple[Indices, Any]:
+    """The columns that `start` uses, those that matter most first, and their signs."""
+    columns = np.flatnonzero(
+        np.isfinite(start) & (start > 0 if frame.lasso.positive else start != 0)
+    )
+    with np.errstate(all="ignore"):
+        columns = columns[np.argsort(-np.abs(start[columns]) * frame.peaks[columns], stable=True)]
+    return columns, np.where(start[columns] > 0, 1, -1).astype(object)
+
+
+def walk(
+    frame: Frame, face: Face, point: Numbers, aim: Callable[[Face], Numbers], held: Any = ()
+) -> tuple[Face, Numbers]:
+    """Go from `point` towards `aim(face)`, and drop each column that would lose its sign.
+
+    Columns in `held` may take either sign. Returns the first face whose aim is reached.
+    """
+    while True:
+        target = aim(face)
+        bound = (face.signs != 0) & ~np.isin(face.columns, held)
+        wrong = np.flatnonzero(bound & ~(target * face.signs > 0))
+        if not len(wrong):
+            return face, target
+        stops = [point[i] if point[i] == 0 else point[i] / (point[i] - target[i]) for i in wrong]
+        stops = frame.arithmetic.tidy(np.fromiter(stops, object))
+        step = stops.min()
+        kept = np.setdiff1d(np.arange(len(point)), wrong[stops == step])
+        point = frame.arithmetic.tidy(point + (target - point) * step)[kept]
+        face = frame.face(face.columns[kept], face.signs[kept])
+
+
+def widen(frame: Frame, face: Face, point: Numbers, columns: Indices, signs: Any) -> Any:
+    """The face with more columns, and the point with zeros for them."""
+    signs = np.where(frame.free[columns], 0, signs)
+    wider = frame.face(np.append(face.columns, columns), np.append(face.signs, signs))
+    return wider, np.append(point, [frame.zero] * len(columns))
+
+
+def _exchange(frame: Frame, face: Face, x: Numbers, column: Indices, sign: Any) -> Any:
+    """Bring in one column that seems to depend on the face, in place of another.
+
+    The fit stays as it is and the penalty falls, so some coefficient must reach zero.
+    """
+    gram = frame.gram(np.append(face.columns, column))
+    shares = frame.arithmetic.tidy(frame.solve(face.columns, gram[:-1, -1:])[:, 0])
+    if frame.chop(gram[-1, -1:] - (shares * gram[:-1, -1]).sum(), gram[-1, -1:])[0] != 0:
+        return widen(frame, face, x, column, sign)
+    falls = frame.chop_coefficients(face.columns, shares * sign[0])
+    blocking = np.flatnonzero(falls * face.signs > 0)
+    if not len(blocking):
+        raise ZeroDivisionError("rounding has hidden the column that leaves")
+    stops = frame.arithmetic.tidy(x[blocking] / falls[blocking])
+    step = stops.min()
+    kept = np.setdiff1d(np.arange(len(x)), blocking[stops == step])
+    signs = np.append(face.signs[kept], np.where(frame.free[column], 0, sign))
+    moved = frame.arithmetic.tidy(np.append((x - falls * step)[kept], step * sign[0]))
+    return frame.face(np.append(face.columns[kept], column), signs), moved
+
+
+def descend(frame: Frame, face: Face, alpha: Any) -> Face:
+    """The face that is optimal for the squared loss at `alpha`, or with rounding the best found."""
+    with nullcontext() if frame.arithmetic.tolerance == 0 else suppress(ZeroDivisionError):
+        x = frame.x(face, alpha)
+        while not (kept := (face.signs == 0) | (x * face.signs > 0)).all():
+            face = frame.face(face.columns[kept], face.signs[kept])
+            x = frame.x(face, alpha)
+        for _ in _rounds(frame):
+            columns, signs = frame.violators(face.columns, face.p(alpha), alpha)
+            if not len(columns):
+                break
+            # Newton's step lowers the objective, so at least one that joins keeps its sign.
+            joins = np.isin(columns, independent(frame.lasso, face.columns, columns))
+            if joins.any():
+                wider, x = widen(frame, face, x, columns[joins], signs[joins])
+            else:
+                wider, x = _exchange(frame, face, x, columns[:1], signs[:1])
+            last, (face, x) = face, walk(frame, wider, x, lambda face: frame.x(face, alpha))
+            if np.array_equal(last.columns, face.columns) and (last.signs == face.signs).all():
+                break
+    return face
+
+
+def stationary(frame: Frame, face: Face) -> Optimum | None:
+    """The minimum on the face's span, whatever its signs. The square-root loss may have none."""
+    alpha = frame.alpha
+    if not frame.lasso.sqrt:
+        return Optimum(frame, face, frame.x(face, alpha), face.p(alpha))
+    # Since p0 ⟂ p1, σ² = ‖p0‖² + (λσ)²·‖p1‖².
+    room = 1 - alpha * alpha * face.p1.dot(face.p1)
+    if face.interpolates:
+        room = frame.chop(np.array([room]), 1)[0]
+        return Optimum(frame, face, face.u, face.p1 * alpha, frame.zero) if room >= 0 else None
+    if not room > 0:
+        return None
+    sigma = frame.arithmetic.root(face.p0.dot(face.p0) / room)
+    p = face.p0 * (1 / sigma) + face.p1 * alpha
+    return Optimum(frame, face, frame.x(face, sigma * alpha), p, sigma)
+
+
+def _short(frame: Frame, number: Any) -> Any:
+    """A nearby number of few bits, so that a trial α keeps the rationals small."""
+    with ctx.workprec(96):
+        return frame.arithmetic.convert(fraction(+ball(number)))
+
+
+def _search(frame: Frame, face: Face) -> Optimum:
+    """Solve the square-root loss. `α/σ` rises with α, so bracket the α at which it is λ.
+
+    Each face proposes its own root once, and otherwise the bracket shrinks. Near enough to the
+    root, every optimal face is optimal at the root too, so the search ends.
+    """
+    penalty, centred = frame.alpha, frame.pull
+    low, high = frame.zero, _short(frame, 2 * frame.arithmetic.root(centred.dot(centred)) * penalty)
+    for _ in _rounds(frame):
+        found, alpha = stationary(frame, face), low
+        if found is not None:
+            signed = not np.any(found.x * face.signs < 0)
+            if signed and not len(frame.violators(face.columns, found.p, penalty)[0]):
+                return found
+            alpha = _short(frame, found.sigma * penalty)
+        if not low < alpha < high:
+            alpha = _short(frame, ball(low * high).sqrt()) if low > 0 else high / PLUNGE
+            alpha = alpha if low < alpha < high else frame.arithmetic.tidy((low + high) / 2)
+        face = descend(frame, face, alpha)
+        residual = face.p(alpha)
+        square = residual.dot(residual)
+        excess = frame.chop(np.array([alpha * alpha - penalty * penalty * square]), alpha * alpha)
+        if excess[0] == 0 and alpha > 0:
+            return Optimum(
+                frame, face, frame.x(face, alpha), residual * (penalty / alpha), alpha / penalty
+            )
+        low, high = (low, alpha) if excess[0] > 0 else (alpha, high)
+    sigma = frame.arithmetic.root(square)
+    return Optimum(
+        frame, face, frame.x(face, alpha), residual / sigma if sigma > 0 else residual, sigma
+    )
+
+
+def last_face(frame: Frame, face: Face) -> Face:
+    """A face whose `u` has the least residual. If that is zero, it is optimal as α falls to 0."""
+    centred = frame.pull
+    size = frame.arithmetic.convert(float(frame.peaks.max() or 1.0))
+    alpha = _short(frame, np.abs(centred).sum() * size / PLUNGE)
+    for _ in _rounds(frame):
+        p, bound = (face.p1, frame.zero + 1) if face.interpolates else (face.p0, frame.zero)
+        signed = not np.any(np.where(face.u == 0, -face.v, face.u) * face.signs < 0)
+        if signed and not len(frame.violators(face.columns, p, bound)[0]):
+            break
+        alpha /= PLUNGE
+        face = descend(frame, face, alpha)
+    return face
+
+
+def _optimise(frame: Frame, columns: Indices, signs: Any) -> Optimum:
+    face = first_face(frame, columns, signs)
+    if frame.lasso.sqrt:
+        return _search(frame, face)
+    face = descend(frame, face, frame.alpha)
+    return Optimum(frame, face, frame.x(face, frame.alpha), face.p(frame.alpha))
+
+
+def approximate(lasso: Lasso, start: Array) -> Optimum:
+    """The optimum at flint's current precision, from the support and signs of `start`."""
+    frame = Frame(lasso, Midpoints())
+    return _optimise(frame, *support(frame, start))
+
+
+def exactly(lasso: Lasso, start: Array | Face) -> Optimum:
+    """The exact optimum. Pivots are far cheaper with rounding, so those come first."""
+    if not isinstance(start, Face):
+        with ctx.workprec(BITS):
+            start = approximate(lasso, start).face
+    return _optimise(Frame(lasso, Rationals()), start.columns, start.signs)
+
+
+def _handed_over(number: Any) -> Any:
+    if isinstance(number, Surd):
+        return number.ball(SURD_BITS)
+    return number.mid() if isinstance(number, arb) else fraction(number)
+
+
+def refine(lasso: Lasso, start: Array, bits: int | None) -> tuple[Array, float, Numbers]:
+    """`x` and the intercept as the nearest floats, and `p` as an array of `Fraction` or `arb`.
+
+    With `bits=None` they come from the exact optimum. Otherwise they are the best point found
+    at that precision.
+    """
+    with ctx.workprec(bits or BITS):
+        found = exactly(lasso, start) if bits is None else approximate(lasso, start)
+        x = np.zeros(lasso.design.shape[1])
+        x[found.face.columns] = all_nearest(found.x, "The solution")
+        p = np.fromiter(map(_handed_over, found.p), object)
+        return x, nearest(found.intercept, "The intercept"), p

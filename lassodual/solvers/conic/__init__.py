@@ -1,0 +1,1 @@
+"""Pose CVXPY problems to Clarabel."""

@@ -1,0 +1,85 @@
+"""Solve CVXPY problems with Clarabel, and never let its failure become an exception."""
+
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+import cvxpy as cp
+import numpy as np
+
+from lassodual.data.inputs import Array
+
+# Tighter than these, Clarabel stalls: on quadratic problems, and on those with other cones.
+QUADRATIC, CONIC = 1e-12, 1e-10
+# Its tolerances are absolute below 1, so values are not held to agree more closely than this.
+FLOOR = 10 * CONIC
+# Where it breaks down on the way to its tolerance, a rougher point is still one to refine.
+RETREATS: tuple[dict[str, Any], ...] = (
+    {"tolerance": 1e-7},
+    {"tolerance": 1e-3, "static_regularization_constant": 1e-6},
+    {"tolerance": 1e-1, "static_regularization_constant": 1e-4, "max_iter": 5},
+)
+# On data in large units, Clarabel takes a solvable problem for infeasible. This turns that off.
+NO_VERDICT = {
+    f"{stage}tol_infeas_{kind}": 0.0 for stage in ("", "reduced_") for kind in ("abs", "rel")
+}
+
+
+@dataclass(frozen=True)
+class Run:
+    """One problem as Clarabel left it. `points` has its variables by name, if it found any.
+
+    `multiplier` is that of the first constraint, which in (P) is `p`.
+    """
+
+    status: str
+    value: float
+    points: dict[str, Array]
+    violation: float = 0.0
+    multiplier: Any = None
+
+
+def _attempt(problem: cp.Problem, tolerance: float, **settings: Any) -> str:
+    tolerances = dict.fromkeys(("tol_gap_abs", "tol_gap_rel", "tol_feas"), tolerance)
+    try:
+        with warnings.catch_warnings():
+            # The status says the same as CVXPY's warning about an inaccurate solution.
+            warnings.simplefilter("ignore", UserWarning)
+            # One thread and a cold start make a result depend on its problem alone.
+            problem.solve(
+                solver=cp.CLARABEL, warm_start=False, max_threads=1, **tolerances, **settings
+            )
+    except BaseException as error:
+        # A panic in Clarabel's Rust code arrives as a BaseException.
+        if not isinstance(error, Exception) and type(error).__name__ != "PanicException":
+            raise
+        return f"failed with {type(error).__name__}"
+    return str(problem.status)
+
+
+def violation(problem: cp.Problem) -> float:
+    """The most by which the variables' current values break a constraint."""
+    return max((float(np.max(each.violation())) for each in problem.constraints), default=0.0)
+
+
+def run(problem: cp.Problem, tolerance: float, solvable: bool = False, **settings: Any) -> Run:
+    """Solve to `tolerance`, or else to the first of the retreats that gives a finite point.
+
+    A report of "infeasible" or "unbounded" is final if a second try finds no optimum, unless the
+    problem is known to be `solvable`.
+    """
+    statuses = []
+    for attempt in ({"tolerance": tolerance}, *RETREATS):
+        statuses.append(_attempt(problem, **settings, **attempt))
+        if statuses[-1] in cp.settings.INF_OR_UNB:
+            second = _attempt(problem, **settings, **attempt, **NO_VERDICT)
+            if second in (cp.OPTIMAL, cp.OPTIMAL_INACCURATE):
+                statuses.append(second)
+            elif not solvable:
+                return Run(statuses[-1], np.nan, {})
+        if statuses[-1] in cp.settings.SOLUTION_PRESENT:
+            points = {name: np.array(v.value, dtype=float) for name, v in problem.var_dict.items()}
+            if all(np.isfinite(point).all() for point in points.values()):
+                first = [np.ravel(each.dual_value) for each in problem.constraints[:1]]
+                return Run(statuses[-1], float(problem.value), points, violation(problem), *first)
+    return Run(statuses[0], np.nan, {})

@@ -1,0 +1,1 @@
+"""Least squares with an ℓ1 penalty, solved to rounding."""

@@ -1,0 +1,204 @@
+"""The float solver for the Lasso family: solve on a working set, and let violators join it."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from lassodual.data.compiled import kernel
+from lassodual.data.inputs import Array, Indices
+from lassodual.family import Lasso
+from lassodual.solvers.quadratic import newton
+from lassodual.solvers.quadratic.columns import Columns
+from lassodual.solvers.quadratic.gram import GramSet, TallSet
+from lassodual.solvers.quadratic.sweeps import SweepSet
+
+# A bound on passes over A, so that rounding cannot cause an endless loop.
+ROUNDS = 300
+# A Gram matrix pays for sparse columns up to this many, and rescues stalled sweeps up to this many.
+FEW_SPARSE, GRAM_LIMIT = 100, 8000
+# A round lowers the penalty to no less than STRIDE of the level of the worst violator, so that the
+# support follows the path and is not replaced wholesale. That matters as the support nears the
+# number of rows, so below 1/FILL of them the strides are longer.
+STRIDE, FILL = 0.4, 2.5
+# The share of its limit by which a condition may fail in a rough answer.
+ROUGH = 0.03
+# A coefficient this small beside the terms that determine it is rounding, and becomes zero.
+DUST = 2.0**-47
+# The square-root loss is solved as a sequence of squared ones, with at most this many levels.
+LEVELS = 60
+
+
+class Point(NamedTuple):
+    x: Array
+    intercept: float
+    p: Array
+
+
+@kernel
+def _score(
+    c: Array,
+    weights: Array,
+    norms: Array,
+    inside: Indices,
+    scores: Array,
+    level: float,
+    stride: float,
+    noise: float,
+    positive: bool,
+) -> tuple[int, float]:
+    """Score each column by how far it breaks its limit, per unit of length.
+
+    Returns how many columns outside the working set break theirs, and the level at which none do.
+    """
+    for j in range(len(c)):
+        size, limit = c[j] if positive else abs(c[j]), level * weights[j]
+        broken = size - limit > newton.TIE * limit + noise * norms[j]
+        # An unpenalised column breaks its limit at every level, and sets none.
+        scores[j] = (size / weights[j] if weights[j] else level + 1e-300) if broken else 0.0
+    for j in inside:
+        scores[j] = 0.0
+    # Floats that are not negative are ordered as their bits are, and that loop vectorises.
+    count, largest, bits = 0, 0, scores.view(np.int64)
+    for j in range(len(c)):
+        count += bits[j] != 0
+        largest = max(largest, bits[j])
+    bits[0] = largest
+    worst = scores[0]
+    if count:
+        level = max(level, stride * worst)
+        for j in range(len(c)):
+            scores[j] = ((c[j] if positive else abs(c[j])) - level * weights[j]) / norms[j]
+        for j in inside:
+            scores[j] = -np.inf
+    return count, worst
+
+
+class Solver:
+    """Keeps its working set between calls, so that a grid of penalties starts warm."""
+
+    def __init__(self, lasso: Lasso) -> None:
+        self.lasso, self.source = lasso, Columns(lasso)
+        self.weights, self.scores = lasso.factors, np.empty(lasso.design.shape[1])
+        kind = TallSet if TallSet.suits(self.source) else GramSet
+        self.set: GramSet | SweepSet = kind(self.source)
+        self.may_sweep = True
+
+    def solve(self, alpha: float) -> Point:
+        if self.lasso.sqrt:
+            values, r = self._square_root(alpha)
+        else:
+            self._descend(alpha)
+            values, r = self.set.x, self.set.r
+        if self.set.stalled and self.set.k <= GRAM_LIMIT:
+            self.set, self.may_sweep = GramSet(self.source), False
+            return self.solve(alpha)
+        x = np.zeros(len(self.weights))
+        x[self.set.columns] = self._without_dust(values)
+        return Point(x, self.source.intercept(x), self.source.weigh(r))
+
+    def _descend(self, alpha: float) -> None:
+        """Solve the squared loss at `alpha`."""
+        design, source = self.lasso.design, self.source
+        heaviest = 1.0 if source.roots is None else float(source.roots.max())
+        solved = not len(self.set.columns)
+        for _ in range(ROUNDS):
+            inside, r, count = self.set.columns, self.set.r, 0
+            if len(inside) < len(self.weights):
+                c = self._correlations(alpha)
+                noise = 8 * newton.ROUNDING * heaviest * math.sqrt(r @ r)
+                fill = FILL * (self.set.k + self.set.appetite() / 2) / len(r)
+                stride = 0.0 if isinstance(self.set, TallSet) else STRIDE * min(1.0, fill)
+                columns = c, self.weights, design.norms, inside, self.scores
+                count, worst = _score(*columns, alpha, stride, noise, self.lasso.positive)
+            if self.set.stalled or (solved and not count):
+                return
+            level, slack = alpha, 0.0
+            if count:
+                level = max(alpha, stride * worst)
+                self._recruit(c, count, level)
+                # While many columns wait outside, a rough answer serves to choose among them.
+                if level > alpha or (self.set.iterative and 100 * count > self.set.k and alpha):
+                    slack = ROUGH * min(1.0, worst / level - 1)
+            self.set.minimise(level * self.weights[self.set.columns], slack)
+            solved = level == alpha and not slack
+
+    def _correlations(self, alpha: float) -> Array:
+        """`Aᵀp`, with zeros for columns that are known to be within their limits."""
+        design, p = self.lasso.design, self.source.weigh(self.set.r)
+        if not len(self.set.columns):
+            return design.correlate(p)
+        c, computed = design.correlate_near(p, alpha, self.weights)
+        return c if computed is None else c * computed
+
+    def _recruit(self, c: Array, count: int, level: float) -> None:
+        """Admit the best-scoring columns, in place of members that are far from entering."""
+        chosen, scores, design = self.set, self.scores, self.lasso.design
+        inside, outside = chosen.columns, len(scores) - len(chosen.columns)
+        if self.may_sweep and isinstance(chosen, GramSet):
+            ridge = self.lasso.l2.value and chosen.k > 2 * design.shape[0] + FEW_SPARSE
+            if ridge or (design.sparse and min(design.shape) > FEW_SPARSE):
+                chosen = self.set = SweepSet(self.source, inside, chosen.x, chosen.r)
+        wanted = min(chosen.appetite(), 4 * count + 4 + chosen.k // 8, outside)
+        new = np.argpartition(scores, len(scores) - wanted)[len(scores) - wanted :]
+        spare = new[:0]
+        if len(inside) > 2 * chosen.k + 64 - wanted and outside > 2 * wanted and len(inside):
+            margins = (np.abs(c[inside]) - level * self.weights[inside]) / design.norms[inside]
+            idle = np.flatnonzero((margins < min(0.0, scores[new[0]])) & (chosen.x == 0))
+            spare = idle[np.argsort(margins[idle])]
+        new.sort()
+        chosen.admit(new, spare)
+
+    def _square_root(self, penalty: float) -> tuple[Array, Array]:
+        """Find the level α at which the squared loss has `α = penalty·‖r‖`, or its limit α → 0.
+
+        On a face, `r = r₀ + α·v` with `r₀ ⟂ v`, so that equation has a closed form there. Since
+        `α/‖r‖` grows with α, each level narrows a bracket.
+        """
+        scale = math.sqrt(self.source.target @ self.source.target)
+        low, high = 0.0, penalty * scale
+        alpha = penalty * math.sqrt(self.set.r @ self.set.r) or high
+        for _ in range(LEVELS):
+            self._descend(alpha)
+            chosen = self.set
+            x, r = chosen.x, chosen.r
+            norm = math.sqrt(r @ r)
+            if (
+                chosen.stalled
+                or not (alpha and norm)
+                or abs(alpha - penalty * norm) <= DUST * alpha
+            ):
+                break
+            low, high = (alpha, high) if alpha < penalty * norm else (low, alpha)
+            slope = self.weights[chosen.columns] * np.sign(x)
+            h = chosen.direction(slope)
+            v = chosen.fit(h)
+            rest, room = np.linalg.norm(r - alpha * v), 1 - penalty**2 * (v @ v)
+            if room >= 0 and rest <= 2.0**-36 * norm + DUST * scale:
+                limit = self._without_dust(x + alpha * h, 64 * DUST)
+                if (limit * slope >= 0).all() and not (self.lasso.positive and limit.min() < 0):
+                    return limit, penalty * v
+            root = penalty * rest / math.sqrt(room) if room > 0 else math.inf
+            if abs(root - alpha) <= DUST * alpha or high - low <= DUST * high:
+                break
+            alpha = (
+                max(root, alpha / 8) if low < root < high else max(math.sqrt(low * high), high / 8)
+            )
+        return x, r / (norm or 1.0)
+
+    def _without_dust(self, x: Array, dust: float = DUST) -> Array:
+        """`x` with true zeros where a coefficient is only the rounding of a tie."""
+        chosen, target = self.set, self.source.target
+        if not chosen.k:
+            return x
+        squares = chosen.squares
+        sizes = np.abs(x) * np.sqrt(squares)
+        suspects = np.flatnonzero((sizes < dust * sizes.sum()) & (x != 0))
+        if not len(suspects):
+            return x
+        # Judge each by the rows that it touches: elsewhere the data may be in other units.
+        block = abs(chosen.block)
+        terms = block[suspects] @ (np.abs(x) @ block + np.abs(target))
+        x = x.copy()
+        x[suspects[np.abs(x[suspects]) * squares[suspects] <= dust * terms]] = 0.0
+        return x

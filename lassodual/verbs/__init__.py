@@ -1,0 +1,1 @@
+"""One folder for each verb, under the name that users call."""

@@ -1,0 +1,1 @@
+"""Judge what others computed: an answer or a fitted estimator."""

@@ -1,0 +1,1 @@
+"""Grade a dual that was derived by hand."""

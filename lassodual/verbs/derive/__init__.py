@@ -1,0 +1,34 @@
+"""`derive`: the steps from a model's primal to its dual, each checked on the model's data."""
+
+from typing import Any
+
+import numpy as np
+
+from lassodual.arithmetic.symbolic.printing import describe
+from lassodual.errors import InputError
+from lassodual.model import Model, require_model
+from lassodual.results import Verdict
+from lassodual.verbs.derive.document import Derivation
+from lassodual.verbs.derive.notation import notation
+from lassodual.verbs.derive.routes import ROUTES
+from lassodual.verbs.derive.setting import Setting
+from lassodual.verbs.solve.solving import solve
+
+
+def derive(model: Model, route: str = "lagrangian", symbols: Any = None) -> Derivation:
+    """Derive the dual by the route "lagrangian", "subgradients", "conjugates", "kkt" or "minimax".
+
+    `symbols` renames `A, x, α, p`: as "X, beta, lambda, u", which is also called "statistics", or
+    as a mapping such as `{"p": "theta"}`.
+    """
+    if not isinstance(route, str) or route not in ROUTES:
+        raise InputError(f"There is no route {route!r}. Choose {', '.join(ROUTES)}.")
+    names, (title, write_steps) = notation(symbols), ROUTES[route]
+    setting = Setting(require_model(model), solve(model), names, flipped=route == "minimax")
+    with np.errstate(all="ignore"):
+        steps = tuple(write_steps(setting))
+    failed = [step.check for step in steps if not step.check.passed]
+    # Only a check that does not rest on the solver's answer can show a formula wrong.
+    doubt = Verdict.REFUTED if any(check.decisive for check in failed) else Verdict.INCONCLUSIVE
+    legend = tuple(map(describe, [setting.A, *setting.ops.constants]))
+    return Derivation(route, doubt if failed else Verdict.CONSISTENT, steps, title, legend)

@@ -1,0 +1,184 @@
+"""Flatten CVXPY expressions, column by column, into affine maps of variables and atoms."""
+
+import math
+from bisect import bisect_right
+from typing import Any
+
+import cvxpy as cp
+import numpy as np
+import scipy.sparse as sp
+from cvxpy.atoms.affine.add_expr import AddExpression
+from cvxpy.atoms.affine.affine_atom import AffAtom
+from cvxpy.atoms.affine.binary_operators import DivExpression, MulExpression
+from cvxpy.atoms.affine.unary_operators import NegExpression
+
+from lassodual import memory
+from lassodual.data.inputs import Array, Indices
+from lassodual.errors import InputError
+from lassodual.verbs.dualize.affine import Affine, stack, total
+
+# Atoms that only move, repeat or drop entries. Run on the entries' numbers, they show how.
+MOVERS = {
+    *("index", "special_index", "reshape", "transpose", "Promote", "broadcast_to", "real", "conj"),
+    *("Hstack", "Vstack", "Concatenate", "diag_vec", "diag_mat", "upper_tri"),
+}
+# What a triangular matrix costs while it is read, for each entry of its square.
+BYTES_PER_ENTRY = 48
+# Where a class is not named as the function that users call.
+NAMES = {"PnormApprox": "pnorm", "PowerApprox": "power", "HuberAtom": "huber", "Sum": "sum"}
+NAMES |= {"Pnorm": "pnorm", "Power": "power", "QuadForm": "quad_form", "GeoMeanApprox": "geo_mean"}
+
+
+def name(atom: cp.Expression) -> str:
+    """CVXPY's name for the atom, which outlives its moves between modules and classes."""
+    return NAMES.get(type(atom).__name__, type(atom).__name__)
+
+
+def numbering(shape: tuple[int, ...], start: int = 0) -> Any:
+    return np.arange(start, start + math.prod(shape)).reshape(shape, order="F")
+
+
+def labels(atom: cp.Expression) -> Indices:
+    """For each entry of the argument of a sum or a norm, the entry of the result that it feeds."""
+    argument, axis = atom.args[0], getattr(atom, "axis", None)
+    if axis is None or atom.size == 1:
+        return np.zeros(argument.size, dtype=np.intp)
+    shape = np.array(argument.shape)
+    shape[np.array(axis)] = 1
+    return np.broadcast_to(numbering(tuple(shape)), argument.shape).ravel(order="F")
+
+
+class Flattener:
+    """Each variable, and each atom that is not affine, is a leaf with a span of columns."""
+
+    def __init__(self) -> None:
+        self.width = 0
+        self.leaves: list[tuple[cp.Expression, range]] = []
+        self.frozen: dict[int, cp.Parameter] = {}
+        """The parameters whose values have been read."""
+        self._starts: list[int] = []
+        # Each entry keeps its expression alive, so that no other can take its id.
+        self._seen: dict[int, tuple[cp.Expression, Affine]] = {}
+
+    def peek(self, constant: Any) -> Any:
+        """The present value of a constant, as an array or a sparse matrix."""
+        value = constant.value if isinstance(constant, cp.Expression) else constant
+        if value is None:
+            names = ", ".join(each.name() for each in constant.parameters() if each.value is None)
+            raise InputError(f"The parameter {names or constant} has no value. Give it one first.")
+        if np.iscomplexobj(value):
+            raise InputError("The problem has complex data, and only real data are supported.")
+        return sp.coo_array(value, dtype=float) if sp.issparse(value) else np.asarray(value, float)
+
+    def value(self, constant: Any) -> Any:
+        """The same, noting that the result depends on the constant's parameters."""
+        if isinstance(constant, cp.Expression) and type(constant) is not cp.Constant:
+            self.frozen.update((each.id, each) for each in constant.parameters())
+        return self.peek(constant)
+
+    def numbers(self, constant: Any, shape: tuple[int, ...]) -> Array:
+        """A constant, broadcast to `shape` and flattened."""
+        value = self.value(constant)
+        value = value.toarray() if sp.issparse(value) else value
+        if value.size != math.prod(shape):
+            value = np.broadcast_to(value, shape)
+        return np.asarray(value.ravel(order="F"))
+
+    def flatten(self, expression: cp.Expression, shape: tuple[int, ...] | None = None) -> Affine:
+        """The expression's entries, after broadcasting it to `shape`."""
+        key = id(expression) if type(expression) is not cp.Variable else -expression.id
+        if key not in self._seen:
+            self._seen[key] = expression, self._flatten(expression)
+        form = self._seen[key][1]
+        if shape is None or shape == expression.shape:
+            return form
+        return form.take(np.broadcast_to(numbering(expression.shape), shape).ravel(order="F"))
+
+    def leaves_in(self, form: Affine) -> list[tuple[cp.Expression, range]]:
+        columns, found, seen = form.columns(), [], 0
+        while seen < len(columns):
+            found.append(self.leaves[bisect_right(self._starts, columns[seen]) - 1])
+            seen = int(np.searchsorted(columns, found[-1][1].stop))
+        return found
+
+    def _leaf(self, leaf: cp.Expression) -> Affine:
+        start, self.width = self.width, self.width + leaf.size
+        self._starts.append(start)
+        self.leaves.append((leaf, range(start, self.width)))
+        return Affine.of_columns(np.arange(start, self.width), not isinstance(leaf, cp.Variable))
+
+    def _flatten(self, expression: cp.Expression) -> Affine:
+        shape, args, kind = expression.shape, expression.args, name(expression)
+        if not expression.size:
+            return Affine(np.zeros(0))
+        if expression.is_constant():
+            return Affine(self.numbers(expression, shape))
+        if kind == "power" and self.value(expression.p) == 1:
+            return self.flatten(args[0])
+        if not isinstance(expression, AffAtom):
+            return self._leaf(expression)
+        if isinstance(expression, AddExpression):
+            return total([self.flatten(arg, shape) for arg in args])
+        if isinstance(expression, NegExpression):
+            return -self.flatten(args[0])
+        if isinstance(expression, DivExpression):
+            return self.flatten(args[0], shape) * (1 / self.divisor(args[1], shape))
+        if isinstance(expression, MulExpression):
+            return self._product(expression)
+        if kind == "sum":
+            return self.flatten(args[0]).summed(labels(expression), expression.size)
+        if kind == "Trace" and args[0].ndim == 2:
+            diagonal = self.flatten(args[0]).take(numbering(args[0].shape).diagonal())
+            return diagonal.summed(np.zeros(len(diagonal), dtype=np.intp), 1)
+        if kind == "cumsum":
+            memory.require(BYTES_PER_ENTRY * expression.size * max(shape), "The matrix of cumsum")
+        if kind in MOVERS:
+            starts = np.cumsum([1, *(arg.size for arg in args)])
+            moved = expression.numeric(list(map(numbering, (arg.shape for arg in args), starts)))
+            sources = np.ravel(moved, order="F").astype(np.intp) - 1
+            return stack([self.flatten(arg) for arg in args]).take(sources)
+        return self._by_gradient(expression)
+
+    def divisor(self, constant: cp.Expression, shape: tuple[int, ...]) -> Array:
+        if not (numbers := self.numbers(constant, shape)).all():
+            raise InputError("The problem divides by zero.")
+        return numbers
+
+    def _product(self, product: cp.Expression) -> Affine:
+        on_left = product.args[0].is_constant()
+        constant, other = product.args if on_left else product.args[::-1]
+        if isinstance(product, cp.multiply) or not (constant.shape and other.shape):
+            return self.flatten(other, product.shape) * self.numbers(constant, product.shape)
+        if max(constant.ndim, other.ndim) > 2:
+            return self._by_gradient(product)
+        matrix = self.value(constant)
+        matrix = matrix.reshape(1, -1) if constant.ndim == 1 else matrix if on_left else matrix.T
+        form, (rows, cols) = self.flatten(other), matrix.shape
+        if (copies := other.size // cols) > 1:
+            # The Kronecker product with an identity, on one side or the other.
+            i, j, values = (
+                (*matrix.coords, matrix.data)
+                if sp.issparse(matrix)
+                else (*np.nonzero(matrix), matrix[matrix != 0])
+            )
+            k = np.arange(copies)[:, None]
+            i, j = (i + rows * k, j + cols * k) if on_left else (copies * i + k, copies * j + k)
+            entries = np.tile(values, copies), (i.ravel(), j.ravel())
+            matrix = sp.coo_array(entries, shape=(product.size, other.size))
+        return form.after(matrix)
+
+    def _by_gradient(self, atom: cp.Expression) -> Affine:
+        """Any other affine atom, from CVXPY's gradient of a copy on variables of our own."""
+        args = [
+            cp.Constant(self.value(arg))
+            if arg.is_constant()
+            else cp.Variable(arg.shape, value=np.zeros(arg.shape))
+            for arg in atom.args
+        ]
+        copy = atom.copy(args)
+        parts = [Affine(self.numbers(copy.value, atom.shape))]
+        for variable, gradient in copy.grad.items():
+            original = next(a for a, b in zip(atom.args, args, strict=True) if b is variable)
+            jacobian = sp.coo_array(gradient if np.ndim(gradient) else [[gradient]]).T
+            parts.append(self.flatten(original).after(jacobian))
+        return total(parts)

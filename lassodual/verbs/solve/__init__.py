@@ -1,0 +1,1 @@
+"""Solvers and certificates, put together into answers."""

@@ -1,0 +1,35 @@
+"""`verify`: solve the primal and the dual separately, and prove that they agree."""
+
+import numpy as np
+
+from lassodual.data.inputs import scalar
+from lassodual.errors import InputError
+from lassodual.model import Model, require_model
+from lassodual.verbs.verify.report import Verification
+
+# Bounds are floats, so they cannot be closer than a few roundings.
+TIGHTEST = 1e-15
+
+
+def require_rtol(rtol: float) -> float:
+    tolerance = float(scalar(rtol, "rtol").value)
+    if not TIGHTEST <= tolerance < 1:
+        raise InputError(f"rtol must be at least {TIGHTEST} and below 1, but is {rtol!r}.")
+    return tolerance
+
+
+def verify(model: Model, rtol: float = 1e-8) -> Verification:
+    """Solve (P), (D) and, where it exists, (D′) with Clarabel, and cross-check them.
+
+    `verified` means that `upper − lower` is at most `rtol` of the optimum, plus the rounding
+    allowance, and that the generated problems are feasible at `x` and `p` with those values.
+    """
+    lasso, tolerance = require_model(model).lasso, require_rtol(rtol)
+    with np.errstate(all="ignore"):
+        if lasso is None:
+            from lassodual.verbs.verify.general import verify_general
+
+            return verify_general(model, tolerance)
+        from lassodual.verbs.verify.lasso import verify_lasso
+
+        return verify_lasso(model, lasso, tolerance)
