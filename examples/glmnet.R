@@ -1,1 +1,1 @@
-../lassodual/auditing/glmnet.R
+../lassodual/verbs/audit/glmnet.R
