@@ -9,9 +9,10 @@ from dataclasses import fields, is_dataclass
 from typing import Any
 
 import numpy as np
-from flint import arb, arb_mat, ctx, fmpq, fmpq_mat
+from flint import arb, arb_mat, fmpq, fmpq_mat
 
 from lassodual.arithmetic.balls import Balls, above, below, enclose, holds
+from lassodual.arithmetic.precision import current_bits, working_precision
 from lassodual.arithmetic.primitives import Condition
 from lassodual.certify import floats
 from lassodual.certify.rounding import gamma, length
@@ -74,7 +75,7 @@ def objective(model: Model, x: Array, intercept: float = 0.0) -> arb:
         # Zero coefficients cost nothing, and there may be millions of them.
         support = support if support.size else np.arange(1)
         (f, g), point = model.lasso.take(support).functions(), x[support]
-    with ctx.workprec(max(BITS, ctx.prec)):
+    with working_precision(max(BITS, current_bits())):
         z = product(entries(model.design.take(support)), enclose(x[support])) + arb(intercept)
         return value(f, z) + value(g, enclose(point))
 
@@ -97,7 +98,7 @@ def dual_value(f: Function, g: Function, p: Any, v: Any) -> tuple[arb, arb]:
     """Encloses `D(t·p)`, for balls `v` around `Aᵀp` and a `t ≤ 1` that is proved feasible."""
     f_star, g_star = f.conjugate(), g.conjugate()
     guess = _shrinkage(f_star.domain(Balls(), -p) + g_star.domain(Balls(), v))
-    for bits in (math.inf, ctx.prec - 16, 48, 40, 32, 24):
+    for bits in (math.inf, current_bits() - 16, 48, 40, 32, 24):
         t = guess if bits == math.inf else (guess * (1 - arb(2) ** -bits)).mid()
         dual = -value(f_star, -p * t) - value(g_star, v * t)
         if dual.is_finite():
@@ -160,7 +161,7 @@ def dual_bound(lasso: Lasso, proposed: Any, bits: int = BITS) -> tuple[float, Ar
     if lasso.alpha.value:
         free &= lasso.weights is not None and lasso.weights.value == 0
     pinned = free & (not lasso.positive)
-    with ctx.workprec(bits):
+    with working_precision(bits):
         start = np.array([ball.mid() for ball in enclose(proposed)])
         if not any(start != 0) or not all(ball.is_finite() for ball in start):
             return trivial

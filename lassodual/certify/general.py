@@ -8,9 +8,10 @@ import math
 from typing import Any
 
 import numpy as np
-from flint import arb, ctx
+from flint import arb
 
 from lassodual.arithmetic.balls import above, below, enclose
+from lassodual.arithmetic.precision import working_precision
 from lassodual.certify import balls
 from lassodual.certify.rounding import distance_to_null
 from lassodual.data.inputs import Array
@@ -77,7 +78,7 @@ def dual_bound(model: Model, p: Array) -> tuple[float, Array]:
     f_star, g_star = model.f.conjugate(), model.g.conjugate()
     start = p = -f_star.clip(-p)
     pinned, targets = _equalities(model, g_star, p)
-    with ctx.workprec(balls.BITS):
+    with working_precision(balls.BITS):
         radii = np.zeros(len(p))
         if pinned.size or model.intercept:
             p, radii = _onto_equalities(model, p, _freedom(f_star, -p), pinned, targets)

@@ -8,10 +8,11 @@ from typing import Any
 
 import cvxpy as cp
 import numpy as np
-from flint import arb, ctx
+from flint import arb
 
 from lassodual.arithmetic.balls import Balls, enclose, holds
 from lassodual.arithmetic.floats import Floats, violation
+from lassodual.arithmetic.precision import working_precision
 from lassodual.arithmetic.symbolic.expression import evaluate
 from lassodual.arithmetic.symbolic.symbols import Symbols
 from lassodual.data.inputs import Array
@@ -127,7 +128,7 @@ def interpreters(sample: _Sample) -> Trials:
     variable = ops.variable("v")
     printed = f.formula(ops, variable)
     for v in sample.points:
-        with ctx.workprec(BITS):
+        with working_precision(BITS):
             inside = all(map(holds, f.domain(Balls(), enclose(v))))
             ball = arb(f.formula(Balls(), enclose(v)))
         if inside and ball.is_finite():

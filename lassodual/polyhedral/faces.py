@@ -9,10 +9,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from flint import arb, ctx
+from flint import arb
 
 from lassodual import memory
 from lassodual.arithmetic.balls import above, below
+from lassodual.arithmetic.precision import working_precision
 from lassodual.data.design import Design
 from lassodual.data.inputs import Array, Constant, Indices
 from lassodual.family import Lasso
@@ -182,7 +183,7 @@ class Frame:
 
     def suspects(self, basis: Indices, p: Numbers, alpha: Any) -> Indices:
         """The other columns for which floats cannot prove `|A_jᵀp| < α·w_j`, worst first."""
-        with ctx.workprec(64), np.errstate(all="ignore"):
+        with working_precision(64), np.errstate(all="ignore"):
             balls = [ball(entry) for entry in p]
             unit = max(entry.abs_upper() for entry in balls)
             if unit == 0:

@@ -11,8 +11,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from flint import arb, ctx
+from flint import arb
 
+from lassodual.arithmetic.precision import working_precision
 from lassodual.data.inputs import Array, Indices
 from lassodual.family import Lasso
 from lassodual.polyhedral.faces import Face, Frame
@@ -190,7 +191,7 @@ def stationary(frame: Frame, face: Face) -> Optimum | None:
 
 def _short(frame: Frame, number: Any) -> Any:
     """A nearby number of few bits, so that a trial α keeps the rationals small."""
-    with ctx.workprec(96):
+    with working_precision(96):
         return frame.arithmetic.convert(fraction(+ball(number)))
 
 
@@ -259,7 +260,7 @@ def approximate(lasso: Lasso, start: Array) -> Optimum:
 def exactly(lasso: Lasso, start: Array | Face) -> Optimum:
     """The exact optimum. Pivots are far cheaper with rounding, so those come first."""
     if not isinstance(start, Face):
-        with ctx.workprec(BITS):
+        with working_precision(BITS):
             start = approximate(lasso, start).face
     return _optimise(Frame(lasso, Rationals()), start.columns, start.signs)
 
@@ -276,7 +277,7 @@ def refine(lasso: Lasso, start: Array, bits: int | None) -> tuple[Array, float, 
     With `bits=None` they come from the exact optimum. Otherwise they are the best point found
     at that precision.
     """
-    with ctx.workprec(bits or BITS):
+    with working_precision(bits or BITS):
         found = exactly(lasso, start) if bits is None else approximate(lasso, start)
         x = np.zeros(lasso.design.shape[1])
         x[found.face.columns] = all_nearest(found.x, "The solution")

@@ -10,9 +10,10 @@ from numbers import Rational
 from typing import Any, NamedTuple
 
 import numpy as np
-from flint import arb, arb_mat, ctx, fmpq, fmpq_mat
+from flint import arb, arb_mat, fmpq, fmpq_mat
 
 from lassodual.arithmetic.balls import enclose
+from lassodual.arithmetic.precision import current_bits
 from lassodual.data.inputs import Array
 from lassodual.errors import InputError
 from lassodual.polyhedral.surds import Surd, parts
@@ -33,7 +34,7 @@ class _Reduced(NamedTuple):
 
 def ball(number: Any) -> Any:
     """Any of these numbers as a ball, at the current precision."""
-    return number.ball(ctx.prec) if isinstance(number, Surd) else arb(number)
+    return number.ball(current_bits()) if isinstance(number, Surd) else arb(number)
 
 
 def fraction(number: Any) -> Fraction:
@@ -128,7 +129,7 @@ class Midpoints(Balls):
 
     def __init__(self) -> None:
         # Half of the bits are left for the condition number to take.
-        self.tolerance = arb(2) ** -(ctx.prec // 2)
+        self.tolerance = arb(2) ** -(current_bits() // 2)
 
     def tidy(self, numbers: Any) -> Any:
         return middle(numbers)

@@ -6,9 +6,9 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from flint import ctx
 
 from lassodual.arithmetic.balls import above
+from lassodual.arithmetic.precision import working_precision
 from lassodual.data.inputs import Array
 from lassodual.errors import InputError
 from lassodual.family import Lasso
@@ -141,7 +141,7 @@ def prove(model: Model) -> Proof:
     start: Array | Face = guess
     size, found = int(np.count_nonzero(guess)), None
     require_size(lasso, size, "A proof", LARGEST_IN_BALLS)
-    with ctx.workprec(BITS):
+    with working_precision(BITS):
         if size > SMALL_SUPPORT or size * lasso.design.shape[0] > SMALL_BLOCK:
             frame = Frame(lasso, Balls())
             face = first_face(frame, *support(frame, guess))

@@ -4,7 +4,9 @@ from dataclasses import dataclass
 from functools import total_ordering
 from typing import Any
 
-from flint import arb, ctx, fmpq
+from flint import arb, fmpq
+
+from lassodual.arithmetic.precision import working_precision
 
 
 @total_ordering
@@ -67,7 +69,7 @@ class Surd:
         """An enclosure with that many correct bits. There is one, since a surd is never zero."""
         precision = bits + 64
         while True:
-            with ctx.workprec(precision):
+            with working_precision(precision):
                 found = arb(self.a) + arb(self.b) * arb(self.q).sqrt()
             if found.rel_accuracy_bits() > bits:
                 return found

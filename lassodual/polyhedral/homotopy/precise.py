@@ -4,8 +4,8 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from flint import ctx
 
+from lassodual.arithmetic.precision import working_precision
 from lassodual.data.inputs import Indices
 from lassodual.family import ONE, Lasso
 from lassodual.polyhedral.faces import Face, Frame
@@ -24,7 +24,7 @@ def _active(face: Face) -> Active:
 def unpenalised_start(lasso: Lasso, columns: Indices) -> Active:
     """The face at α = ∞, which fits what it can with the unpenalised `columns`."""
     alone = replace(lasso.take(columns), sqrt=False, alpha=ONE)
-    with ctx.workprec(BITS):
+    with working_precision(BITS):
         method = exactly if lasso.positive or len(columns) <= SMALL_FACE else approximate
         face = method(alone, np.zeros(len(columns))).face
     return _active(replace(face, columns=columns[face.columns]))
@@ -66,7 +66,7 @@ def _turn(frame: Frame, face: Face, zero: Any, tight: Active) -> Face:
 
 class PreciseSteps:
     def __init__(self, lasso: Lasso, ignored: Any) -> None:
-        with ctx.workprec(BITS):
+        with working_precision(BITS):
             self.rounded = Frame(replace(lasso, alpha=ONE), Midpoints())
         self.exact = Frame(replace(lasso, alpha=ONE), Rationals())
         self.lasso, self.ignored = lasso, ignored | self.exact.free
@@ -74,7 +74,7 @@ class PreciseSteps:
 
     def step(self, active: Active) -> tuple[Node, Active]:
         """The node at which this face ends, and the next face."""
-        with ctx.workprec(BITS):
+        with working_precision(BITS):
             if len(active) > SMALL_FACE:
                 try:
                     return self._step(self.rounded, active)

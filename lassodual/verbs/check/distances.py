@@ -6,10 +6,11 @@ Under the squared loss, `½·gain·‖√s∘(z − z*)‖² + ½·l2·‖x − 
 import math
 
 import numpy as np
-from flint import arb, ctx
+from flint import arb
 from scipy import sparse
 
 from lassodual.arithmetic.balls import Balls, above
+from lassodual.arithmetic.precision import working_precision
 from lassodual.certify import balls, floats
 from lassodual.certify.rounding import distance_to_null
 from lassodual.data.inputs import Array
@@ -100,7 +101,7 @@ def distances(found: Judgement) -> tuple[float, float]:
     fit = coefficients = math.inf
     if lasso is None or not (np.isfinite(x).all() and math.isfinite(found.intercept)):
         return fit, coefficients
-    with ctx.workprec(balls.BITS):
+    with working_precision(balls.BITS):
         if not lasso.sqrt:
             excess = arb(found.excess.upper)
             fit = above(_radius(excess, Balls().constant(lasso.gain)))

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
-from flint import ctx
 
 from lassodual.arithmetic.balls import Balls, above, below, enclose
 from lassodual.arithmetic.floats import Floats, violation
+from lassodual.arithmetic.precision import working_precision
 from lassodual.certify import balls, floats
 from lassodual.data.inputs import Array, Constant
 from lassodual.family import Lasso
@@ -120,7 +120,7 @@ def _in_balls(found: Judgement, x: Any, refit: bool) -> Judgement:
     if not balls.trusted([model.f, model.g]):
         return found
     if refit and model.intercept and model.lasso:
-        with ctx.workprec(balls.BITS):
+        with working_precision(balls.BITS):
             fit = balls.product(balls.entries(model.design.take(support)), enclose(x[support]))
             b = float(np.nan_to_num(float(mean_residual(model.lasso, fit))))
     ball = balls.objective(model, x, b)

@@ -48,12 +48,11 @@ def in_floats(model: Model, lasso: Lasso, point: Point, method: str = "floats") 
 
 
 def in_balls(model: Model, lasso: Lasso, point: Point, method: str, bits: int = 256) -> Solution:
-    from flint import ctx
-
     from lassodual.arithmetic.balls import above
+    from lassodual.arithmetic.precision import working_precision
     from lassodual.certify import balls
 
-    with ctx.workprec(bits):
+    with working_precision(bits):
         enclosure = balls.objective(model, point.x, point.intercept)
         upper = above(enclosure)
     value = min(float(enclosure), upper) if upper < math.inf else upper

@@ -4,8 +4,8 @@ import math
 from dataclasses import replace
 
 import numpy as np
-from flint import ctx
 
+from lassodual.arithmetic.precision import working_precision
 from lassodual.data.inputs import Constant
 from lassodual.errors import InputError
 from lassodual.family import ONE, ZERO
@@ -42,7 +42,7 @@ def interpolation_threshold(model: Model) -> float:
     size = column_peaks(lasso.design).mean() / (lasso.factors.mean() or 1.0)
     start = warm_start(replace(lasso, alpha=Constant(float(SMALL_SHARE * size))))
     require_size(lasso, int(np.count_nonzero(start)), "The threshold", LARGEST_IN_BALLS)
-    with ctx.workprec(BITS):
+    with working_precision(BITS):
         frame = Frame(lasso, Midpoints())
         face = last_face(frame, first_face(frame, *support(frame, start)))
         frame = Frame(lasso, Balls())
