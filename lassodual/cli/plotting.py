@@ -6,6 +6,7 @@ from typing import Any
 
 from lassodual.errors import InputError
 from lassodual.extras import require_extra
+from lassodual.saving import replacing
 
 FORMATS = (".png", ".svg", ".pdf")
 
@@ -23,10 +24,8 @@ def require_plot(file: Path | str) -> None:
 
 
 def _save(figure: Any, file: Path | str) -> None:
-    try:
-        figure.savefig(file)
-    except OSError as error:
-        raise InputError(f"Cannot write the plot to {str(file)!r}: {error.strerror}.") from None
+    with replacing(file) as picture:
+        figure.savefig(picture, format=Path(file).suffix[1:].lower())
 
 
 def save_path(path_result: Any, file: Path | str, names: Sequence[str] | None = None) -> None:

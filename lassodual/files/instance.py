@@ -16,6 +16,7 @@ from lassodual.data.inputs import LARGEST_EXACT_INTEGER, Constant, scalar, vecto
 from lassodual.errors import InputError
 from lassodual.files.text import AnyPath, about, read_json
 from lassodual.model import Model, require_model
+from lassodual.saving import replacing
 
 VERSION = 1
 REQUIRED = ("A", "y", "alpha")
@@ -189,5 +190,5 @@ def save(model: Model, path: AnyPath) -> None:
             case[key] = _stored(data)
     case |= {key: True for key in ("positive", "intercept") if getattr(lasso, key)}
     lines = ",\n".join(f'  "{key}": {json.dumps(value)}' for key, value in case.items())
-    with about(path) as file:
-        file.write_text(f"{{\n{lines}\n}}\n", encoding="utf-8")
+    with replacing(path) as file:
+        file.write(f"{{\n{lines}\n}}\n".encode())

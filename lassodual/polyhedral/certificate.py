@@ -4,7 +4,6 @@ import json
 from dataclasses import dataclass
 from fractions import Fraction
 from os import PathLike
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,12 +12,12 @@ from flint import fmpq
 from lassodual.certify import checker
 from lassodual.data.design import Design
 from lassodual.data.inputs import Constant
-from lassodual.errors import InputError
 from lassodual.family import Lasso
 from lassodual.polyhedral.faces import nonzeros
 from lassodual.polyhedral.pivots import Optimum
 from lassodual.polyhedral.solution_set import SolutionSet
 from lassodual.polyhedral.surds import Surd
+from lassodual.saving import replacing
 
 
 def written(number: Any) -> Any:
@@ -102,11 +101,8 @@ class Certificate:
         return json.dumps(self.to_dict())
 
     def save(self, path: str | PathLike[str]) -> None:
-        text = self.to_json() + "\n"
-        try:
-            Path(path).write_text(text, encoding="utf-8")
-        except OSError as error:
-            raise InputError(f"Cannot write {path}: {error.strerror}.") from None
+        with replacing(path) as file:
+            file.write(f"{self.to_json()}\n".encode())
 
     def __repr__(self) -> str:
         rows, cols = self.optimum.frame.lasso.design.shape
