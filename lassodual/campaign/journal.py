@@ -13,6 +13,7 @@ from lassodual.errors import InputError
 Record = dict[str, Any]
 
 FORMAT, VERSION = "lassodual-campaign", 1
+OPENING = f'{{"format": "{FORMAT}", "version": {VERSION},'.encode()
 # The first line of some other file may be huge; a header is far shorter than this.
 LONGEST_HEADER = 2**20
 
@@ -61,7 +62,8 @@ class Journal:
         theirs, ours = _decode(line), _decode(self.header)
         if theirs.get("format") != FORMAT or not isinstance(theirs.get("settings"), dict):
             raise self._refusal("exists and is not a campaign's file")
-        theirs, ours = ({**header.pop("settings"), **header} for header in (theirs, ours))
+        # The release that wrote the file is only a remark. A setting that a file lacks is `None`.
+        theirs, ours = ({**h["settings"], "version": h.get("version")} for h in (theirs, ours))
         if changes := [
             f"{name} is {theirs.get(name)!r} there and {ours.get(name)!r} here"
             for name in ours | theirs
@@ -74,8 +76,10 @@ class Journal:
         self._lock()
         self.file.seek(0)
         line = self.file.readline(LONGEST_HEADER)
-        if self.header.startswith(line):
-            self._write(self.header[len(line) :])
+        torn = len(line) < LONGEST_HEADER and not line.endswith(b"\n")
+        if torn and OPENING.startswith(line[: len(OPENING)]):
+            self.file.truncate(0)
+            self._write(self.header)
         else:
             self._require_ours(line)
         while self.count < total and (line := self.file.readline()):

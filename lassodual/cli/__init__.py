@@ -2,17 +2,21 @@
 
 import io
 import sys
+import traceback
+from contextlib import suppress
 from typing import Annotated
 
 import typer
 
 from lassodual.cli import audit, check, derive, learn, path, solve, verify
-from lassodual.cli.output import BAD_INPUT, PIPE_CLOSED
+from lassodual.cli.interrupts import ended_by_ctrl_c
+from lassodual.cli.output import BAD_INPUT, CRASHED, INTERRUPTED, PIPE_CLOSED
 from lassodual.errors import InputError
 
 app = typer.Typer(
     help="The Lasso's primal and dual, with a proof for every answer.",
-    epilog="Exit status: 0 all proved, 1 refuted or failed, 2 bad input, 3 inconclusive.",
+    epilog="Exit status: 0 all proved, 1 refuted or failed, 2 bad input, 3 inconclusive, "
+    "4 unexpected error.",
     add_completion=False,
     context_settings={"help_option_names": ["-h", "--help"]},
     no_args_is_help=True,
@@ -48,21 +52,53 @@ def _options(
     pass
 
 
-def main() -> None:
-    """Run a command. Trouble with its output must not exit with 1, which is a verdict."""
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace", line_buffering=True)
+def _run() -> int:
+    """The command's own status. Any other way to end is raised."""
     try:
         app(prog_name="lassodual")
     except SystemExit as stop:
-        # Typer exits with 1 when the reader of a pipe has left.
-        sys.exit(PIPE_CLOSED if isinstance(stop.__context__, BrokenPipeError) else stop.code)
-    except OSError as error:
-        print(f"Error: {error}", file=sys.stderr)
+        # Typer also exits with 1 after a closed pipe or an `EOFError`, and so may a library.
+        if stop.code in (0, BAD_INPUT) or isinstance(stop.__context__, typer.Exit):
+            return int(stop.code or 0)
+        cause = stop.__context__ or stop
+    else:
+        return 0
+    raise cause
+
+
+def _report(error: BaseException) -> int:
+    """Tell what went wrong, and give the status for it."""
+    if isinstance(error, KeyboardInterrupt):
+        return INTERRUPTED
+    if isinstance(error, BrokenPipeError):
+        return PIPE_CLOSED
+    status, message = BAD_INPUT, f"Error: {error}"
+    if isinstance(error, MemoryError):
+        message = f"Error: The input does not fit in memory. {error}"
+    elif isinstance(error, OSError) and error.errno is not None:
         # Python would try the unwritten output again as it exits.
         sys.stdout = None
-        sys.exit(BAD_INPUT)
-    except (InputError, MemoryError) as error:
-        cause = "The input does not fit in memory. " if isinstance(error, MemoryError) else ""
-        print(f"Error: {cause}{error}", file=sys.stderr)
-        sys.exit(BAD_INPUT)
+    elif not isinstance(error, InputError):
+        status, message = CRASHED, "".join(traceback.format_exception(error))
+        message += "Error: lassodual stopped unexpectedly. This is no verdict on the input."
+    with suppress(OSError):
+        print(message, file=sys.stderr)
+    return status
+
+
+def main() -> None:
+    """Run a command. Nothing but a verdict may exit with 1."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            encoding = None if stream.isatty() else "utf-8"
+            stream.reconfigure(encoding=encoding, errors="backslashreplace", line_buffering=True)
+    outcome: int | BaseException
+    with ended_by_ctrl_c() as interrupted:
+        try:
+            outcome = _run()
+        except BaseException as error:
+            outcome = error
+    if interrupted.is_set():
+        # A library may have turned the interruption into an error of its own.
+        sys.exit(INTERRUPTED)
+    sys.exit(outcome if isinstance(outcome, int) else _report(outcome))

@@ -7,7 +7,8 @@ from typing import Annotated
 
 import typer
 
-PROVED, REFUTED, BAD_INPUT, INCONCLUSIVE, INTERRUPTED, PIPE_CLOSED = 0, 1, 2, 3, 130, 141
+PROVED, REFUTED, BAD_INPUT, INCONCLUSIVE, CRASHED = range(5)
+INTERRUPTED, PIPE_CLOSED = 130, 141
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object for each result.")]
 

@@ -82,7 +82,7 @@ def verify(
         print(f"\nInterrupted after {verdicts.total()} of {total}.", file=sys.stderr)
     if not as_json and verdicts:
         print(f"\n{_summary(verdicts, refined, rtol)}")
-    if plot and plotted:
+    if plot and plotted and not interrupted:
         plotting.save_verification(plotted, plot)
     raise typer.Exit(INTERRUPTED if interrupted else exit_status(verdicts))
 

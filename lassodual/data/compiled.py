@@ -8,13 +8,19 @@ from typing import Any
 import numba
 import numpy as np
 
+from lassodual.data.cache import cached
 from lassodual.data.inputs import Array
 
 # Sums may be reordered and fused, which the bounds on rounding allow for. Infinities and NaN keep
 # their meaning.
-kernel = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
+_compile = numba.njit(nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
 # A row-major matrix is turned this many columns at a time.
 PANEL = 128
+
+
+def kernel(function: Any) -> Any:
+    """`function`, compiled at its first call, and kept on disk where that is possible."""
+    return cached(_compile(function))
 
 
 @kernel

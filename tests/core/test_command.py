@@ -10,20 +10,8 @@ import cvxpy as cp
 import pytest
 
 import lassodual as ld
-from lassodual import cli
 
 COMMAND = [sys.executable, "-m", "lassodual"]
-
-
-@pytest.fixture
-def run(monkeypatch, capsys):
-    def call(line):
-        monkeypatch.setattr(sys, "argv", shlex.split(line))
-        with pytest.raises(SystemExit) as stop:
-            cli.main()
-        return stop.value.code, *capsys.readouterr()
-
-    return call
 
 
 def test_with_no_arguments_it_verifies_both_losses(run):

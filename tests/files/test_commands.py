@@ -2,7 +2,6 @@
 
 import json
 import os
-import shlex
 import subprocess
 import sys
 from importlib.metadata import version
@@ -12,22 +11,7 @@ import pandas as pd
 import pytest
 from sklearn.linear_model import ElasticNet
 
-from lassodual.cli import main
-
 HOUSES = "examples/houses.csv --target price --alpha 5 --intercept"
-
-
-@pytest.fixture
-def run(capsys, monkeypatch):
-    monkeypatch.chdir(Path(__file__).parents[2])
-
-    def run(line):
-        monkeypatch.setattr("sys.argv", ["lassodual", *shlex.split(line)])
-        with pytest.raises(SystemExit) as stopped:
-            main()
-        return stopped.value.code, *capsys.readouterr()
-
-    return run
 
 
 def test_solve_agrees_with_a_peer(run):
@@ -112,16 +96,10 @@ def test_version_and_whole_summaries(run):
     assert "..." not in run("-h")[1].partition("Commands")[2]
 
 
-def launch(stdout, **environment):
+def launch(stdout):
     words = [sys.executable, "-c", "from lassodual.cli import main; main()", "solve"]
     words.append(Path(__file__).parents[2] / "problems/a-factor-of-n.json")
-    env = os.environ | environment
-    return subprocess.run(words, stdout=stdout, stderr=subprocess.PIPE, env=env)
-
-
-def test_a_terminal_without_unicode():
-    done = launch(subprocess.PIPE, PYTHONIOENCODING="ascii")
-    assert (done.returncode, done.stdout[:8]) == (0, b"verified")
+    return subprocess.run(words, stdout=stdout, stderr=subprocess.PIPE)
 
 
 def test_a_closed_pipe_is_no_verdict():
