@@ -80,6 +80,6 @@ def run(problem: cp.Problem, tolerance: float, solvable: bool = False, **setting
         if statuses[-1] in cp.settings.SOLUTION_PRESENT:
             points = {name: np.array(v.value, dtype=float) for name, v in problem.var_dict.items()}
             if all(np.isfinite(point).all() for point in points.values()):
-                first = [np.ravel(each.dual_value) for each in problem.constraints[:1]]
+                first = [np.ravel(c.dual_variables[0].value) for c in problem.constraints[:1]]
                 return Run(statuses[-1], float(problem.value), points, violation(problem), *first)
     return Run(statuses[0], np.nan, {})
