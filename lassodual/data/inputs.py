@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lassodual import memory
+from lassodual.data.containers import LARGEST_EXACT_INTEGER, as_array, plain_floats, require_room
 from lassodual.errors import InputError
 
 Array = NDArray[np.float64]
 Indices = NDArray[np.intp]
 
-# Every integer up to this size is a float64.
-LARGEST_EXACT_INTEGER = 2**53
+# The bytes that one entry takes while it is read as a `Fraction`.
+FRACTION_BYTES = 160
 to_fractions = np.frompyfunc(Fraction, 1, 1)
 
 
@@ -69,14 +69,16 @@ def _fraction(entry: Any, name: str, index: tuple[int, ...]) -> Fraction:
         return Fraction(int(entry.numerator), int(entry.denominator))
     if isinstance(entry, np.bool_):
         return Fraction(int(entry))
-    if isinstance(entry, Real | Decimal):
-        try:
-            return Fraction(*entry.as_integer_ratio())  # type: ignore[union-attr]
-        except (ValueError, OverflowError):
-            raise not_finite(name, index, entry) from None
+    try:
+        return Fraction(*entry.as_integer_ratio())
+    except (ValueError, OverflowError):
+        raise not_finite(name, index, entry) from None
+
+
+def _not_real(name: str, index: tuple[int, ...], entry: Any) -> InputError:
     kind = "text" if isinstance(entry, str | bytes) else "not a number"
     kind = "complex" if isinstance(entry, Complex) else kind
-    raise InputError(
+    return InputError(
         f"{name} must hold real numbers, but {name}{position(index)} is {kind}: {entry!r}. "
         "Convert or remove that value."
     )
@@ -87,12 +89,6 @@ def _is_lossless(raw: NDArray[Any]) -> bool:
     if raw.dtype.kind in "iu" and raw.size:
         return max(int(raw.max()), -int(raw.min())) <= LARGEST_EXACT_INTEGER
     return raw.dtype.kind in "biuf" and raw.dtype.itemsize <= 8
-
-
-def _may_hold_integers(data: Any) -> bool:
-    if hasattr(data, "columns") and hasattr(data, "dtypes"):
-        return any(getattr(dtype, "kind", "") in ("i", "u") for dtype in data.dtypes)
-    return isinstance(data, list | tuple)
 
 
 def flag(value: Any, name: str) -> bool:
@@ -111,24 +107,18 @@ def numbers(data: Any, name: str) -> tuple[NDArray[Any], Any]:
 
     It is not yet copied, nor checked to be finite: a matrix does both in one pass.
     """
-    if hasattr(data, "mask") and isinstance(data, np.ma.MaskedArray) and data.mask.any():
-        raise InputError(f"{name} has masked entries. Remove or fill them.")
-    try:
-        raw = np.asarray(data)
-    except ValueError:
-        raise InputError(f"{name} must be rectangular, but its rows differ in length.") from None
-    if 8 * raw.size > memory.ALWAYS_FITS:
-        memory.require(8 * raw.size, f"A copy of {name}, of shape {raw.shape},")
-    if raw.dtype == np.float64 and raw.size and _may_hold_integers(data):  # noqa: SIM102
-        # Beside floats, NumPy has already rounded integers that are this large.
-        if LARGEST_EXACT_INTEGER <= max(raw.max(), -raw.min()) < np.inf:
-            raw = np.asarray(data.astype(object) if hasattr(data, "astype") else data, dtype=object)
+    raw = as_array(data, name)
     if _is_lossless(raw):
         return raw, None
     if raw.dtype.kind in "mM":
         raise InputError(f"{name} must hold real numbers, but holds dates or times. Convert them.")
-    # NumPy turns a list with one word in it into words throughout, so look at the original.
-    entries = np.asarray(data, dtype=object) if raw.dtype.kind in "SUc" else raw
+    entries = raw.astype(object, copy=False) if raw.dtype.kind in "SUc" else raw
+    types = set(map(type, entries.flat))
+    if (plain := plain_floats(entries, types)) is not None:
+        return plain, None
+    if strange := {kind for kind in types if not issubclass(kind, Real | Decimal | np.bool_)}:
+        raise _not_real(name, *next(e for e in np.ndenumerate(entries) if type(e[1]) in strange))
+    require_room(raw.shape, FRACTION_BYTES, name, " in exact fractions")
     exact = np.empty(raw.shape, dtype=object)
     for index, entry in np.ndenumerate(entries):
         exact[index] = _fraction(entry, name, index)

@@ -16,23 +16,14 @@ def _only_count(labels: list[str]) -> bool:
     return any(labels == [str(first + i) for i in range(len(labels))] for first in (0, 1))
 
 
-def aligned(data: Any, labels: Sequence[Any] | None, name: str, per: str) -> Any:
-    """`data` in the order of `labels`, which are those of A's rows or columns, as `per` says.
-
-    A series or a frame is matched by its index. Data with no labels on either side, or of the
-    wrong length, come back as they are. `per` is "row" or "column".
-    """
-    index = row_labels(data)
-    if index is None or labels is None or len(index) != len(labels) or index.equals(labels):
-        return data
-    theirs, ours = [str(label) for label in index], [str(label) for label in labels]
+def order(theirs: list[str], ours: list[str], name: str, per: str, remedy: str) -> list[int] | None:
+    """Where each of A's labels is among as many of `name`'s, or `None` to match by position."""
     if theirs == ours:
-        return data
-    remedy = "Reindex it to match A, or pass its values to match by position."
+        return None
     place = {label: i for i, label in enumerate(theirs)}
     if place.keys() != set(ours):
         if _only_count(theirs) or _only_count(ours):
-            return data
+            return None
         lone, has, lacks = next((label for label in ours if label not in place), None), "A", name
         if lone is None:
             lone, has, lacks = min(place.keys() - ours), name, "A"
@@ -42,4 +33,18 @@ def aligned(data: Any, labels: Sequence[Any] | None, name: str, per: str) -> Any
         raise InputError(
             f"{name} has the labels of A in another order, but they repeat or only count. {remedy}"
         )
-    return data.iloc[[place[label] for label in ours]]
+    return [place[label] for label in ours]
+
+
+def aligned(data: Any, labels: Sequence[Any] | None, name: str, per: str) -> Any:
+    """`data` in the order of `labels`, which are those of A's rows or columns, as `per` says.
+
+    A series or a frame is matched by its index. Data with no labels on either side, or of the
+    wrong length, come back as they are. `per` is "row" or "column".
+    """
+    index = row_labels(data)
+    if index is None or labels is None or len(index) != len(labels) or index.equals(labels):
+        return data
+    remedy = "Reindex it to match A, or pass its values to match by position."
+    places = order([*map(str, index)], [*map(str, labels)], name, per, remedy)
+    return data if places is None else data.iloc[places]

@@ -18,6 +18,10 @@ SAMPLE_ROWS = 60
 NUMBER = re.compile(r"[-+−]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][-+−]?[0-9]+)?")
 # A mark that is not followed by exactly three digits, or follows a lone 0, cannot group thousands.
 SURELY_DECIMAL = r"{0}(?![0-9]{{3}}(?![0-9eE]))|(?<![0-9])(0|[0-9]{{4,}})?{0}"
+MISSING = frozenset(("", "NA", "NaN", "nan"))
+# As R, pandas and JSON write them.
+LOGICAL = dict.fromkeys(("TRUE", "T", "True", "true"), 1.0)
+LOGICAL |= dict.fromkeys(("FALSE", "F", "False", "false"), 0.0)
 
 
 def is_number(cell: str) -> bool:
@@ -59,10 +63,14 @@ def _decimal_mark(body: str, delimiter: str) -> str | None:
 
 def _fault(cell: str, decimal: str | None) -> str | None:
     """Why a cell cannot be read, and what to do."""
-    if not cell.strip():
-        return "is empty. Fill it, or remove the row"
+    if cell.strip() in MISSING:
+        state = f"holds {cell!r}" if cell.strip() else "is empty"
+        return f"{state}. Fill it, or leave out a table's incomplete rows with --drop-incomplete"
     if not is_number(cell):
-        return f"holds {cell!r:.40}, which is not a plain number. Correct it, or remove the row"
+        return (
+            f"holds {cell!r:.40}, which is not a plain number. Correct it, or if a table's column "
+            "holds categories, use --factor"
+        )
     if decimal is None and re.search("[.,]", cell):
         return (
             f"holds {cell!r}, whose mark could start the decimals or group thousands. "
@@ -76,6 +84,10 @@ def _fault(cell: str, decimal: str | None) -> str | None:
     if not np.isfinite(float(cell.replace(",", ".").replace("−", "-"))):
         return f"holds {cell!r:.40}, which is beyond the range of float64. Rescale the column"
     return None
+
+
+def fault_at(row: str, name: str, cell: str, decimal: str | None) -> InputError:
+    return InputError(f"{row}, column {name!r}, {_fault(cell, decimal)}.")
 
 
 def numbers(
@@ -99,7 +111,7 @@ def numbers(
             pass
     for count, (number, cells) in enumerate(read(), 1):
         for name, cell in zip(names, cells, strict=True):
-            if fault := _fault(cell, decimal):
+            if _fault(cell, decimal):
                 among_data = f" (data row {count})" if count != number else ""
-                raise InputError(f"row {number}{among_data}, column {name!r}, {fault}.")
+                raise fault_at(f"row {number}{among_data}", name, cell, decimal)
     raise InputError("a cell has a line break or a control character in it. Remove that.")

@@ -17,7 +17,7 @@ def fold(name: str) -> str:
     return BETWEEN_WORDS.sub("", unicodedata.normalize("NFKC", name).casefold())
 
 
-def _as_in_r(name: str) -> str:
+def as_in_r(name: str) -> str:
     """What R's `read.csv` makes of a name, and so what glmnet calls its coefficient."""
     return re.sub(r"[^\w.]", ".", name if re.match(r"[^\W\d_]|\.(?!\d)", name) else f"X{name}")
 
@@ -25,6 +25,13 @@ def _as_in_r(name: str) -> str:
 def numbered(count: int, first: int = 1) -> tuple[str, ...]:
     """The names of columns that have none."""
     return tuple(map(str, range(first, first + count)))
+
+
+def positions(labels: Sequence[str]) -> list[int] | None:
+    """The numbers of names that only count, in any order: 0, 1, 2 in pandas, or V1, V2, V3 in R."""
+    counts = [re.sub("^[VXx]", "", label) for label in labels]
+    counting = any(set(counts) == set(numbered(len(labels), first)) for first in (0, 1))
+    return [int(count) for count in counts] if counting else None
 
 
 def listing(names: Sequence[str]) -> str:
@@ -37,11 +44,13 @@ def matches(wanted: Iterable[str], names: Sequence[str]) -> list[int | None]:
     exact = {name: j for j, name in enumerate(names)}
     in_r, folded = defaultdict(list), defaultdict(list)
     for j, name in enumerate(names):
-        in_r[_as_in_r(name)].append(j)
+        in_r[as_in_r(name)].append(j)
         folded[fold(name)].append(j)
     found: list[int | None] = []
     for name in wanted:
         places = [exact[name]] if name in exact else in_r[name] or folded[fold(name)]
+        # R names the coefficient of a logical column so.
+        places = places or in_r[name.removesuffix("TRUE")]
         if len(places) > 1:
             alike = listing([names[j] for j in places])
             raise InputError(f"{name!r} could be any of the columns {alike}. Spell it exactly.")

@@ -1,5 +1,7 @@
 """Bad input is refused by name, and good input is never touched."""
 
+from fractions import Fraction
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -79,3 +81,27 @@ def test_a_model_and_its_inputs_do_not_share_memory(wrap):
 def test_columns_of_y_booleans_and_integers_are_read_as_numbers():
     expected = ld.solve(ld.lasso([[1.0, 0.0], [1.0, 1.0]], y, 0.5)).value
     assert ld.solve(ld.lasso(np.array([[1, 0], [1, 1]], bool), [[1], [2]], 0.5)).value == expected
+
+
+@pytest.mark.parametrize(
+    "kind", [bool, "boolean", "Float64", "Float32", "Int64", "category", object]
+)
+def test_frames_of_mixed_types_are_read_without_fractions(kind, monkeypatch):
+    monkeypatch.delattr("lassodual.data.inputs._fraction")
+    frame = pd.DataFrame({"a": [0.1, 1e300], "b": pd.Series([1, 0]).astype(kind), "c": [3, 4]})
+    for matrix in (frame, frame.to_numpy()):
+        assert ld.lasso(matrix, y, 1).A.tolist() == [[0.1, 1, 3], [1e300, 0, 4]]
+    assert ld.lasso(A, frame.b, 1).y.tolist() == [1, 0]
+
+
+@pytest.mark.parametrize("kind", ["int64", "uint64", "Int64", object])
+def test_a_long_integer_beside_floats_stays_exact(kind):
+    frame = pd.DataFrame({"a": [0.5, 1], "b": pd.Series([2**53 + 1, 0], dtype=kind)})
+    for matrix in (frame, [[0.5, 2**53 + 1], [1, 0]]):
+        assert ld.lasso(matrix, y, 1).design.fractions()[0].tolist() == [0.5, 2**53 + 1]
+
+
+def test_fractions_that_would_not_fit_are_refused(monkeypatch):
+    monkeypatch.setattr("lassodual.memory.available", lambda: 2**26)
+    with pytest.raises(ld.InputError, match="in exact fractions"):
+        ld.lasso(np.full((2, 250_000), Fraction(1, 3)), y, 1)

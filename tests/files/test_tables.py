@@ -10,6 +10,7 @@ import lassodual as ld
 CLEAN = "age,blood pressure,y\n1,0.25,-3\n4,5.5,6\n7,8,9.125\n"
 DATA = np.array([[1, 0.25, -3], [4, 5.5, 6], [7, 8, 9.125]])
 EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
+SERIES = pd.Series([1.5, 0, -2])
 ROW_NAMES = '"age","blood.pressure","y"\n"1",1,0.25,-3\n"2",4,5.5,6\n"5",7,8,9.125\n'
 
 
@@ -154,6 +155,33 @@ def test_damaged_matrix_market(read, entry):
         read(f"%%MatrixMarket matrix coordinate real general\n2 2 1\n{entry}\n", "1", "t.mtx")
 
 
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("array real symmetric\n3 3\n1\n2\n3\n4", "truncated.*6 entries, and 4"),
+        ("array real skew-symmetric\n3 3\n1\n2", "truncated.*3 entries, and 2"),
+        ("array real symmetric\n2 2\n1\n2\n2\n4", "too long"),
+        ("array real symmetric\n3 2\n1\n2\n2\n4\n5", "square"),
+        ("coordinate real general\n2 2 2\n1 1 1", "truncated"),
+        ("coordinate real general\n2 2 2\n1 2 1\n1 2 1", "row 1, column 2 is given twice"),
+        ("coordinate real symmetric\n2 2 2\n1 2 5\n2 1 5", "one triangle"),
+        ("coordinate pattern symmetric\n2 2 2\n1 2\n2 1", "one triangle"),
+        ("coordinate real skew-symmetric\n2 2 1\n1 1 5", "diagonal"),
+    ],
+)
+def test_matrix_market_that_would_change_the_numbers(read, text, message):
+    with pytest.raises(ld.InputError, match=message):
+        read(f"%%MatrixMarket matrix {text}\n", "1", "t.mtx")
+
+
+@pytest.mark.parametrize("wrap", [np.array, sparse.coo_array])
+@pytest.mark.parametrize("matrix", [DATA + DATA.T, DATA - DATA.T])
+def test_whole_symmetric_matrix_market(wrap, matrix, tmp_path):
+    io.mmwrite(tmp_path / "t.mtx", wrap(matrix))
+    assert "symmetric" in (tmp_path / "t.mtx").read_text()
+    assert np.array_equal(ld.files.read_table(tmp_path / "t.mtx", "3").y, matrix[:, 2])
+
+
 class Trap:
     def __reduce__(self):
         return pytest.fail, ("a pickle was loaded",)
@@ -191,6 +219,14 @@ def coefficients(tmp_path):
         (",z,age,blood pressure\ns0,-2,1.5,0", None),
         ("     [,1]\n[1,]  1.5\n[2,]  0.0\n[3,] -2.0", None),
         ("[1] 1.5 0.0\n[3] -2.0\n", None),
+        (str(SERIES), None),
+        (str(SERIES.sort_values()), None),
+        (str(SERIES.rename_axis("term")), None),
+        (SERIES.to_string(), None),
+        (SERIES.to_frame().to_string(), None),
+        (SERIES.to_frame("coef").to_string(), None),
+        (SERIES.to_csv(header=False), None),
+        ('"1" 1.5\n"2" 0\n"3" -2\n', None),
         (",0\n0,1.5\n1,0\n2,-2\n", None),
         ('"","x"\n"1",1.5\n"2",0\n"3",-2\n', None),
         (",0\nz,-2\nage,1.5\nblood pressure,0\n", None),
@@ -217,6 +253,9 @@ def test_coefficients_as_tools_print_them(coefficients, text, intercept):
     [
         ("1\n2\n", "expected 3 values"),
         ("1\n2\n3\n4\n", "intercept"),
+        (str(pd.Series(np.ones(99))), "left out"),
+        (str(np.ones(9999)), "left out"),
+        (str(SERIES.set_axis([4, 7, 9])), "'4' is not a column"),
         ("NA\n1\n2\n3\n", "row 1.*'NA'"),
         ("age,1\nz,2\n", "no value for 'blood pressure'"),
         ("age,1\nAge,1\nz,2\n", "two values"),
@@ -244,3 +283,40 @@ def test_a_title_may_be_as_wide_as_the_table(tmp_path, title):
 def test_coefficients_as_pandas_prints_them(tmp_path):
     (tmp_path / "c.txt").write_text("b    1.5\na   -2.0\nName: coef, dtype: float64\n")
     assert ld.files.read_coefficients(tmp_path / "c.txt", ["a", "b"]).x.tolist() == [-2, 1.5]
+
+
+MATRIX = pd.DataFrame([[3, 4.5], [7, 8], [1, 2]], ["x 2", "(Intercept)", "a"], ["u", "v"])
+
+
+@pytest.mark.parametrize(
+    ("text", "intercepts"),
+    [
+        (MATRIX.to_csv(), [7, 8]),
+        (MATRIX.to_csv(sep=";", decimal=","), [7, 8]),
+        (MATRIX.to_string(), [7, 8]),
+        (MATRIX.set_axis([0, 1], axis=1).to_string(), [7, 8]),
+        ('{"x": [[1, 2], [3, 4.5]], "intercept": [7, 8]}', [7, 8]),
+        ("1.0,2\n3,4.5\n", None),
+        (",0,1\n0,1,2\n1,3,4.5\n", None),
+    ],
+)
+def test_a_matrix_of_coefficients(text, intercepts, tmp_path):
+    (tmp_path / "c").write_text(text)
+    found = ld.files.read_coefficient_table(tmp_path / "c", ["a", "x 2"])
+    assert found.X.tolist() == [[1, 2], [3, 4.5]]
+    assert np.array_equal(found.intercepts, intercepts)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (MATRIX.to_csv().replace(",8.0", ""), "row 3 has another count"),
+        (MATRIX.to_csv().replace("8.0", "#DIV/0!"), "row 3.*DIV"),
+        ("a 1\nb 2\n", "'b' is not a column"),
+        ("1,2\n3,4\n5,6\n", "Transpose|intercept"),
+    ],
+)
+def test_refused_matrices_of_coefficients(text, message, tmp_path):
+    (tmp_path / "c").write_text(text)
+    with pytest.raises(ld.InputError, match=message):
+        ld.files.read_coefficient_table(tmp_path / "c", ["a", "x 2"])
