@@ -199,7 +199,9 @@ AWKWARD = {"A": r"\input{a}", "x": "{x}_$%", "alpha": "<b>&#^~", "p": "prix é",
 def test_symbol_names_stay_text():
     found = ld.derive(MODELS["lasso"], symbols=AWKWARD)
     assert all(name in str(found) for name in AWKWARD.values())
-    assert not re.search(r"\\input|<b>|[^\\][%&#]", found.latex() + found.markdown().lstrip("#"))
+    # An ampersand after a space is the alignment's own.
+    markup = r"\\input|<b>|[^\\][%#]|[^\\ ]&"
+    assert not re.search(markup, found.latex() + found.markdown().lstrip("#"))
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")

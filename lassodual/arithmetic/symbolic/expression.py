@@ -1,18 +1,22 @@
 """An expression is a linear combination of symbols and of primitives applied to expressions."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from lassodual.arithmetic.floats import Floats
-from lassodual.arithmetic.primitives import Value
+from lassodual.arithmetic.primitives import Condition, Value
+from lassodual.arithmetic.symbolic.numbers import Numbers
 from lassodual.arithmetic.symbolic.text import Text
 
 TO_NUMBER = {"sum", "max", "inner", "sum_squares", "norm", "singular_norm", "support"}
 TO_NUMBER |= {"quadratic", "inverse_quadratic"}
+Shape = tuple[int, ...]
+# A function's formula holds for vectors of any length.
+VECTOR: Shape = (-1,)
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,8 +24,9 @@ class Symbol:
     """A variable, or with `data` a constant, a set of indices, a partition or a form."""
 
     name: Text
-    vector: bool = True
+    shape: Shape = VECTOR
     data: Any = None
+    symmetric: bool = False
 
 
 @dataclass(frozen=True)
@@ -30,26 +35,44 @@ class Call:
 
     primitive: str
     args: tuple[Any, ...]
+    shape: Shape
 
-    @property
-    def vector(self) -> bool:
-        operands = (arg.vector for arg in self.args if isinstance(arg, Expression))
-        return self.primitive not in TO_NUMBER and any(operands)
+    @cached_property
+    def inside(self) -> dict["Atom", None]:
+        """Every symbol and call in the arguments, at any depth, in the order of reading."""
+        return {atom: None for arg in self.args for atom in atoms(arg)}
 
 
 # `None` stands for the number 1.
 Atom = Symbol | Call | None
+# A value for each variable.
+Point = dict[Atom, Any]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Expression:
     """`Σ coefficient·atom`. Like terms merge, so signs and factors never pile up."""
 
     terms: tuple[tuple[Atom, Fraction], ...] = ()
 
+    @cached_property
+    def _unordered(self) -> frozenset[tuple[Atom, Fraction]]:
+        return frozenset(self.terms)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Expression) and self._unordered == other._unordered
+
+    def __hash__(self) -> int:
+        return hash(self._unordered)
+
+    @cached_property
+    def shape(self) -> Shape:
+        return max((atom.shape for atom, _ in self.terms if atom is not None), key=len, default=())
+
     @property
     def vector(self) -> bool:
-        return any(atom is not None and atom.vector for atom, _ in self.terms)
+        """Whether it has entries, as a vector or a matrix does."""
+        return bool(self.shape)
 
     @property
     def number(self) -> Fraction | None:
@@ -74,14 +97,17 @@ class Expression:
         common = (sizes.pop() if len(sizes) == 1 else Fraction(1)) * (-1 if self.negative else 1)
         return common, self / common
 
+    def call(self, *primitives: str) -> Call | None:
+        """The call, if this is one call of one of these and nothing else."""
+        atom = self.atom
+        return atom if isinstance(atom, Call) and atom.primitive in primitives else None
+
     def __add__(self, other: Any) -> "Expression":
-        merged = dict(self.terms)
-        for atom, share in expression(other).terms:
-            merged[atom] = merged.get(atom, 0) + share
-        return Expression(tuple(term for term in merged.items() if term[1]))
+        return total([self, expression(other)])
 
     def __mul__(self, factor: Any) -> "Expression":
-        factor = Fraction(factor)
+        if (factor := Fraction(factor)) == 1:
+            return self
         return Expression(tuple((atom, share * factor) for atom, share in self.terms if factor))
 
     def __truediv__(self, divisor: Any) -> "Expression":
@@ -111,31 +137,80 @@ def expression(part: Any) -> Expression:
     return Expression(((None, Fraction(part)),) if part else ())
 
 
-def call(primitive: str, *args: Any) -> Expression:
-    return expression(Call(primitive, args))
+def total(parts: Iterable[Expression]) -> Expression:
+    merged: dict[Atom, Fraction] = {}
+    for part in parts:
+        for atom, share in part.terms:
+            merged[atom] = merged[atom] + share if atom in merged else share
+    return Expression(tuple(term for term in merged.items() if term[1]))
 
 
-def atoms(part: Any) -> Iterator[Atom]:
-    """Every symbol and call inside an expression or an atom, at any depth."""
-    if isinstance(part, Symbol | Call):
-        yield part
-    inner = [atom for atom, _ in part.terms] if isinstance(part, Expression) else []
-    for each in part.args if isinstance(part, Call) else inner:
-        yield from atoms(each)
+def call(primitive: str, *args: Any, shape: Shape | None = None) -> Expression:
+    """Without a `shape`, the primitive gives a number or else works entry by entry."""
+    if shape is None:
+        shapes = (arg.shape for arg in args if isinstance(arg, Expression))
+        shape = () if primitive in TO_NUMBER else max(shapes, key=len, default=())
+    return expression(Call(primitive, args, shape))
+
+
+def uniform(part: Expression) -> Expression | None:
+    """The number that every entry equals, if the terms are all multiples of a vector of ones."""
+    found = []
+    for atom, share in part.terms:
+        if (whole := expression(atom or 1)).call("ones"):
+            found.append(expression(share))
+        elif (scaled := whole.call("scaled")) and scaled.args[0].call("ones"):
+            _, first, *rest = scaled.args
+            alone = first if rest == [1] else call("scaled", expression(1), first, *rest)
+            found.append(alone * share)
+        else:
+            return None
+    return total(found)
+
+
+def atoms(part: Any) -> list[Atom]:
+    """Every symbol and call inside an expression, an atom, a condition or a list of them."""
+    match part:
+        case Symbol():
+            return [part]
+        case Call():
+            return [part, *part.inside]
+        case Expression():
+            return [each for atom, _ in part.terms for each in atoms(atom)]
+        case Condition():
+            return atoms(part.left) + atoms(part.right)
+        case list():
+            return [atom for each in part for atom in atoms(each)]
+    return []
+
+
+def variables(part: Any) -> list[Symbol]:
+    found = (atom for atom in atoms(part) if isinstance(atom, Symbol) and atom.data is None)
+    return list(dict.fromkeys(found))
 
 
 def varies(part: Any) -> bool:
     return any(isinstance(atom, Symbol) and atom.data is None for atom in atoms(part))
 
 
+def equal(left: Any, right: Any) -> Condition:
+    return Condition(expression(left), "==", expression(right))
+
+
+def at_most(left: Any, right: Any) -> Condition:
+    return Condition(expression(left), "<=", expression(right))
+
+
 def evaluate(formula: Expression, point: Mapping[Atom, Value]) -> Value:
     """The value in floats of the formula as it is printed, with its variables at `point`."""
+    if formula.atom is not None:
+        return _value(formula.atom, point)
     return sum(float(share) * _value(atom, point) for atom, share in formula.terms)
 
 
 def _value(atom: Atom, point: Mapping[Atom, Value]) -> Value:
     if isinstance(atom, Call):
-        return getattr(Floats(), atom.primitive)(*(_argument(arg, point) for arg in atom.args))
+        return getattr(Numbers(), atom.primitive)(*(_argument(arg, point) for arg in atom.args))
     if atom is None:
         return np.float64(1.0)
     return point[atom] if atom.data is None else atom.data.value

@@ -7,7 +7,14 @@ from typing import Any
 import numpy as np
 
 from lassodual.arithmetic.structures import Form, Partition
-from lassodual.arithmetic.symbolic.expression import Call, Expression, Symbol, call, expression
+from lassodual.arithmetic.symbolic.expression import (
+    VECTOR,
+    Call,
+    Expression,
+    Symbol,
+    call,
+    expression,
+)
 from lassodual.arithmetic.symbolic.text import Text, name, subscript, variant
 from lassodual.data.inputs import Constant, Indices
 
@@ -46,12 +53,12 @@ class Symbols:
         return variant(base, self._taken[base])
 
     def variable(self, role: str, vector: bool = True) -> Expression:
-        return expression(Symbol(self.letter(role), vector))
+        return expression(Symbol(self.letter(role), VECTOR if vector else ()))
 
     def _symbol(self, key: Any, data: Any, role: str | None, vector: bool = True) -> Symbol:
         if key not in self._known:
             letter = self.letter(LETTERS.get(role, role or ""))
-            self._known[key] = Symbol(letter, vector, data)
+            self._known[key] = Symbol(letter, VECTOR if vector else (), data)
             self.constants.append(self._known[key])
         return self._known[key]
 
@@ -98,7 +105,7 @@ class Symbols:
         return sum(
             (
                 share * call("take", expression(atom), self._known[key])
-                if atom is not None and atom.vector
+                if atom is not None and atom.shape
                 else Expression(((atom, share),))
                 for atom, share in v.terms
             ),

@@ -1,9 +1,11 @@
 """Mathematics in two scripts at once: Unicode for a terminal, and LaTeX."""
 
+import math
 import re
 import string
 import unicodedata
 from fractions import Fraction
+from functools import cache
 from typing import NamedTuple
 
 from lassodual.errors import InputError
@@ -17,11 +19,12 @@ GREEK = dict(
         strict=True,
     )
 )
-SUBSCRIPTS = str.maketrans("0123456789ijk", "₀₁₂₃₄₅₆₇₈₉ᵢⱼₖ")
+SUBSCRIPTS = str.maketrans("0123456789ijkt+-=", "₀₁₂₃₄₅₆₇₈₉ᵢⱼₖₜ₊₋₌")
 SUPERSCRIPTS = str.maketrans("0123456789()", "⁰¹²³⁴⁵⁶⁷⁸⁹⁽⁾")
 FRACTIONS = {Fraction(1, 2): "½", Fraction(1, 3): "⅓", Fraction(1, 4): "¼", Fraction(3, 4): "¾"}
 # A number that has no short decimal is shown as a fraction if its denominator is at most this.
-LARGEST_DENOMINATOR = 99
+# A coefficient of a formula is exact, so it may have a larger one.
+LARGEST_DENOMINATOR, LARGEST_EXACT = 99, 10**6
 DIGITS = 6
 
 # fmt: off
@@ -31,12 +34,17 @@ MACROS = {
     "∞": r"\infty ", "∘": r"\circ ", "·": r"\cdot ", "×": r"\times ", "Σ": r"\sum ", "…": r"\dots ",
     "⇔": r"\iff ", "ᵀ": r"^\top ", "²": "^2", "⁻¹": "^{-1}", "₁": "_1", "₂": "_2", "ⱼ": "_j",
     "ₖ": "_k", "₊": "_+", "′": "'", "*": r"^\ast ", "{": r"\{", "}": r"\}", "  ": r"\quad ",
+    "⪰": r"\succeq ", "⪯": r"\preceq ", "≻": r"\succ ", "≺": r"\prec ", "⁺": "^+",
+    "λmax": r"\lambda_{\max}", "⇒": r"\implies ",
     "_tr": r"_{\mathrm{tr}}", "_op": r"_{\mathrm{op}}",
-    **{word: rf"\{word} " for word in ("min", "max", "exp", "log")},
-    **{word: rf"\operatorname{{{word}}}" for word in ("sign", "huber", "mat")},
+    **{word: rf"\{word} " for word in ("min", "max", "exp", "log", "det", "sup")},
+    **{word: rf"\operatorname{{{word}}}" for word in ("sign", "huber", "mat", "tr", "diag")},
 }
 # fmt: on
-_TOKEN = re.compile("|".join(['"[^"]*"', *map(re.escape, MACROS)]))
+_TOKEN = re.compile("|".join(['"[^"]*"', *map(re.escape, MACROS), "."]))
+OPENING, CLOSING, BARS = set("([{⟨"), set(")]}⟩"), {"|": "|", "‖": "‖", "‖∞": "‖"}
+# Brackets round these are set larger. Unlike \left and \right, a line may break between them.
+SIZES = {r"\begin": r"\Bigg", r"\frac": r"\bigg", r"\sum": r"\Big", r"\sqrt": r"\big"}
 _ESCAPES = {
     **{character: "\\" + character for character in "#$%&_{} "},
     **{character: f"{{{character}}}" for character in "<>[]"},
@@ -57,13 +65,36 @@ def fill(template: str, **parts: Text) -> Text:
 
     Only the template is translated, so nothing in a part is ever read as markup.
     """
-    plain = latex = ""
+    plain, latex, opened = "", [], [("", 0)]
+    for token, field in _tokens(template):
+        if field:
+            plain += parts[field].plain
+            latex.append(parts[field].latex)
+            continue
+        plain += token.strip('"')
+        latex.append(rf"\text{{{token[1:-1]}}}" if token[0] == '"' else MACROS.get(token, token))
+        if (token in CLOSING and opened[1:]) or BARS.get(token) == opened[-1][0]:
+            start = opened.pop()[1]
+            inside = "".join(latex[start:])
+            if size := next((size for tall, size in SIZES.items() if tall in inside), None):
+                latex[start], latex[-1] = f"{size}l{latex[start]}", f"{size}r{latex[-1]}"
+        elif token in OPENING or token in BARS:
+            opened.append((token, len(latex) - 1))
+    return Text(plain, "".join(latex))
+
+
+def fields(template: str) -> set[str]:
+    return {field for _, field in _tokens(template) if field}
+
+
+@cache
+def _tokens(template: str) -> list[tuple[str, str]]:
+    """Each a piece of the template's own text, or else the name of a field."""
+    found = []
     for literal, field, _, _ in string.Formatter().parse(template):
-        part = parts[field] if field else Text("", "")
-        plain += literal.replace('"', "") + part.plain
-        latex += _TOKEN.sub(lambda m: MACROS.get(m[0]) or rf"\text{{{m[0][1:-1]}}}", literal)
-        latex += part.latex
-    return Text(plain, latex)
+        found += [(token, "") for token in _TOKEN.findall(literal)]
+        found += [("", field)] if field else []
+    return found
 
 
 def join(separator: str, parts: list[Text]) -> Text:
@@ -75,17 +106,22 @@ def join(separator: str, parts: list[Text]) -> Text:
 
 
 def subscript(base: Text, index: str) -> Text:
-    """For digits, and for the letters i, j and k."""
+    """For digits, and for the letters i, j, k and t."""
+    if re.search(r"_\{[^{}]*\}$", base.latex):
+        base = fill("({a})", a=base)
     return Text(base.plain + index.translate(SUBSCRIPTS), f"{base.latex}_{{{index}}}")
 
 
 def number(value: Fraction | float) -> Text:
     """A short decimal or a small fraction where one fits, and six digits otherwise."""
+    if value == math.inf:
+        return fill("∞")
     digits = f"{float(value):.{DIGITS}g}"
-    near = Fraction(value).limit_denominator(LARGEST_DENOMINATOR)
+    largest = LARGEST_EXACT if isinstance(value, Fraction) else LARGEST_DENOMINATOR
+    near = Fraction(value).limit_denominator(largest)
     if float(near) == float(value) and (near in FRACTIONS or float(digits) != float(value)):
         top, bottom = near.as_integer_ratio()
-        if bottom > 1 and 0 < top <= LARGEST_DENOMINATOR:
+        if bottom > 1 and 0 < top <= largest:
             return Text(FRACTIONS.get(near, f"{top}/{bottom}"), rf"\tfrac{{{top}}}{{{bottom}}}")
     latex = re.sub(r"e\+?(-?)0*(\d+)", r"{\\cdot}10^{\1\2}", digits).removeprefix(r"1{\cdot}")
     return Text(digits.replace("-", "−"), latex)
@@ -112,6 +148,16 @@ def _escape(character: str, given: str) -> str:
         f"The symbol {given!r} holds {character!r}, which LaTeX cannot set. "
         "Use Latin or Greek letters, digits and punctuation."
     )
+
+
+def raised(base: Text, power: Text) -> Text:
+    plain = power.plain.translate(SUPERSCRIPTS) if power.plain.isdigit() else f"^({power.plain})"
+    return Text(base.plain + plain, f"{base.latex}^{{{power.latex}}}")
+
+
+def word(given: str) -> Text:
+    """The name of an operation, in upright letters."""
+    return Text(given, rf"\operatorname{{{''.join(_escape(each, given) for each in given)}}}")
 
 
 def variant(base: Text, count: int) -> Text:

@@ -4,11 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from lassodual.arithmetic.symbolic.printing import describe
+from lassodual.arithmetic.symbolic.legend import describe
 from lassodual.errors import InputError
 from lassodual.model import Model, require_model
-from lassodual.results import Verdict
-from lassodual.verbs.derive.document import Derivation
+from lassodual.verbs.derive.document import Derivation, derivation, listing
 from lassodual.verbs.derive.notation import notation
 from lassodual.verbs.derive.routes import ROUTES
 from lassodual.verbs.derive.setting import Setting
@@ -27,8 +26,5 @@ def derive(model: Model, route: str = "lagrangian", symbols: Any = None) -> Deri
     setting = Setting(require_model(model), solve(model), names, flipped=route == "minimax")
     with np.errstate(all="ignore"):
         steps = tuple(write_steps(setting))
-    failed = [step.check for step in steps if not step.check.passed]
-    # Only a check that does not rest on the solver's answer can show a formula wrong.
-    doubt = Verdict.REFUTED if any(check.decisive for check in failed) else Verdict.INCONCLUSIVE
-    legend = tuple(map(describe, [setting.A, *setting.ops.constants]))
-    return Derivation(route, doubt if failed else Verdict.CONSISTENT, steps, title, legend)
+    legend = listing("The data: ", [*map(describe, [setting.A, *setting.ops.constants])])
+    return derivation(route, title, legend, steps)

@@ -1,11 +1,15 @@
 """A derivation, and how it reads in a terminal, in Markdown and in LaTeX."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from lassodual.arithmetic.symbolic.printing import write
+from lassodual.arithmetic.symbolic.printing import prose, show, write
 from lassodual.arithmetic.symbolic.text import Text, join, number
 from lassodual.results import Result, Verdict
+from lassodual.verbs.derive.alignment import aligned
+from lassodual.verbs.derive.questions import Question
 
 PREAMBLE = r"""\documentclass{article}
 \usepackage{amsmath}
@@ -14,18 +18,13 @@ PREAMBLE = r"""\documentclass{article}
 """
 
 
-def prose(template: str, **parts: Any) -> Text:
-    """A sentence, with its mathematics between dollar signs."""
-    pieces = [Text(piece, piece.replace("′", "$'$")) for piece in template.split("$")]
-    for k in range(1, len(pieces), 2):
-        plain, latex = write(pieces[k].plain, **parts)
-        pieces[k] = Text(plain, f"${latex.strip()}$")
-    return join("", pieces)
-
-
 @dataclass(frozen=True, repr=False, eq=False)
 class Check(Result):
-    """What was tried in floats, with the largest error of a failed comparison, or else of any."""
+    """What was tried in floats, with the largest error of a failed comparison, or else of any.
+
+    The error is absolute for terms up to 1, and a share of larger ones. It is NaN if there was
+    no point to try.
+    """
 
     about: str
     passed: bool
@@ -35,8 +34,9 @@ class Check(Result):
     decisive: bool = field(repr=False)
 
     def report(self) -> Text:
-        finite = self.error < float("inf")
-        error = number(float(f"{self.error:.1g}")) if finite else write("∞")
+        if math.isnan(self.error):
+            return prose("Not checked, for want of a solution.")
+        error = number(float(f"{self.error:.1g}"))
         outcome = "Checked" if self.passed else "FAILED"
         return join("", [prose(f"{outcome}: "), self.sentence, prose(" (off by ${e}$).", e=error)])
 
@@ -50,74 +50,102 @@ class Step(Result):
     latex: str
     reason: str
     check: Check
+    heading: Text = field(repr=False)
     lines: tuple[Text, ...] = field(repr=False)
     sentence: Text = field(repr=False)
+    questions: tuple[Question, ...] = field(repr=False)
 
 
-def step(title: str, lines: list[Text], reason: Text, check: Check) -> Step:
-    formula = "\n".join(line.plain for line in lines)
-    latex = r"\begin{gathered} " + r" \\ ".join(line.latex for line in lines) + r" \end{gathered}"
-    return Step(title, formula, latex, reason.plain, check, tuple(lines), reason)
+def display(lines: Sequence[Text]) -> Text:
+    latex = rf"\begin{{aligned}} {aligned(lines)} \end{{aligned}}".replace("\n", " ")
+    return Text("\n".join(line.plain for line in lines), latex)
+
+
+def step(
+    title: str | Text, lines: list[Text], reason: Text, check: Check, *questions: Question
+) -> Step:
+    heading = prose(title) if isinstance(title, str) else title
+    shown = heading.plain, *display(lines), reason.plain
+    return Step(*shown, check, heading, tuple(lines), reason, questions)
+
+
+def program(sense: str, objective: Any, conditions: list[Text]) -> list[Text]:
+    """The lines of an optimisation problem."""
+    lines = [write(f'"{sense}"  {{objective}}', objective=objective)]
+    for k, each in enumerate(conditions):
+        under = Text(" " * len("subject to  ") + each.plain, rf"\quad {each.latex}")
+        lines.append(under if k else write('"subject to"  {each}', each=each))
+    return lines
+
+
+def extremum(sense: str, over: list[Any], of: Any) -> Text:
+    """`min` or `max` of a formula, with the variables under it."""
+    listed = join(",", [*map(show, over)])
+    under = Text(listed.plain if len(over) == 1 else f"({listed.plain})", f"{{{listed.latex}}}")
+    return write(sense + "_{under} {of}", under=under, of=of)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Derivation(Result):
-    """The verdict is `consistent` if every check passed: checks are evidence, not proof."""
+    """The verdict is `consistent` if every check passed: checks are evidence, not proof.
+
+    Each way of writing it leaves out the lines of checks with `checks=False`.
+    """
 
     route: str
     verdict: Verdict
     steps: tuple[Step, ...]
     title: str = field(repr=False)
-    legend: tuple[Text, ...] = field(repr=False)
+    legend: Text = field(repr=False)
 
-    def _data(self) -> Text:
-        entries = [prose("${entry}$", entry=entry) for entry in self.legend]
-        return join("", [prose("The data: "), join("; ", entries), prose(".")])
-
-    def text(self) -> str:
+    def text(self, checks: bool = True) -> str:
         """Unicode, for a terminal."""
-        blocks = [f"{self.title}\n{self._data().plain}"]
+        blocks = [f"{self.title}\n{self.legend.plain}"]
         for count, each in enumerate(self.steps, 1):
             lines = [f"{count}. {each.title}", *(f"       {line.plain}" for line in each.lines)]
-            mark = "✓" if each.check.passed else "✗"
-            blocks.append(
-                "\n".join([*lines, f"   {each.reason}", f"   {mark} {each.check.report().plain}"])
-            )
+            lines.append(f"   {each.reason}")
+            if checks:
+                lines.append(f"   {'✓' if each.check.passed else '✗'} {each.check.report().plain}")
+            blocks.append("\n".join(lines))
         return "\n\n".join(blocks)
 
-    def markdown(self) -> str:
-        blocks = [f"### {self.title}", self._data().latex]
+    def markdown(self, checks: bool = True) -> str:
+        blocks = [f"### {self.title}", self.legend.latex]
         for count, each in enumerate(self.steps, 1):
-            blocks += [
-                f"**{count}. {prose(each.title).latex}.** {each.sentence.latex}",
-                f"$$\n{each.latex}\n$$",
-            ]
-            blocks.append(f"> {each.check.report().latex}")
+            blocks.append(f"**{count}. {each.heading.latex}.** {each.sentence.latex}")
+            blocks.append(f"$$\n{each.latex}\n$$")
+            blocks += [f"> {each.check.report().latex}"] * checks
         return "\n\n".join(blocks) + "\n"
 
-    def latex(self, standalone: bool = True) -> str:
+    def latex(self, standalone: bool = True, checks: bool = True) -> str:
         """A whole document, or without `standalone` a section for one that loads amsmath."""
-        lines = [rf"\section*{{{self.title}}}", rf"{{\raggedright {self._data().latex}\par}}"]
-        lines.append(r"\begin{enumerate}\raggedright")
+        lines = [rf"\section*{{{self.title}}}", rf"{{\raggedright {self.legend.latex}\par}}"]
+        lines.append(r"\begin{enumerate}\raggedright\allowdisplaybreaks[1]")
         for each in self.steps:
-            lines += [
-                r"\begin{samepage}",
-                rf"\item \textbf{{{prose(each.title).latex}.}} {each.sentence.latex}",
-                r"\begin{center}",
-            ]
-            # Unlike a display, a formula in running text breaks where it is too long for the page.
-            lines.append(
-                " \\\\[4pt]\n".join(rf"$\displaystyle {line.latex}$" for line in each.lines)
-            )
-            lines += [
-                r"\end{center}",
-                rf"{{\small {each.check.report().latex}\par}}",
-                r"\end{samepage}\pagebreak[1]",
-            ]
+            lines.append(rf"\item \textbf{{{each.heading.latex}.}} {each.sentence.latex}")
+            lines += [r"\begin{align*}", aligned(each.lines), r"\end{align*}"]
+            lines += [rf"{{\small {each.check.report().latex}\par}}"] * checks
         body = "\n".join([*lines, r"\end{enumerate}", ""])
         return f"{PREAMBLE}{body}\\end{{document}}\n" if standalone else body
 
-    __repr__ = text
-    _repr_markdown_ = markdown
+    def __repr__(self) -> str:
+        return self.text()
+
+    def _repr_markdown_(self) -> str:
+        return self.markdown()
+
     # Notebooks prefer HTML to Markdown, and would show a result's table in place of the formulas.
     _repr_html_ = None  # type: ignore[assignment]
+
+
+def listing(opening: str, entries: list[Text]) -> Text:
+    """A sentence that lists formulas."""
+    listed = join("; ", [prose("${entry}$", entry=entry) for entry in entries])
+    return join("", [prose(opening), listed, prose(".")])
+
+
+def derivation(route: str, title: str, legend: Text, steps: Sequence[Step]) -> Derivation:
+    failed = [each.check for each in steps if not each.check.passed]
+    # Only a check that does not rest on the solver's answer can show a formula wrong.
+    doubt = Verdict.REFUTED if any(check.decisive for check in failed) else Verdict.INCONCLUSIVE
+    return Derivation(route, doubt if failed else Verdict.CONSISTENT, tuple(steps), title, legend)

@@ -3,13 +3,20 @@
 from dataclasses import replace
 from fractions import Fraction
 
-from lassodual.arithmetic.symbolic.expression import Expression, Symbol, call, evaluate, expression
+from lassodual.arithmetic.symbolic.expression import (
+    Expression,
+    Symbol,
+    at_most,
+    call,
+    equal,
+    evaluate,
+    expression,
+)
 from lassodual.arithmetic.symbolic.printing import show, write
 from lassodual.arithmetic.symbolic.text import Text
 from lassodual.data.inputs import Constant
 from lassodual.family import Lasso
 from lassodual.functions import L1, Scale, SquaredNorm
-from lassodual.verbs.derive.checks import at_most, equal
 from lassodual.verbs.derive.document import Step, step
 from lassodual.verbs.derive.setting import Setting
 from lassodual.verbs.derive.steps import loss_map, problem

@@ -2,10 +2,9 @@
 
 from lassodual import functions as F
 from lassodual.arithmetic.primitives import Condition
-from lassodual.arithmetic.symbolic.expression import Call, Expression, atoms, call, varies
+from lassodual.arithmetic.symbolic.expression import Call, Expression, atoms, call, equal, varies
 from lassodual.arithmetic.symbolic.gradient import gradient
 from lassodual.arithmetic.symbolic.symbols import Symbols
-from lassodual.verbs.derive.checks import equal
 
 
 def _gradient(ops: Symbols, h: F.Function, at: Expression, sign: int = 1) -> Expression | None:

@@ -6,19 +6,18 @@ from typing import Any
 import numpy as np
 
 from lassodual.arithmetic.primitives import Condition
-from lassodual.arithmetic.symbolic.expression import Expression, Symbol, evaluate, expression
-from lassodual.arithmetic.symbolic.printing import write
+from lassodual.arithmetic.symbolic.expression import Expression, Point, Symbol, evaluate, expression
+from lassodual.arithmetic.symbolic.printing import prose, write
 from lassodual.arithmetic.symbolic.symbols import Symbols, apply
 from lassodual.arithmetic.symbolic.text import Text, fill, number
 from lassodual.data.inputs import Array, Constant
 from lassodual.family import ONE
 from lassodual.functions.base import Function
 from lassodual.model import Model
-from lassodual.verbs.derive.checks import Checker, Point
-from lassodual.verbs.derive.document import prose
+from lassodual.verbs.derive.checks import Checker
 from lassodual.verbs.solve.solution import Solution
 
-# The tolerance and the blur of a `Checker`. The Lasso's solution is proved to 1e-8 and is good to
+# The tolerance and the noise of a `Checker`. The Lasso's solution is proved to 1e-8 and is good to
 # nearly every digit. Others come from a conic solver, whose error has an absolute part too.
 LASSO_ACCURACY, CONIC_ACCURACY, CONIC_FLOOR = (2e-8, 1e-12), (2e-6, 1e-6), 0.1
 # Trial points lie at these distances from the solution, in units of its largest entry.
@@ -60,7 +59,7 @@ class Setting:
         self.multiplier = ops.variable("Lambda" if flipped else "p")
         self.p = self.multiplier * self.sign
         self.b = ops.variable("b", vector=False) if model.intercept else Expression()
-        self.optimum = expression(Symbol(fill("{P}*", P=ops.letter("P")), vector=False))
+        self.optimum = expression(Symbol(fill("{P}*", P=ops.letter("P")), ()))
         self.letters = {letter: ops.letter(letter) for letter in "fgLC"}
         product, correlations = self.x, self.p
         if not _is_identity(model.A):

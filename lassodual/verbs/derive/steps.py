@@ -3,12 +3,12 @@
 import numpy as np
 
 from lassodual.arithmetic.primitives import Condition
-from lassodual.arithmetic.symbolic.expression import Expression
+from lassodual.arithmetic.symbolic.expression import Expression, Point, at_most, equal
 from lassodual.arithmetic.symbolic.gradient import gradient
 from lassodual.arithmetic.symbolic.printing import restricted, show, write
 from lassodual.arithmetic.symbolic.text import Text, join
-from lassodual.verbs.derive.checks import Point, at_most, equal
-from lassodual.verbs.derive.document import Step, step
+from lassodual.verbs.derive import asking
+from lassodual.verbs.derive.document import Step, extremum, program, step
 from lassodual.verbs.derive.optimality import inclusion, minimiser, tight
 from lassodual.verbs.derive.rules import why_conjugate
 from lassodual.verbs.derive.setting import Setting, Side
@@ -18,15 +18,7 @@ STRETCHES = (0.5, 2.0)
 
 
 def problem(sense: str, objective: Expression | Text, conditions: list[Condition]) -> list[Text]:
-    lines = [write(f'"{sense}"  {{objective}}', objective=objective)]
-    return lines + [write('"subject to"  {conditions}', conditions=conditions)] * bool(conditions)
-
-
-def _over(*variables: Expression) -> Text:
-    """The subscript of a minimum."""
-    names = [show(variable) for variable in variables if variable.terms]
-    listed = join(",", names)
-    return Text(listed.plain if len(names) == 1 else f"({listed.plain})", f"{{{listed.latex}}}")
+    return program(sense, objective, [show(conditions)] * bool(conditions))
 
 
 def _part(s: Setting, side: Side) -> Expression:
@@ -35,13 +27,14 @@ def _part(s: Setting, side: Side) -> Expression:
 
 
 def _least(s: Setting, side: Side) -> Text:
-    template = "min_{over} {{{part} : {domain}}}" if side.domain else "min_{over} {{{part}}}"
-    return write(template, over=_over(side.variable), part=_part(s, side), domain=side.domain)
+    template = "{{{part} : {domain}}}" if side.domain else "{{{part}}}"
+    return extremum(
+        "min", [side.variable], write(template, part=_part(s, side), domain=side.domain)
+    )
 
 
 def _minus_star(side: Side) -> Text:
-    template = '{value}  "if "{domain},  "else "−∞' if side.star_domain else "{value}"
-    return write(template, value=-side.star, domain=side.star_domain)
+    return restricted(-side.star, side.star_domain, "−∞")
 
 
 def _coupling(s: Setting) -> Expression:
@@ -92,10 +85,11 @@ def lagrangian(s: Setting) -> Step:
     regrouped = [write("({part})", part=part) for part in parts]
     free = _free_term(s)
     tail = write(" − {t}", t=-free) if free.negative else write(" + {t}", t=free)
+    left = s.write("{L}({args})", args=join(", ", [*map(show, variables)]))
     return step(
         "The Lagrangian",
         [
-            s.write("{L}({args}) = {whole}", args=join(", ", [*map(show, variables)]), whole=whole),
+            write("{left} = {whole}", left=left, whole=whole),
             join("", [write("= "), join(" + ", regrouped), *[tail] * s.model.intercept]),
         ],
         s.say("The multiplier ${m}$ prices the constraint, and the terms separate by variable."),
@@ -104,17 +98,22 @@ def lagrangian(s: Setting) -> Step:
             ([equal(whole, sum(parts, free))], [s.point | moved]),
             ([equal(whole, s.optimum)], [s.point]),
         ),
+        asking.lagrangian(s, left, whole),
     )
 
 
 def swap(s: Setting) -> Step:
     """The multiplier's best reply to a feasible point, and the point's best reply to it."""
     whole = s.f.value + s.g.value + _coupling(s)
-    over = {"a": _over(s.x, s.b, s.z), "c": _over(s.multiplier)}
+    own, L = [each for each in (s.x, s.b, s.z) if each.terms], s.letters["L"]
+    over = {
+        "a": extremum("min", own, extremum("max", [s.multiplier], L)),
+        "c": extremum("max", [s.multiplier], extremum("min", own, L)),
+    }
     priced = s.point | {s.multiplier.atom: s.near(s.point[s.multiplier.atom], 1.0)}
     return step(
         "Swap min and max",
-        [s.write("{P} = min_{a} max_{c} {L} = max_{c} min_{a} {L}", **over)],
+        [s.write("{P} = {a} = {c}", **over)],
         s.say("The inner maximum enforces the constraint, and Slater's condition allows the swap."),
         s.checker.check(
             s.say("the solution is a saddle point of ${L}$ against random moves"),
@@ -138,6 +137,7 @@ def inner_minimum(s: Setting, side: Side) -> Step:
             ([equal(part, -side.star), *side.star_domain, *attained], [s.point]),
             ([at_most(-side.star, part)], side.trials),
         ),
+        *asking.minimiser(s, side, part, best),
     )
 
 
@@ -169,6 +169,7 @@ def conjugate(s: Setting, side: Side) -> Step:
             ([at_most(product, side.value + value)], loose),
             decisive=True,
         ),
+        *asking.conjugate(s, side, value, domain),
     )
 
 
@@ -196,12 +197,13 @@ def stationarity(s: Setting, side: Side) -> Step:
 
 
 def intercept(s: Setting) -> Step:
-    template = 'min_{over} {{{term}}} = 0  "if "{balance},  "else "−∞'
+    least = extremum("min", [s.b], write("{{{term}}}", term=_free_term(s)))
     return step(
         "Minimise over the intercept",
-        [write(template, over=_over(s.b), term=_free_term(s), balance=s.balance)],
+        [write("{a} = {c}", a=least, c=restricted(Expression(), s.balance, "−∞"))],
         s.say("A linear function of a free variable is bounded below only if it is zero."),
         s.checker.check(s.say("the dual solution sums to zero"), (s.balance, [s.point])),
+        asking.intercept(s),
     )
 
 
@@ -235,6 +237,7 @@ def dual(s: Setting, completed: Expression | None) -> Step:
             s.say("the dual solution is feasible, with the value ${P} = {optimum}$"),
             ([*(equal(form, s.optimum) for form in forms), *s.feasible], [s.point]),
         ),
+        *asking.dual(s),
     )
 
 
@@ -271,4 +274,5 @@ def map_back(s: Setting) -> Step:
             **slopes,
         ),
         s.checker.check(s.say("this holds at the solution"), (conditions, [s.point])),
+        *asking.way_back(s, conditions),
     )

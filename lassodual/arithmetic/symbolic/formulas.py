@@ -1,0 +1,273 @@
+"""Print an expression, with as few brackets as leave it unambiguous."""
+
+import math
+from fractions import Fraction
+from functools import lru_cache, reduce
+from typing import Any
+
+from lassodual.arithmetic.symbolic.expression import (
+    Atom,
+    Call,
+    Expression,
+    Symbol,
+    atoms,
+    expression,
+    total,
+    uniform,
+)
+from lassodual.arithmetic.symbolic.folding import fold
+from lassodual.arithmetic.symbolic.templates import (
+    BINDING,
+    ENTRYWISE,
+    OPERATOR,
+    PRODUCT,
+    SUM,
+    TEMPLATES,
+    TIGHT,
+    beside,
+    norm,
+    quotient,
+)
+from lassodual.arithmetic.symbolic.text import Text, fill, join, number, raised, subscript, word
+
+ONE = expression(1)
+
+
+def formula(part: Expression, index: str = "", binding: int = SUM) -> Text:
+    """With an `index`, a vector is printed as that entry of it."""
+    if not part.terms:
+        return number(0)
+    if part.vector and (index or (len(part.shape) == 1 and uniform(part) is None)):
+        # Beside a vector, a number stands for that number in every entry.
+        alone = (Expression((term,)) for term in part.terms)
+        part = total(uniform(each) or each for each in alone)
+    texts = [_term(term, index) for term in part.terms]
+    signs = [share > 0 for _, share in part.terms]
+    pieces = [(signs[k], run.summed()) for k, run in fold(texts, signs)]
+    # Lead with a positive term, where there is one.
+    plus, first = pieces.pop(next((k for k, (plus, _) in enumerate(pieces) if plus), 0))
+    rest = [fill(" + {a}" if plus else " − {a}", a=text) for plus, text in pieces]
+    text = join("", [first if plus else fill("−{a}", a=first), *rest])
+    return fill("({a})", a=text) if _binding(part, index) < binding else text
+
+
+def _binding(part: Expression, index: str) -> int:
+    if not part.terms:
+        return TIGHT
+    (atom, share), *others = part.terms
+    if others or share < 0:
+        return SUM
+    if atom is None:
+        return TIGHT if share.denominator == 1 else OPERATOR
+    most = TIGHT if share == 1 else PRODUCT
+    if not isinstance(atom, Call) or (index and atom.shape and atom.primitive not in ENTRYWISE):
+        return most
+    if atom.primitive == "scaled" and min(atom.args[2::2]) < 0:
+        return OPERATOR
+    if atom.primitive == "dot" and _summed(*atom.args):
+        return OPERATOR
+    return min(BINDING.get(atom.primitive, TIGHT), most)
+
+
+def _term(term: tuple[Atom, Fraction], index: str) -> Text:
+    atom, size = term[0], abs(term[1])
+    if atom is None:
+        return number(size)
+    if isinstance(atom, Call) and atom.primitive == "divide":
+        top, bottom = atom.args
+        if size.numerator == 1 and size.denominator < 10:
+            size, bottom = Fraction(1), bottom * size.denominator
+        return _times(size, _quotient(top, bottom, index))
+    if isinstance(atom, Call) and atom.primitive == "scaled":
+        return _scaled(size, atom, index)
+    return _times(size, _atom(atom, index))
+
+
+def _times(size: Fraction, body: Text) -> Text:
+    factor = number(size)
+    if "/" in factor.plain:
+        factor = Text(f"({factor.plain})", factor.latex)
+    if "e" in factor.plain:
+        return fill("{a}·{b}", a=factor, b=body)
+    return body if size == 1 else beside(factor, body)
+
+
+def _quotient(top: Expression, bottom: Expression, index: str) -> Text:
+    bracketed = formula(top, index, PRODUCT), formula(bottom, index, TIGHT)
+    return quotient(*bracketed, formula(top, index), formula(bottom, index))
+
+
+def _scaled(size: Fraction, atom: Call, index: str) -> Text:
+    body, powers = atom.args[0], list(zip(atom.args[1::2], atom.args[2::2], strict=True))
+    top = [(factor, power) for factor, power in powers if power > 0] + [(body, 1)] * (body != ONE)
+    bottom = [(factor, -power) for factor, power in powers if power < 0]
+
+    def product(whole: int | Fraction, factors: list[Any], last: int) -> Text:
+        texts = []
+        for k, (factor, power) in enumerate(factors, 1):
+            text = formula(factor, index, last if k == len(factors) and power == 1 else TIGHT)
+            texts.append(text if power == 1 else raised(text, number(power)))
+        return _times(Fraction(whole), reduce(beside, texts)) if texts else number(whole)
+
+    if not bottom:
+        return product(size, top, PRODUCT)
+    above, below = (size, 1) if size.denominator > 99 else size.as_integer_ratio()
+    alone = [above == 1 and len(top) == 1, below == 1 and len(bottom) == 1]
+    under = product(below, bottom, SUM if alone[1] else PRODUCT)
+    return quotient(
+        product(above, top, PRODUCT),
+        product(1, bottom, TIGHT) if alone[1] else fill("({a})", a=under),
+        product(above, top, SUM if alone[0] else PRODUCT),
+        under,
+    )
+
+
+def running_index(part: Expression) -> str:
+    """`k` counts groups, and `i` the rows or columns that have a norm. Entries need none."""
+    calls = {atom.primitive for atom in atoms(part) if isinstance(atom, Call)}
+    return "k" if "group_norms" in calls else "i" if "axis_norms" in calls else ""
+
+
+def _untaken(part: Any, sets: set[Symbol | None]) -> Any:
+    """`part` with `v[I]` read as `v`. `sets` gathers each `I`, and `None` for a whole vector."""
+    if isinstance(part, Expression):
+        return total(expression(_untaken(atom, sets) or 1) * c for atom, c in part.terms)
+    if not isinstance(part, Symbol | Call) or not part.shape:
+        return part
+    if isinstance(part, Call) and part.primitive == "take":
+        sets.add(part.args[1])
+        return part.args[0]
+    if isinstance(part, Symbol) or part.primitive not in ENTRYWISE:
+        sets.add(None)
+        return part
+    return Call(part.primitive, tuple(_untaken(arg, sets) for arg in part.args), part.shape)
+
+
+def _over_entries(operator: Text, v: Expression) -> Text:
+    """A sum or a maximum. If it runs over one set of indices, that goes under the operator."""
+    sets: set[Symbol | None] = set()
+    whole, index = _untaken(v, sets), running_index(v) or "ijkt"[: len(v.shape)]
+    if len(sets) != 1 or (chosen := sets.pop()) is None:
+        return fill("{a} {b}", a=subscript(operator, index), b=formula(v, index, OPERATOR))
+    over = fill(index + "∈{chosen}", chosen=chosen.name)
+    operator = Text(f"{operator.plain}_({over.plain})", f"{operator.latex}_{{{over.latex}}}")
+    return fill("{a} {b}", a=operator, b=formula(whole, index, OPERATOR))
+
+
+def _part(arg: Any, index: str, binding: int = SUM) -> Text:
+    if isinstance(arg, Expression):
+        return formula(arg, index, binding)
+    return arg.name if hasattr(arg, "name") else number(arg)
+
+
+@lru_cache(maxsize=4096)
+def _atom(atom: Symbol | Call, index: str) -> Text:
+    index = index if atom.shape else ""
+    if isinstance(atom, Symbol):
+        return subscript(atom.name, index) if index else atom.name
+    match atom.primitive, atom.args:
+        case "group_norms", (v, groups):
+            return fill("‖{a}[{G}ₖ]‖₂", a=formula(v, "", TIGHT), G=groups.name)
+        case "axis_norms", (v, order, axis) if index:
+            line = fill("{a}[i, :]" if axis else "{a}[:, i]", a=formula(v, "", TIGHT))
+            return norm(line, order)
+    if index and atom.primitive not in ENTRYWISE:
+        whole = _atom(atom, "")
+        return subscript(whole if atom.primitive == "take" else fill("({a})", a=whole), index)
+    if atom.primitive in TEMPLATES:
+        template = TEMPLATES[atom.primitive]
+        loose = zip("abc", atom.args, strict=False)
+        parts = {field: _part(arg, index) for field, arg in loose if not isinstance(arg, tuple)}
+        held = {f.upper(): _part(a, index, TIGHT) for f, a in zip(parts, atom.args, strict=False)}
+        return fill(template, **parts, **held)
+    return _entrywise(atom, index) if atom.primitive in ENTRYWISE else _whole(atom)
+
+
+def _entrywise(atom: Call, index: str) -> Text:
+    match atom.primitive, atom.args:
+        case "multiply", (a, b) if a.vector and not index:
+            left, right = (
+                formula(v, "", TIGHT if v.call("matmul", "outer", "scaled") else loosest)
+                for v, loosest in ((a, PRODUCT), (b, OPERATOR))
+            )
+            return fill("{a}∘{b}", a=left, b=right)
+        case "multiply", (a, b):
+            return beside(formula(a, index, PRODUCT), formula(b, index, OPERATOR))
+        case "xlogx" | "xlog_ratio", (v, *below):
+            inside = _quotient(v, below[0], index) if below else formula(v, index)
+            template = "{a}∘log({b})" if v.vector and not index else "{a} log({b})"
+            return fill(template, a=formula(v, index, PRODUCT), b=inside)
+        case "power", (v, exponent) if exponent == 0.5:
+            inside = formula(v, index).latex
+            return Text(f"√{formula(v, index, TIGHT).plain}", rf"\sqrt{{{inside}}}")
+    v, exponent = atom.args
+    return raised(formula(v, index, TIGHT), number(exponent))
+
+
+def _summed(a: Expression, b: Expression) -> bool:
+    """Whether an inner product reads better as a sum over entries."""
+    calls = (atom for atom, _ in b.terms if isinstance(atom, Call))
+    curved = any(atom.primitive in ENTRYWISE - {"scaled", "multiply"} for atom in calls)
+    short = a.call("ones") and b.call("abs", "square")
+    return not short and (curved or bool(running_index(b)))
+
+
+def _dot(a: Expression, b: Expression) -> Text:
+    if a.call("ones") and (inner := b.call("abs", "square")):
+        v = inner.args[0]
+        return _whole(Call("norm", (v, 1), ()) if b.call("abs") else Call("sum_squares", (v,), ()))
+    if _summed(a, b):
+        weighed = b if a.call("ones") else expression(Call("multiply", (a, b), b.shape))
+        return _over_entries(fill("Σ"), weighed)
+    if a.call("identity"):
+        return fill("tr({a})", a=formula(b))
+    if len(a.shape) > 1:
+        if a.call("ones"):
+            return _over_entries(fill("Σ"), b)
+        if flipped := b.call("transpose"):
+            b = flipped.args[0]
+        elif not any(isinstance(v.atom, Symbol) and v.atom.symmetric for v in (a, b)):
+            return fill("⟨{a}, {b}⟩", a=formula(a), b=formula(b))
+        return fill("tr({a})", a=beside(formula(a, "", TIGHT), formula(b, "", TIGHT)))
+    if _binding(a, "") < TIGHT and isinstance(b.atom, Symbol):
+        a, b = b, a
+    right = formula(b, "", PRODUCT if b.call("matmul") else TIGHT)
+    return fill("{a}ᵀ{b}", a=formula(a, "", TIGHT), b=right)
+
+
+def _whole(atom: Call) -> Text:
+    """A primitive that does not work entry by entry."""
+    match atom.primitive, atom.args:
+        case "sum" | "max", (v,):
+            return _over_entries(fill("Σ" if atom.primitive == "sum" else "max"), v)
+        case "dot", (a, b):
+            return _dot(a, b)
+        case "matmul" | "matvec", factors:
+            return reduce(beside, (_part(each, "", TIGHT) for each in factors))
+        case "ones", (shape,):
+            one = Text("1", r"\mathbf{1}")
+            return fill("{a}{a}ᵀ", a=one) if len(shape) == 2 else one
+        case "identity", _:
+            return fill("I")
+        case "unit", (_, position, letter):
+            return subscript(letter, str(position))
+        case "entries", (v, key):
+            return key.of(formula(v, "", TIGHT))
+        case "blocks", (layout, *parts):
+            return layout.of([*map(formula, parts)])
+        case "sum_squares", (v,):
+            return fill("{a}²", a=norm(formula(v), "F" if v.shape[1:] else None))
+        case "norm", (v, order):
+            return norm(formula(v), "F" if v.shape[1:] and order == 2 else order)
+        case "singular_norm" | "spectral_norm", (v, *_, order):
+            matrix = fill("mat({a})" if len(v.shape) == 1 else "{a}", a=formula(v))
+            return fill("‖{a}‖_op" if order == math.inf else "‖{a}‖_tr", a=matrix)
+        case "axis_norms", (v, order, axis):
+            label = word("rownorms" if axis else "columnnorms")
+            return fill("{f}({a}, {p})", f=label, a=formula(v), p=number(order))
+        case "named", (operation, *args):
+            label = operation.name
+        case _:
+            label, args = word(atom.primitive), list(atom.args)
+    shown = [_part(arg, "") for arg in args if not isinstance(arg, tuple)]
+    return fill("{f}({a})", f=label, a=join(", ", shown))

@@ -1,0 +1,80 @@
+"""The questions that the steps of a model's derivation put to a student."""
+
+from collections.abc import Iterator
+
+from lassodual.arithmetic.primitives import Condition
+from lassodual.arithmetic.symbolic.expression import Expression, evaluate, variables
+from lassodual.arithmetic.symbolic.text import Text
+from lassodual.verbs.derive.questions import Asker, Question
+from lassodual.verbs.derive.rules import why_conjugate
+from lassodual.verbs.derive.setting import Setting, Side
+
+
+def _asker(s: Setting) -> Asker:
+    return Asker([s.A, *s.ops.constants], s.point)
+
+
+def lagrangian(s: Setting, left: Text, whole: Expression) -> Question:
+    priced = (s.z - s.fit) * s.sign
+    words = (
+        s.say("Write the Lagrangian, in which ${m}$ multiplies ${priced}$.", priced=priced),
+        s.say("Add to the objective the inner product of the multiplier with what must be zero."),
+    )
+    return _asker(s).value("lagrangian", words, left, whole, whole, s.f.domain + s.g.domain)
+
+
+def minimiser(
+    s: Setting, side: Side, part: Expression, best: Expression | None
+) -> Iterator[Question]:
+    if best is not None:
+        words = (
+            s.say("Which ${t}$ minimises ${part}$?", side, part=part),
+            s.say("Find the ${t}$ at which $0$ is a subgradient, entry by entry if need be.", side),
+        )
+        yield _asker(s).value("minimiser", words, side.variable, best, s.p, side.star_domain)
+
+
+def conjugate(
+    s: Setting, side: Side, value: Expression, domain: list[Condition]
+) -> Iterator[Question]:
+    centre = s.point | {s.v.atom: evaluate(side.slope, s.point)}
+    # The conjugate is that of the function alone, so the matrix has no part in it.
+    asker, hint = Asker(list(s.ops.constants), centre), s.say(why_conjugate(side.function))
+    what = "the supremum of $⟨{v}, {t}⟩ − {h}({t})$, with ${h}({t}) = {value}$"
+    what += " on ${domain}$" * bool(side.domain)
+    parts = {"value": side.value, "domain": side.domain}
+    if domain:
+        prompt = s.say(f"For which ${{v}}$ is {what}, finite?", side, **parts)
+        yield asker.conditions("constraint", (prompt, hint), domain, s.v)
+    if value.terms:
+        prompt = s.say(f"What is {what}{', where it is finite' * bool(domain)}?", side, **parts)
+        yield asker.value(
+            "conjugate", (prompt, hint), s.write("{h}*({v})", side), value, s.v, domain
+        )
+
+
+def intercept(s: Setting) -> Question:
+    words = (
+        s.say("For which ${m}$ is the Lagrangian bounded below in ${b}$?"),
+        s.say("Gather the terms in ${b}$. They are linear in it, and it is free."),
+    )
+    return _asker(s).conditions("constraint", words, s.balance, s.p)
+
+
+def dual(s: Setting) -> Iterator[Question]:
+    slopes = {"a": s.f.slope, "c": s.g.slope}
+    hint = s.say("Put ${a}$ into ${f}*$ and ${c}$ into ${g}*$.", **slopes)
+    words = s.say("What does the dual maximise?"), hint
+    left = s.write("−{f}*({a}) − {g}*({c})", **slopes)
+    yield _asker(s).value("dual", words, left, s.dual, s.p, s.feasible)
+    if s.feasible:
+        words = s.say("Under which constraints on ${m}$?"), hint
+        yield _asker(s).conditions("constraint", words, s.feasible, s.p)
+
+
+def way_back(s: Setting, conditions: list[Condition]) -> Iterator[Question]:
+    hint = s.say("At the optimum, ${x}$ and ${z} = {fit}$ attain the inner minima.")
+    given = s.feasible + s.loss_domain + s.g.domain
+    for condition in conditions:
+        if variables(condition):
+            yield _asker(s).way_back(hint, condition, [s.x, s.b], [s.p], given)

@@ -1,0 +1,136 @@
+"""What a student can be asked of a step, with the cases on which an answer is marked."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from lassodual.arithmetic.primitives import Condition
+from lassodual.arithmetic.structures import Form, Partition
+from lassodual.arithmetic.symbolic.expression import (
+    Expression,
+    Point,
+    Symbol,
+    atoms,
+    evaluate,
+    variables,
+)
+from lassodual.arithmetic.symbolic.printing import prose, show, write
+from lassodual.arithmetic.symbolic.text import Text, join
+from lassodual.verbs.derive.sampling import MARGIN, Search
+
+# A prompt, and a hint.
+Words = tuple[Text, Text]
+
+
+class Case(NamedTuple):
+    """A value for each name in scope, and the right answer there."""
+
+    values: dict[str, Any]
+    expected: Any
+
+
+def _plain(symbol: Symbol, point: Point) -> Any:
+    data = symbol.data.data if isinstance(symbol.data, Form) else symbol.data
+    if isinstance(data, Partition):
+        return data.blocks
+    value = point[symbol] if data is None else getattr(data, "value", data)
+    return value.toarray() if hasattr(value, "toarray") else value
+
+
+@dataclass(frozen=True, eq=False)
+class Question:
+    """`solution` is a value, which follows `left`, or else a list of conditions.
+
+    `role` is "lagrangian", "minimiser", "conjugate", "constraint", "dual" or "way back". The
+    answer may use `scope`, and has to be right only where `given` holds. `centre` sets the sizes.
+    """
+
+    role: str
+    prompt: Text
+    hint: Text
+    left: Text
+    solution: Expression | list[Condition]
+    scope: list[Symbol]
+    given: list[Condition]
+    centre: Point
+
+    @property
+    def is_condition(self) -> bool:
+        return isinstance(self.solution, list)
+
+    @property
+    def answer(self) -> Text:
+        return show(self.solution)
+
+    @property
+    def symbols(self) -> dict[str, Text]:
+        return {symbol.name.plain: symbol.name for symbol in self._symbols}
+
+    @cached_property
+    def _symbols(self) -> list[Symbol]:
+        used = [atom for atom in atoms(self.solution) if isinstance(atom, Symbol)]
+        # A transpose is written, and has no name of its own.
+        return [s for s in dict.fromkeys(self.scope + used) if not s.name.plain.endswith("ᵀ")]
+
+    @cached_property
+    def cases(self) -> tuple[Case, ...]:
+        with np.errstate(all="ignore"):
+            return tuple(
+                Case({each.name.plain: _plain(each, point) for each in self._symbols}, expected)
+                for point, expected in self._points()
+            )
+
+    def _points(self) -> Iterator[tuple[Point, Any]]:
+        asked = self.solution if isinstance(self.solution, list) else []
+        search = Search(asked + self.given, variables(self._symbols), self.centre)
+        if isinstance(self.solution, Expression):
+            values = ((point, evaluate(self.solution, point)) for point in search.points())
+            yield from ((point, value) for point, value in values if np.isfinite(value).all())
+            return
+        yield from ((point, True) for point in list(search.points()) or [self.centre])
+        for k, condition in enumerate(asked):
+            if condition.relation == "==":
+                sides = [(MARGIN, False), (-MARGIN, False)]
+            else:
+                sides = [(MARGIN, False), (-MARGIN, True)]
+            for excess, holds in sides:
+                yield from ((point, holds) for point in search.points(k, excess))
+
+
+@dataclass(frozen=True)
+class Asker:
+    """Makes the questions of one derivation, in all of which the `data` are in scope."""
+
+    data: list[Symbol]
+    centre: Point
+
+    def value(
+        self, role: str, words: Words, left: Any, value: Expression, scope: Any, given: Any = ()
+    ) -> Question:
+        symbols, start = variables(scope) + self.data, write("{a} =", a=left)
+        return Question(role, *words, start, value, symbols, list(given), self.centre)
+
+    def conditions(
+        self, role: str, words: Words, conditions: list[Condition], scope: Any, given: Any = ()
+    ) -> Question:
+        symbols = variables(scope) + self.data
+        return Question(role, *words, Text("", ""), conditions, symbols, list(given), self.centre)
+
+    def way_back(
+        self, hint: Text, condition: Condition, own: list[Expression], dual: Any, given: Any
+    ) -> Question:
+        """For a value, where the condition gives one side's variables from the other's."""
+        left, right = set(variables(condition.left)), set(variables(condition.right))
+        for known, side in ((dual, "dual"), (own, "primal")):
+            if right and right <= set(variables(known)) and not left & set(variables(known)):
+                prompt = prose(f"Given the {side} solution, what is ${{a}}$?", a=condition.left)
+                words = prompt, hint
+                return self.value("way back", words, condition.left, condition.right, known, given)
+        tied = join(", ", [symbol.name for symbol in variables(condition)])
+        prompt = prose(
+            "If ${a}$ are feasible, which equation must they also meet to be optimal?", a=tied
+        )
+        return self.conditions("way back", (prompt, hint), [condition], own + dual, given)
