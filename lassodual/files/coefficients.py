@@ -107,7 +107,8 @@ def _blocks(lines: list[str], table: list[Row], named: bool) -> list[tuple[list[
     headings: list[str] = []
     for number, cells in table:
         unnamed = named and (lines[number - 1][0].isspace() or not cells[0])
-        if unnamed or not (is_value(cells[-1]) or fold(cells[0]) in INTERCEPTS):
+        # An intercept is never a heading, or a damaged one would be lost.
+        if (unnamed or not is_value(cells[-1])) and fold(cells[0]) not in INTERCEPTS:
             if blocks and not named:
                 raise InputError(f"row {number} does not end in a number. Correct it.")
             headings = cells
@@ -128,6 +129,8 @@ def _printed_matrix(text: str, decimal: str | None) -> tuple[Array, Any, list[st
     """The values, the rows' names if they have any, and the headings that were found."""
     lines = printed_lines(text)
     delimiter = find_delimiter(lines)
+    # Only between spaces does an indent stand for a missing name.
+    lines = lines if delimiter == " " else [line.lstrip(" ") for line in lines]
     table = list(rows(lines, delimiter))
     named = any(is_value(cells[-1]) and not is_value(cells[0]) for _, cells in table)
     named |= bool(table) and not table[0][1][0]

@@ -1,14 +1,14 @@
 """Code columns of categories as R's `model.matrix` does."""
 
 import unicodedata
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from typing import Any
 
 import numpy as np
 
 from lassodual import memory
 from lassodual.errors import InputError
-from lassodual.files.names import as_in_r
+from lassodual.files.names import as_in_r, fold, listing
 from lassodual.files.sheet import Sheet
 from lassodual.files.text import repeated
 
@@ -26,6 +26,14 @@ def _collation_key(level: str) -> tuple[Any, ...]:
         (MARKS.find(c) % (len(MARKS) + 1), c) for c in folded if not unicodedata.combining(c)
     ]
     return letters, folded, level.swapcase()
+
+
+def look_alikes(sheet: Sheet) -> Iterator[str]:
+    """Notes on levels that may be one level typed in two ways. R keeps them apart too."""
+    for name, levels in sheet.levels.items():
+        if (folded := repeated(map(fold, levels))) is not None:
+            alike = listing([level for level in levels if fold(level) == folded])
+            yield f"column {name!r} has {alike} as separate levels"
 
 
 def _indicators(sheet: Sheet, j: int) -> tuple[Any, list[str]]:
@@ -46,25 +54,29 @@ def _indicators(sheet: Sheet, j: int) -> tuple[Any, list[str]]:
     return ones[:, order[1:]], [as_in_r(name) + levels[k] for k in order[1:]]
 
 
-def with_factors(sheet: Sheet, factors: Collection[str]) -> Sheet:
-    """The sheet with each of those columns replaced, in its place, by its indicators."""
+def with_factors(sheet: Sheet, factors: Collection[str]) -> tuple[Sheet, list[int]]:
+    """The sheet with each of those columns replaced, in its place, by its indicators.
+
+    Also gives the number of new columns for each old one.
+    """
     from scipy.sparse import hstack
 
     blocks: list[Any] = []
     names: list[str] = []
+    widths = np.ones(len(sheet.names), int)
     start = 0
     for j in (j for j, name in enumerate(sheet.names) if name in factors):
         indicators, coded = _indicators(sheet, j)
         blocks += [sheet.values[:, start:j], indicators]
         names += [*sheet.names[start:j], *coded]
-        start = j + 1
+        start, widths[j] = j + 1, len(coded)
     blocks.append(sheet.values[:, start:])
     names += sheet.names[start:]
     if (twice := repeated(names)) is not None:
         raise InputError(f"with the factors coded, two columns are named {twice!r}. Rename one.")
     if sheet.sparse:
-        return Sheet(hstack(blocks, format="csc"), tuple(names))
+        return Sheet(hstack(blocks, format="csc"), tuple(names)), widths.tolist()
     rows = sheet.values.shape[0]
     memory.require(16 * rows * len(names), f"with the factors coded, {rows} × {len(names)}")
     dense = [block if isinstance(block, np.ndarray) else block.toarray() for block in blocks]
-    return Sheet(np.hstack(dense), tuple(names))
+    return Sheet(np.hstack(dense), tuple(names)), widths.tolist()

@@ -35,6 +35,10 @@ def _words(text: str, count: int) -> Labelled | None:
     heads = [cells[0] for cells in body]
     named = all(len(cells) > 1 for cells in body) and len(set(heads)) == count
     words = [delimiter.join(cells[named:]) for cells in body]
+    if delimiter != " " and any(len(cells) > 1 + named for cells in body):
+        raise InputError("expected one column of labels, but found several. Keep one.")
+    if len(set(words)) == count > 2:
+        raise InputError("expected numbers or labels, but found text that is new in every row.")
     if set(words) - MISSING <= LOGICAL.keys():
         return np.array([LOGICAL.get(word, np.nan) for word in words]), heads if named else None
     return np.array(words), heads if named else None

@@ -10,7 +10,7 @@ from lassodual.data.design import Design, design
 from lassodual.data.inputs import Array, constant, vector
 from lassodual.errors import InputError
 from lassodual.files.cells import MISSING
-from lassodual.files.factors import with_factors
+from lassodual.files.factors import look_alikes, with_factors
 from lassodual.files.formats import read_sheet
 from lassodual.files.names import listing, locate, matches
 from lassodual.files.responses import read_response
@@ -22,7 +22,8 @@ from lassodual.files.text import AnyPath, about
 class Table:
     """`design` is `A` with its columns' names. `notes` says what in the file was left out.
 
-    `y` holds floats or labels, or a column of floats for each of `tasks`.
+    `y` holds floats or labels, or a column of floats for each of `tasks`. Where there are
+    factors, `groups` has the number of columns of `A` for each one of the file.
     """
 
     design: Design
@@ -30,6 +31,7 @@ class Table:
     sample_weight: Array | None
     notes: tuple[str, ...]
     tasks: tuple[str, ...] = ()
+    groups: list[int] | None = None
 
     @property
     def A(self) -> Any:
@@ -94,11 +96,12 @@ def _table(
         raise InputError(f"no column is left for A beside {listing(sheet.names)}. Add one.")
     y = np.column_stack([sheet.words(j) for j in targets]) if targets else sheet.y
     shares = vector(sheet.column(weighing[0]), "sample_weight").value if weighing else None
-    A = sheet.take(kept)
+    A, groups = sheet.take(kept), None
     if coded:
-        A = with_factors(A, {sheet.names[j] for j in coded})
-    matrix, tasks = replace(design(A.values), names=A.names), [sheet.names[j] for j in targets]
-    return Table(matrix, _checked_response(y), shares, (), tuple(tasks) if len(tasks) > 1 else ())
+        A, groups = with_factors(A, {sheet.names[j] for j in coded})
+    matrix = replace(design(A.values), names=A.names)
+    tasks = tuple(sheet.names[j] for j in targets if len(targets) > 1)
+    return Table(matrix, _checked_response(y), shares, (), tasks, groups)
 
 
 def read_table(
@@ -142,5 +145,6 @@ def read_table(
         if sheet.y is not None and len(targets) > 1:
             raise InputError("the file holds a y already. Give at most one --target.")
         columns = _target_columns(sheet, targets) if sheet.y is None else []
+        notes += look_alikes(sheet)
         sheet = _complete_rows(sheet, notes, drop_incomplete)
         return replace(_table(sheet, columns, sample_weight, factors), notes=tuple(notes))

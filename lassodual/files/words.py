@@ -1,6 +1,7 @@
 """Read the cells of a table, some of whose columns hold words: logicals, labels or factors."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
+from unicodedata import normalize
 
 import numpy as np
 
@@ -46,7 +47,7 @@ def read_cells(
             if reading.drop_incomplete:
                 missing = [j for j, cell in enumerate(cells) if cell.strip() in MISSING]
             for j, words in seen.items():
-                if (word := cells[j].strip()) not in MISSING:
+                if (word := normalize("NFC", cells[j].strip())) not in MISSING:
                     cells[j] = str(words.setdefault(word, (len(words), number))[0])
                 elif j not in missing:
                     raise fault_at(f"row {number}", names[j], word, ".")

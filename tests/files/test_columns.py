@@ -52,6 +52,11 @@ def test_t_and_f_may_be_names_or_levels(read):
     assert read("g,y\nF,1\nT,2\n", factor=["g"]).columns == ("gTRUE",)
 
 
+def test_levels_that_look_alike_are_told(read):
+    table = read("g,y\nE\u0301,1\nÉ,2\né,3\n", factor=["g"])
+    assert table.notes == ("column 'g' has 'É', 'é' as separate levels",)
+
+
 def test_a_response_of_labels_or_of_several_columns(read):
     assert read("a;y\n1,5;no\n2;yes, sure\n").y.tolist() == ["no", "yes, sure"]
     assert read("a,y\n1,0\n2,2+\n", factor=["y"]).y.tolist() == ["0", "2+"]
@@ -121,6 +126,19 @@ NAMED_ROWS = ",a\nu,1\nv,2\nw,3\n"
 )
 def test_a_response_in_its_own_file(read, response, expected):
     assert read(NAMED_ROWS, response=response).y.tolist() == expected
+
+
+@pytest.mark.parametrize(
+    ("response", "message"),
+    [
+        ("u,a,b\nv,a,b\nw,c,b\n", "several"),
+        ("u\nv\nw\n", "new in every"),
+        ("a\nb\na\nb\n", "one more"),
+    ],
+)
+def test_refused_labels(read, response, message):
+    with pytest.raises(ld.InputError, match=message):
+        read(NAMED_ROWS, response=response)
 
 
 def test_a_response_file_follows_the_rows_of_the_table(read):

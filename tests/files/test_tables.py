@@ -293,6 +293,7 @@ MATRIX = pd.DataFrame([[3, 4.5], [7, 8], [1, 2]], ["x 2", "(Intercept)", "a"], [
     [
         (MATRIX.to_csv(), [7, 8]),
         (MATRIX.to_csv(sep=";", decimal=","), [7, 8]),
+        (" " + MATRIX.to_csv().replace("\n", "\n "), [7, 8]),
         (MATRIX.to_string(), [7, 8]),
         (MATRIX.set_axis([0, 1], axis=1).to_string(), [7, 8]),
         ('{"x": [[1, 2], [3, 4.5]], "intercept": [7, 8]}', [7, 8]),
