@@ -1,24 +1,34 @@
-"""Check a lassodual certificate in exact arithmetic, with the standard library alone.
+"""Check a lassodual certificate, with the standard library alone.
 
 This file runs by itself: `python checker.py CERTIFICATE.json`. It solves nothing. It confirms
-the optimality conditions, and for each range a point that reaches its end and multipliers
-that forbid going further.
+the optimality conditions exactly, and for each range a point that reaches its end and multipliers
+that forbid going further. Floats only clear the columns that are far from their limits.
 """
 
+import base64
 import hashlib
 import json
 import math
 import re
+import secrets
+import struct
 import sys
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from decimal import Decimal
 from fractions import Fraction
+from functools import lru_cache
+from operator import mul
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-FORMAT, VERSION = "lassodual-certificate", 1
-# Integer vectors that are independent modulo a prime are independent.
-PRIME = 10**18 + 9
+FORMAT, VERSIONS = "lassodual-certificate", (1, 2)
+EPSILON, TINY = 2.0**-52, 2.0**-1074
+# More than underflow can take from a number, even from the root of a square that underflowed.
+PAD = 2.0**-500
+# A sum of millions of products of two residues, modulo a prime of 60 bits, fits in these bytes.
+PRIME_BITS, RESIDUE_BYTES = 60, 18
+# However Python is set up, it reads integers of this many digits.
+DIGITS = 640
 
 # Sparse vectors, by index.
 Vector = dict[int, Any]
@@ -42,36 +52,311 @@ class Checked:
         return json.dumps(vars(self))
 
 
-@dataclass(frozen=True)
-class Real:
-    """`a + b·√q`, where `q` is no square, so that equal numbers have equal parts."""
-
-    a: Any
-    b: Any = 0
-
-    def __add__(self, other: "Real") -> "Real":
-        return Real(self.a + other.a, self.b + other.b)
-
-    def __sub__(self, other: "Real") -> "Real":
-        return Real(self.a - other.a, self.b - other.b)
-
-    def __mul__(self, rational: Any) -> "Real":
-        return Real(self.a * rational, self.b * rational)
-
-    def times(self, other: "Real", q: Fraction) -> "Real":
-        return Real(self.a * other.a + self.b * other.b * q, self.a * other.b + self.b * other.a)
-
-    def sign(self, q: Fraction) -> int:
-        larger = self.a if not self.b or self.a**2 > self.b**2 * q else self.b
-        return int(larger > 0) - int(larger < 0)
-
-
-ZERO = Real(0)
+class Rejected(ValueError):
+    """A claim does not follow from its witnesses."""
 
 
 def need(condition: Any, reason: str) -> None:
     if not condition:
-        raise ValueError(reason)
+        raise Rejected(reason)
+
+
+@lru_cache(64)
+def cofactors(d: int, e: int) -> tuple[int, int]:
+    """The least factors that bring two denominators to a common one."""
+    shared = math.gcd(d, e)
+    return e // shared, d // shared
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Real:
+    """`(a + b·√q)/d` in integers, where `d > 0` and `q` is no square.
+
+    It is not kept in lowest terms, which for long numbers would cost more than all else.
+    """
+
+    a: Any
+    b: Any = 0
+    d: Any = 1
+
+    @staticmethod
+    def of(rational: Any) -> "Real":
+        numerator, denominator = rational.as_integer_ratio()
+        return Real(numerator, 0, denominator)
+
+    def as_integer_ratio(self) -> tuple[int, int]:
+        need(not self.b, "a number must be rational")
+        return self.a, self.d
+
+    def __add__(self, other: "Real") -> "Real":
+        u, v = (1, 1) if self.d == other.d else cofactors(self.d, other.d)
+        return Real(self.a * u + other.a * v, self.b * u + other.b * v, self.d * u)
+
+    def __sub__(self, other: "Real") -> "Real":
+        return self + other * -1
+
+    def __mul__(self, rational: Any) -> "Real":
+        numerator, denominator = rational.as_integer_ratio()
+        return Real(self.a * numerator, self.b * numerator, self.d * denominator)
+
+    def __bool__(self) -> bool:
+        return bool(self.a or self.b)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Real) and not self - other
+
+    def times(self, other: "Real", q: int) -> "Real":
+        a, b = self.a * other.a + self.b * other.b * q, self.a * other.b + self.b * other.a
+        return Real(a, b, self.d * other.d)
+
+    def sign(self, q: int) -> int:
+        larger = self.a if not self.b or self.a**2 > self.b**2 * q else self.b
+        return int(larger > 0) - int(larger < 0)
+
+    def terms(self, q: int) -> tuple[float, float]:
+        """Its rational and its irrational term, each within `EPSILON` of its size, plus `PAD`."""
+        try:
+            root = math.sqrt(int(self.b**2 * q) / int(self.d**2)) if self.b else 0.0
+            return int(self.a) / int(self.d), root if self.b > 0 else -root
+        except OverflowError:
+            return math.inf, 0.0
+
+
+ZERO, ONE = Real(0), Real(1)
+
+
+def whole(vector: Vector) -> tuple[Vector, int]:
+    """The numerators of rationals over a common denominator, and that denominator."""
+    ratios = [entry.as_integer_ratio() for entry in vector.values()]
+    common = math.lcm(*{d for _, d in ratios})
+    return dict(zip(vector, [n * (common // d) for n, d in ratios], strict=True)), common
+
+
+def shared(vector: Vector) -> Vector:
+    """The same vector of `Real`, with one denominator."""
+    common = 1
+    for entry in vector.values():
+        common *= cofactors(common, entry.d)[0]
+    return {i: Real(v.a * (u := common // v.d), v.b * u, common) for i, v in vector.items()}
+
+
+def products(rows: Iterable[Vector], vector: Vector) -> list[Real]:
+    """The inner product of each rational row with a vector of `Real`."""
+    vector = shared(vector)
+    common = next(iter(vector.values()), ONE).d
+    parts = {i: v.a for i, v in vector.items() if v.a}, {i: v.b for i, v in vector.items() if v.b}
+
+    def product(row: Vector) -> Real:
+        row, scale = whole(row)
+        a, b = (sum(part[i] * row[i] for i in part.keys() & row.keys()) for part in parts)
+        return Real(a, b, common * scale)
+
+    return [product(row) if any(parts) else ZERO for row in rows]
+
+
+def combine(vectors: Any, factors: Vector) -> Vector:
+    """`Σ factors[k]·vectors[k]`, without its zeros."""
+    rows: dict[int, Vector] = {}
+    for k in factors:
+        for i, entry in vectors[k].items():
+            rows.setdefault(i, {})[k] = entry
+    sums = zip(rows, products(rows.values(), factors), strict=True)
+    return {i: entry for i, entry in sums if entry}
+
+
+def random_prime(bits: int) -> int:
+    """Drawn at random, since any fixed prime divides somebody's data."""
+    while True:
+        n = secrets.randbits(bits - 1) | 1 << (bits - 1) | 1
+        powers = (pow(base, n // 2, n) for base in (2, 3, 5, 7, 11, 13, 17, 19))
+        # Euler's test, which only a prime passes in practice. No proof needs `n` to be one.
+        if next(powers) == n - 1 and all(power in (1, n - 1) for power in powers):
+            return n
+
+
+def independent(vectors: list[Vector], size: int) -> bool:
+    """True only of independent vectors: elimination finds a minor that is a unit modulo a prime.
+
+    A vector's residues stand side by side in one integer, so one product scales them all.
+    """
+    prime, width, mask = random_prime(PRIME_BITS), RESIDUE_BYTES, 256**RESIDUE_BYTES - 1
+
+    def pack(entries: Iterable[int]) -> int:
+        parts = (int(entry % prime).to_bytes(width, "little") for entry in entries)
+        return int.from_bytes(b"".join(parts), "little")
+
+    pivots: list[tuple[int, int]] = []
+    for vector, _ in map(whole, vectors):
+        row = pack(vector.get(i, 0) for i in range(size))
+        for shift, pivot in pivots:
+            row += ((row >> shift) & mask) % prime * pivot
+        raw = row.to_bytes(width * size, "little")
+        left = [int.from_bytes(raw[i : i + width], "little") for i in range(0, len(raw), width)]
+        place = next((i for i, entry in enumerate(left) if entry % prime), None)
+        if place is None:
+            return False
+        factor = pow(-left[place], -1, prime)
+        pivots.append((8 * width * place, pack(entry * factor for entry in left)))
+    return True
+
+
+def inside(found: Any, peak: Any, size: float, rows: int, alpha: float, weight: Any) -> Any:
+    """Whether a product `A_jᵀp` that floats `found` is surely under `α·w_j`. It takes arrays too.
+
+    `peak` and `size` are dual norms of the column and of the terms of `p`, or more. A sum of n
+    products errs by under `n·EPSILON/2` of their sizes. The rest covers the rounding of the data
+    and of these lines. If a sum overflowed, so does the error.
+    """
+    error = 2 * peak * size * (rows + 8) * EPSILON + PAD * rows * (1 + peak) * (1 + size)
+    return found + error < (alpha * (1 - 8 * EPSILON) - TINY) * (weight - TINY)
+
+
+class Instance(NamedTuple):
+    """Numbers are integers, floats or fractions. A column is its rows and its entries there."""
+
+    sqrt: bool
+    columns: Any
+    y: Sequence[Any]
+    alpha: Any
+    weights: Sequence[Any]
+    l2: Any
+    sample_weight: Sequence[Any]
+    gain: Any
+    positive: bool
+    intercept: bool
+    offset: Any = 0
+
+
+class Ranges(NamedTuple):
+    """`ends[j, ±1]` is how far coefficient `j` goes, or `None` if without end; zeros are absent.
+
+    `signs` has each coefficient that is ever nonzero, with 0 if it takes both signs.
+    """
+
+    ends: dict[tuple[int, int], Any]
+    signs: dict[int, int]
+    unique: bool
+
+
+class Claim:
+    """The variables are `x`, then the intercept at index `cols`, then `σ` at `cols + 1`."""
+
+    def __init__(self, instance: Instance, q: int, with_ranges: bool) -> None:
+        need(not q or math.isqrt(q) ** 2 != q, "the radicand is a square")
+        self.instance, self.q, self.with_ranges = instance, q, with_ranges
+        self.rows, self.cols = len(instance.y), len(instance.columns)
+
+    def doubtful(self, p: list[float], size: float) -> Iterable[int]:
+        """The columns that floats do not show to be strictly within their limits."""
+        data = self.instance
+        for j, (rows, entries) in enumerate(data.columns):
+            try:
+                found = sum(map(mul, entries, map(p.__getitem__, rows)))
+                reach = found if data.positive else abs(found)
+                peak = float(max(map(abs, entries), default=0))
+                if inside(reach, peak, size, self.rows, float(data.alpha), float(data.weights[j])):
+                    continue
+            except OverflowError:
+                pass
+            yield j
+
+    def check_solution(self, x: Vector, b: Real, p: list[Real], sigma: Any) -> Real:
+        """The KKT conditions, which prove that `x` and `p` are optimal. Returns the value."""
+        data, q, cols = self.instance, self.q, self.cols
+        need(len(p) == self.rows and all(0 <= j < cols for j in x), "an index is wrong")
+        terms = [entry.terms(q) for entry in p]
+        size = sum(abs(u) + abs(v) for u, v in terms)
+        # A p of zero breaks no limit, and only the ranges ask which limits it meets.
+        matter = self.with_ranges or any(p)
+        examined = sorted({*x, *(self.doubtful([u + v for u, v in terms], size) if matter else ())})
+        self.columns = {j: dict(zip(*data.columns[j], strict=True)) for j in examined}
+        self.columns[cols] = dict.fromkeys(range(self.rows), 1)
+        self.z = z = shared({j: entry for j, entry in (x | {cols: b}).items() if entry})
+        self.p = shared(dict(enumerate(p)))
+        p, fit = list(self.p.values()), combine(self.columns, z)
+        r = [Real.of(entry) - fit.get(i, ZERO) for i, entry in enumerate(data.y)]
+        if data.sqrt:
+            self.room = (ONE - sum((v.times(v, q) for v in p), ZERO)).sign(q)
+            need(self.room >= 0 and sigma.sign(q) >= 0, "‖p‖ is over 1, or σ is negative")
+            need(self.room == 0 or not sigma, "‖p‖ is under 1 while σ is not 0")
+            need(r == [v.times(sigma, q) for v in p], "the residual is not σp")
+            z[cols + 1] = sigma
+        else:
+            need(sigma is None, "the squared loss has no σ")
+            weighted = [v * s * data.gain for v, s in zip(r, data.sample_weight, strict=True)]
+            need(p == weighted, "p is not the residual")
+        *found, balance, gained = products(
+            [*self.columns.values(), dict(enumerate(data.y))], self.p
+        )
+        need(not (balance if data.intercept else b), "the intercept is not optimal")
+        # The variables that may be nonzero in a solution, with their signs; 0 allows both.
+        self.signs, prices = {cols: 0} if data.intercept else {}, {}
+        for j, correlation in zip(examined, found, strict=True):
+            own, bound = z.get(j, ZERO), Real.of(data.alpha) * data.weights[j]
+            slope = correlation - own * data.l2
+            sign = 1 if data.positive else slope.sign(q)
+            slack = (bound - slope * sign).sign(q)
+            need(slack >= 0, f"p breaks the dual constraint of column {j}")
+            if slack == 0:
+                self.signs[j], prices[j] = sign, bound * sign
+            if own:
+                need(slack == 0 and own.sign(q) * sign >= 0, f"coefficient {j} is not optimal")
+        (penalty,) = products([prices], z)
+        # By the conditions above, yᵀp = rᵀp + penalty + l2·‖x‖².
+        value = sigma + penalty if data.sqrt else (gained + penalty) * Fraction(1, 2)
+        return value + Real.of(data.offset)
+
+    def check_kernel(self, kernel: dict[int, Vector]) -> None:
+        """That `kernel` spans the moves from this solution that keep `Ax + b + σp` as it is."""
+        self.kernel, s = kernel, self.instance.sample_weight
+        if self.instance.l2:
+            need(not kernel, "with l2 > 0 the solution is unique")
+            return
+        # The irrational part of p is orthogonal to the tight columns, so σ moves only without one.
+        if self.instance.sqrt and self.room == 0 and not any(v.b for v in self.p.values()):
+            self.columns[self.cols + 1], self.signs[self.cols + 1] = self.p, 1
+        tight = {j: {i: v for i, v in self.columns[j].items() if s[i]} for j in self.signs}
+        for lead, vector in kernel.items():
+            leads = {i: vector[i] for i in vector.keys() & kernel.keys()}
+            need(leads == {lead: ONE} and vector.keys() <= tight.keys(), "the kernel is malformed")
+            need(not combine(tight, vector), "a kernel vector changes the fit")
+        others = [column for j, column in tight.items() if j not in kernel]
+        need(independent(others, self.rows), "the kernel is not shown to be complete")
+
+    def check_move(self, move: Vector, start: Vector) -> None:
+        """That a move is in the kernel, and keeps every sign when it is added to `start`."""
+        spanned = combine(self.kernel, {i: move[i] for i in move.keys() & self.kernel.keys()})
+        need(move == spanned, "a move changes the fit")
+        kept = ((start.get(i, ZERO) + v).sign(self.q) * self.signs[i] >= 0 for i, v in move.items())
+        need(all(kept), "a move breaks a sign")
+
+    def check_ranges(self, kernel: Any, rays: Iterable[Vector], extremes: Iterable[Any]) -> Ranges:
+        """What the witnesses prove of all solutions, once `check_solution` has passed."""
+        self.check_kernel(kernel)
+        z, q, moving = self.z, self.q, set().union(*kernel.values())
+        ends: Any = {(j, side): z[j] for j in z.keys() - moving for side in (-1, 1)}
+        for ray in rays:
+            self.check_move(ray, {})
+            ends.update({(j, step.sign(q)): None for j, step in ray.items()})
+        for j, side, move, multipliers in extremes:
+            need(j in range(self.cols) and side in (-1, 1), "an extreme has no place or direction")
+            self.check_move(move, z)
+            # No move changes side·x_j + Σ μ_i·sign_i·z_i, so side·x_j peaks where the Σ is 0.
+            slope = {j: Real.of(side)}
+            for i, mu in multipliers.items():
+                at_bound = not z.get(i, ZERO) + move.get(i, ZERO)
+                need(mu.sign(q) > 0 and at_bound, "a multiplier is not allowed")
+                slope[i] = slope.get(i, ZERO) + mu * self.signs[i]
+            touched = [v for v in kernel.values() if not v.keys().isdisjoint(slope)]
+            need(not any(products(touched, slope)), f"coefficient {j} may go further")
+            ends[j, side] = z.get(j, ZERO) + move.get(j, ZERO)
+        places = [(j, side) for j in sorted(moving | z.keys()) if j < self.cols for side in (-1, 1)]
+        need(all(place in ends for place in places), "a range is not proved")
+        ends, signs = {place: ends[place] for place in places}, dict[int, int]()
+        for (j, side), end in ends.items():
+            if end is None or end.sign(q) == side:
+                signs[j] = signs.get(j, 0) + side
+        return Ranges(ends, signs, all(end == z.get(j, ZERO) for (j, _), end in ends.items()))
 
 
 def digest(document: dict[str, Any]) -> str:
@@ -84,185 +369,107 @@ def fields(document: dict[str, Any], names: str) -> list[Any]:
     return [document[name] for name in names.split()]
 
 
-def rational(entry: Any) -> Fraction:
+@lru_cache(256)
+def integer(digits: str) -> int:
+    if len(digits) <= DIGITS:
+        return int(digits)
+    half = len(digits) // 2
+    return integer(digits[:-half]) * power_of_ten(half) + integer(digits[-half:])
+
+
+@lru_cache(256)
+def power_of_ten(exponent: int) -> int:
+    return int(10**exponent)
+
+
+def rational(entry: Any) -> Real:
     if type(entry) in (int, float):
-        return Fraction(entry)
-    need(re.fullmatch(r"-?[0-9]+(/[0-9]+)?", entry), "a number is not of the form n/d")
-    # Decimal reads integers of any length, and int does not.
-    return Fraction(*(int(Decimal(part)) for part in entry.split("/")))
+        return Real.of(entry)
+    parts: Any = re.fullmatch(r"(-?)([0-9]+)(?:/(0*[1-9][0-9]*))?", entry)
+    need(parts, "a number is not of the form n/d")
+    return Real(integer(parts[2]) * (-1 if parts[1] else 1), 0, integer(parts[3] or "1"))
+
+
+def datum(entry: Any) -> Any:
+    if type(entry) is float and math.isfinite(entry):
+        return entry
+    return Fraction(*rational(entry).as_integer_ratio())
 
 
 def sparse(entries: dict[str, Any], size: int, read: Any = rational) -> Vector:
-    vector = {int(key): read(entry) for key, entry in entries.items()}
-    need(len(vector) == len(entries) and all(0 <= i < size for i in vector), "an index is wrong")
+    vector = dict(zip(map(int, entries), map(read, entries.values()), strict=True))
+    within = not vector or (min(vector) >= 0 and max(vector) < size)
+    need(len(vector) == len(entries) and within, "an index is wrong")
     return vector
 
 
-def dense(entries: list[Any], size: int, read: Any = rational) -> list[Any]:
+def dense(entries: list[Any], size: int, read: Any = datum) -> list[Any]:
     need(type(entries) is list and len(entries) == size, "a vector has the wrong length")
     return [read(entry) for entry in entries]
 
 
-def whole(vector: Vector) -> tuple[Vector, int]:
-    """The numerators over a common denominator, and that denominator."""
-    common = math.lcm(*{entry.denominator for entry in vector.values()})
-    return {i: v.numerator * (common // v.denominator) for i, v in vector.items()}, common
+def read_instance(instance: Any, version: int) -> Instance:
+    names = "loss columns y alpha weights l2 sample_weight gain positive intercept"
+    loss, columns, y, alpha, w, l2, s, gain, positive, intercept, *offset = fields(
+        instance, names + " offset" * (version > 1)
+    )
+    rows, cols, sqrt = len(y), len(columns), loss == "sqrt"
+    alpha, l2, gain, *offset = map(datum, (alpha, l2, gain, *offset))
+    need(loss in ("squared", "sqrt"), "the loss is unknown")
+    need(type(positive) is type(intercept) is bool, "positive and intercept must be booleans")
+    need(not sqrt or (s, gain, l2) == (None, 1, 0), "sqrt has a keyword")
+    w = [1] * cols if w is None else dense(w, cols)
+    s = [1] * rows if s is None else dense(s, rows)
+    need(min(alpha, l2, *w, *s) >= 0 and gain > 0, "a weight is negative")
+
+    def column(written: Any) -> tuple[Any, Any]:
+        if version == 1 or type(written) is not str:
+            vector = sparse(written, rows, datum)
+            return vector.keys(), vector.values()
+        entries = struct.unpack(f"<{rows}d", base64.b64decode(written, validate=True))
+        need(all(map(math.isfinite, entries)), "an entry is not finite")
+        return range(rows), entries
+
+    columns, y = dense(columns, cols, column), dense(y, rows)
+    return Instance(sqrt, columns, y, alpha, w, l2, s, gain, positive, intercept, *offset)
 
 
-def products(rows: list[Vector], vector: Vector) -> list[Real]:
-    """Each row's inner product with a vector of `Real`. Sums of integers are far quicker."""
-    parts = whole({i: v.a for i, v in vector.items()}), whole({i: v.b for i, v in vector.items()})
-    return [
-        Real(*(Fraction(sum(v * part.get(i, 0) for i, v in row.items()), scale * common)
-               for part, common in parts))
-        for row, scale in map(whole, rows)
-    ]  # fmt: skip
+def check_claims(instance: Instance, radicand: Any, solution: Any, every: Any) -> None:
+    root = ZERO if radicand is None else rational(radicand)
+    need(radicand is None or root.a > 0, "the radicand is not positive")
+    # √(n/m) = √(nm)/m.
+    claim, cols = Claim(instance, root.a * root.d, every is not None), len(instance.columns)
 
+    def real(entry: Any) -> Any:
+        if not (root and type(entry) is list):
+            return None if entry is None else rational(entry)
+        a, b = dense(entry, 2, rational)
+        return a + Real(0, b.a, b.d * root.d)
 
-def combine(vectors: Any, factors: Vector) -> Vector:
-    """`Σ factors[k]·vectors[k]`, without its zeros."""
-    rows: dict[int, Vector] = {}
-    for k in factors:
-        for i, entry in vectors[k].items():
-            rows.setdefault(i, {})[k] = entry
-    sums = zip(rows, products(list(rows.values()), factors), strict=True)
-    return {i: entry for i, entry in sums if entry != ZERO}
+    def vector(entries: Any, read: Any = real) -> Vector:
+        return sparse(entries, cols + 2, read)
 
-
-def independent(vectors: list[Vector], size: int) -> bool:
-    left = [[v.get(i, 0) % PRIME for i in range(size)] for v, _ in map(whole, vectors)]
-    while left:
-        last = left.pop()
-        if not any(last):
-            return False
-        i = last.index(max(last))
-        inverse = pow(last[i], -1, PRIME)
-        for k, row in enumerate(left):
-            factor = row[i] * inverse % PRIME
-            left[k] = [(a - factor * b) % PRIME for a, b in zip(row, last, strict=True)]
-    return True
-
-
-class Claim:
-    """The variables are `x`, then the intercept at index `cols`, then `σ` at `cols + 1`."""
-
-    def __init__(self, instance: Any, radicand: Any) -> None:
-        names = "loss columns y alpha weights l2 sample_weight gain positive intercept"
-        loss, columns, y, alpha, w, l2, s, gain, positive, intercept = fields(instance, names)
-        self.rows, self.cols, self.sqrt = len(y), len(columns), loss == "sqrt"
-        self.positive, self.intercept = positive, intercept
-        need(loss in ("squared", "sqrt"), "the loss is unknown")
-        need(type(positive) is type(intercept) is bool, "positive and intercept must be booleans")
-        need(
-            not self.sqrt or (s, rational(gain), rational(l2)) == (None, 1, 0), "sqrt has a keyword"
-        )
-        self.y, self.l2 = dense(y, self.rows), rational(l2)
-        self.columns = dense(columns, self.cols, lambda column: sparse(column, self.rows))
-        self.columns.append(dict.fromkeys(range(self.rows), 1))
-        w = [1] * self.cols if w is None else dense(w, self.cols)
-        s = [1] * self.rows if s is None else dense(s, self.rows)
-        need(min(rational(alpha), rational(gain), self.l2, *w, *s) >= 0, "a weight is negative")
-        self.bounds = [rational(alpha) * entry for entry in w]
-        self.s = [rational(gain) * entry for entry in s]
-        self.q = Fraction(0) if radicand is None else rational(radicand)
-        product = self.q.numerator * self.q.denominator
-        need(radicand is None or math.isqrt(product) ** 2 != product, "the radicand is a square")
-
-    def real(self, entry: Any) -> Real:
-        return Real(*dense(entry, 2)) if self.q and type(entry) is list else Real(rational(entry))
-
-    def check_solution(self, solution: Any) -> None:
-        """The KKT conditions, which for a convex problem prove that `x` and `p` are optimal."""
-        value, x, b, p, sigma = fields(solution, "value x intercept p sigma")
-        q, cols = self.q, self.cols
-        self.z = z = [*dense(x, cols, self.real), self.real(b)]
-        self.p = p = dense(p, self.rows, self.real)
-        fit = combine(self.columns, {j: entry for j, entry in enumerate(z) if entry != ZERO})
-        r = [Real(entry) - fit.get(i, ZERO) for i, entry in enumerate(self.y)]
-        if self.sqrt:
-            z.append(total := self.real(sigma))
-            self.room = (Real(1) - sum((v.times(v, q) for v in p), ZERO)).sign(q)
-            need(self.room >= 0 and total.sign(q) >= 0, "‖p‖ is over 1, or σ is negative")
-            need(self.room == 0 or total == ZERO, "‖p‖ is under 1 while σ is not 0")
-            need(r == [v.times(total, q) for v in p], "the residual is not σp")
-        else:
-            need(sigma is None, "the squared loss has no σ")
-            need(p == [v * s for v, s in zip(r, self.s, strict=True)], "p is not the residual")
-            total = sum((v.times(u, q) for v, u in zip(r, p, strict=True)), ZERO) * Fraction(1, 2)
-        *found, balance = products(self.columns, dict(enumerate(p)))
-        need((balance if self.intercept else z[cols]) == ZERO, "the intercept is not optimal")
-        # The variables that may be nonzero in a solution, with their signs; 0 allows both.
-        self.signs = {cols: 0} if self.intercept else {}
-        for j, bound in enumerate(self.bounds):
-            slope = found[j] - z[j] * self.l2
-            sign = 1 if self.positive else slope.sign(q)
-            slack = (Real(bound) - slope * sign).sign(q)
-            need(slack >= 0, f"p breaks the dual constraint of column {j}")
-            if slack == 0:
-                self.signs[j] = sign
-            if z[j] != ZERO:
-                need(slack == 0 and z[j].sign(q) * sign >= 0, f"coefficient {j} is not optimal")
-                total += z[j] * (sign * bound) + z[j].times(z[j], q) * (self.l2 / 2)
-        need(self.real(value) == total, "the value is not the objective at x")
-
-    def check_kernel(self, written: Any) -> None:
-        """That `kernel` spans the moves from this solution that keep `Ax + b + σp` as it is."""
-        self.kernel = sparse(written, self.cols + 2, lambda vector: sparse(vector, self.cols + 2))
-        if self.l2:
-            need(not self.kernel, "with l2 > 0 the solution is unique")
-            return
-        # The irrational part of p is orthogonal to the tight columns, so σ moves only without one.
-        if self.sqrt and self.room == 0 and not any(entry.b for entry in self.p):
-            self.columns.append({i: entry.a for i, entry in enumerate(self.p)})
-            self.signs[self.cols + 1] = 1
-        tight = {j: {i: v for i, v in self.columns[j].items() if self.s[i]} for j in self.signs}
-        for lead, vector in self.kernel.items():
-            leads = {i: vector[i] for i in vector.keys() & self.kernel.keys()}
-            need(leads == {lead: 1} and vector.keys() <= tight.keys(), "the kernel is malformed")
-            moved = combine(tight, {i: Real(entry) for i, entry in vector.items()})
-            need(not moved, "a kernel vector changes the fit")
-        others = [column for j, column in tight.items() if j not in self.kernel]
-        need(independent(others, self.rows), "the kernel is not shown to be complete")
-
-    def move(self, written: Any, start: Any) -> Vector:
-        """A move in the kernel that keeps every sign when it is added to `start`."""
-        move = sparse(written, self.cols + 2, self.real)
-        spanned = combine(self.kernel, {i: move[i] for i in move.keys() & self.kernel.keys()})
-        need(move == spanned, "a move changes the fit")
-        kept = ((start[i] + step).sign(self.q) * self.signs[i] >= 0 for i, step in move.items())
-        need(all(kept), "a move breaks a sign")
-        return move
-
-    def check_all(self, claims: Any) -> None:
-        names = "unique support signs x_lower x_upper kernel rays extremes"
-        unique, support, signs, lower, upper, kernel, rays, extremes = fields(claims, names)
-        self.check_kernel(kernel)
-        z, columns = self.z, range(self.cols)
-        fixed = set(columns).difference(*self.kernel.values())
-        ends: dict[tuple[int, int], Any] = {(j, side): z[j] for j in fixed for side in (-1, 1)}
-        for ray in rays:
-            for j, step in self.move(ray, [ZERO] * len(z)).items():
-                ends[j, step.sign(self.q)] = None
-        for extreme in extremes:
-            j, side, move, multipliers = fields(extreme, "column direction move multipliers")
-            need(j in columns and side in (-1, 1), "an extreme has no coefficient or direction")
-            move, slope = self.move(move, z), {j: Real(side)}
-            # No move changes side·x_j + Σ μ_i·sign_i·z_i, so side·x_j peaks where the Σ is 0.
-            for i, mu in sparse(multipliers, len(z)).items():
-                need(mu > 0 and z[i] + move.get(i, ZERO) == ZERO, "a multiplier is not allowed")
-                slope[i] = slope.get(i, ZERO) + Real(mu * self.signs[i])
-            touched = [v for v in self.kernel.values() if not v.keys().isdisjoint(slope)]
-            need(set(products(touched, slope)) <= {ZERO}, f"coefficient {j} may go further")
-            ends[j, side] = z[j] + move.get(j, ZERO)
-        taken = []
-        for side, claimed in ((-1, lower), (1, upper)):
-            claimed = dense(claimed, self.cols, lambda v: None if v is None else self.real(v))
-            need(claimed == [ends.get((j, side), "") for j in columns], "a range is not proved")
-            taken.append([end is None or end.sign(self.q) == side for end in claimed])
-        need(support == [j for j in columns if taken[0][j] or taken[1][j]], "the support is wrong")
-        need(signs == [taken[1][j] - taken[0][j] for j in columns], "the signs are wrong")
-        single = all(ends[j, -1] == ends[j, 1] == z[j] for j in columns)
-        need(unique is single, "the claim of uniqueness is wrong")
+    value, x, b, p, sigma = fields(solution, "value x intercept p sigma")
+    x, b, p = dense(x, cols, real), real(b), dense(p, claim.rows, real)
+    need(all(entry is not None for entry in (*x, b)), "a number is missing")
+    found = claim.check_solution({j: v for j, v in enumerate(x) if v}, b, p, real(sigma))
+    need(real(value) == found, "the value is not the objective at x")
+    if every is None:
+        return
+    names = "unique support signs x_lower x_upper kernel rays extremes"
+    unique, support, signs, lower, upper, kernel, rays, extremes = fields(every, names)
+    extremes = [fields(each, "column direction move multipliers") for each in extremes]
+    ranges = claim.check_ranges(
+        vector(kernel, lambda entries: vector(entries, rational)),
+        map(vector, rays),
+        [(j, side, vector(move), vector(mu, rational)) for j, side, move, mu in extremes],
+    )
+    for side, claimed in ((-1, lower), (1, upper)):
+        proved = [ranges.ends.get((j, side), ZERO) for j in range(cols)]
+        need(dense(claimed, cols, real) == proved, "a range is not proved")
+    need(support == list(ranges.signs), "the support is wrong")
+    need(signs == [ranges.signs.get(j, 0) for j in range(cols)], "the signs are wrong")
+    need(unique is ranges.unique, "the claim of uniqueness is wrong")
 
 
 def check_certificate(certificate: Any) -> Checked:
@@ -274,15 +481,12 @@ def check_certificate(certificate: Any) -> Checked:
             is_text = isinstance(certificate, str) and certificate.lstrip().startswith("{")
             certificate = json.loads(certificate if is_text else Path(certificate).read_bytes())
         need(certificate.get("format") == FORMAT, "it is not a lassodual certificate")
-        need(certificate.get("version") == VERSION, f"this checker reads only version {VERSION}")
-        names = "instance radicand solution all_solutions sha256 format version"
-        instance, radicand, solution, every, sha256, *_ = fields(certificate, names)
-        claim = Claim(instance, radicand)
-        claim.check_solution(solution)
-        if every is not None:
-            claim.check_all(every)
+        need(certificate.get("version") in VERSIONS, "this checker reads only versions 1 and 2")
+        names = "instance version radicand solution all_solutions sha256 format"
+        instance, version, radicand, solution, every, sha256, _ = fields(certificate, names)
+        check_claims(read_instance(instance, version), radicand, solution, every)
         need(sha256 == digest(certificate), "its content does not match its digest")
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, struct.error) as error:
         return Checked("fail", f"Rejected: {error}.")
     except (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError) as error:
         return Checked("fail", f"Rejected: it is malformed ({error!r}).")

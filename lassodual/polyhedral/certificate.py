@@ -1,5 +1,6 @@
 """Write an exact optimum, and optionally all solutions, in the format that the checker reads."""
 
+import base64
 import json
 from dataclasses import dataclass
 from fractions import Fraction
@@ -9,15 +10,16 @@ from typing import Any
 import numpy as np
 from flint import fmpq
 
+from lassodual.arithmetic.surds import Surd
 from lassodual.certify import checker
+from lassodual.certify.optimality import Confirmed, nonzeros
 from lassodual.data.design import Design
 from lassodual.data.inputs import Constant
 from lassodual.family import Lasso
-from lassodual.polyhedral.faces import nonzeros
-from lassodual.polyhedral.pivots import Optimum
-from lassodual.polyhedral.solution_set import SolutionSet
-from lassodual.polyhedral.surds import Surd
 from lassodual.saving import replacing
+
+# A matrix with more entries than this has its columns packed, where at least this share is nonzero.
+MOST_SPELLED, PACKED_SHARE = 10_000, 1 / 3
 
 
 def written(number: Any) -> Any:
@@ -40,6 +42,11 @@ def _data(data: Constant | None) -> Any:
 
 
 def _column(design: Design, j: int) -> Any:
+    if design.exact is None and design.values.size > MOST_SPELLED:
+        column = design.take(np.array([j]))
+        count = column.values.nnz if design.sparse else np.count_nonzero(column.values)
+        if count >= PACKED_SHARE * design.shape[0]:
+            return base64.b64encode(column.dense().astype("<f8").tobytes()).decode()
     rows, entries = nonzeros(design, j)
     return written(dict(zip(rows, entries, strict=True)))
 
@@ -55,19 +62,27 @@ def _instance(lasso: Lasso) -> dict[str, Any]:
     }
 
 
-def _all_solutions(solutions: SolutionSet) -> dict[str, Any]:
-    columns, signs = range(solutions.cols), solutions.signs_taken
+def _all_solutions(found: Confirmed, x: list[Any]) -> dict[str, Any] | None:
+    if found.witnesses is None:
+        return None
+    (ends, signs, unique), columns = found.ranges, range(len(x))
+    kernel, rays, extremes = found.witnesses
+
+    def end(j: int, side: int) -> Any:
+        own = ends.get((j, side), 0)
+        return x[j] if own is found.point.x.get(j, 0) else written(own)
+
     return {
-        "unique": solutions.unique,
+        "unique": unique,
         "support": list(signs),
         "signs": [signs.get(j, 0) for j in columns],
-        "x_lower": written([solutions.ends.get((j, -1), 0) for j in columns]),
-        "x_upper": written([solutions.ends.get((j, 1), 0) for j in columns]),
-        "kernel": written(solutions.kernel),
-        "rays": written(solutions.rays),
+        "x_lower": [end(j, -1) for j in columns],
+        "x_upper": [end(j, 1) for j in columns],
+        "kernel": written(kernel),
+        "rays": written(rays),
         "extremes": [
-            vars(end) | {"move": written(end.move), "multipliers": written(end.multipliers)}
-            for end in solutions.extremes
+            each._asdict() | {"move": written(each.move), "multipliers": written(each.multipliers)}
+            for each in extremes
         ],
     }
 
@@ -76,24 +91,27 @@ def _all_solutions(solutions: SolutionSet) -> dict[str, Any]:
 class Certificate:
     """An instance with the proof of its solution. `check_certificate` confirms it."""
 
-    optimum: Optimum
-    solutions: SolutionSet | None = None
+    found: Confirmed
 
     def to_dict(self) -> dict[str, Any]:
-        optimum, sigma = self.optimum, self.optimum.sigma
+        """The certificate in the earliest version of the format that holds it."""
+        found, instance = self.found, _instance(self.found.lasso)
+        x, intercept, p, sigma = found.point
+        spread = [written(x.get(j, 0)) for j in range(len(instance["columns"]))]
+        version = 2 if any(isinstance(column, str) for column in instance["columns"]) else 1
         document = {
             "format": checker.FORMAT,
-            "version": checker.VERSION,
-            "instance": _instance(optimum.frame.lasso),
+            "version": version,
+            "instance": instance | ({"offset": 0} if version == 2 else {}),
             "radicand": written(sigma.q) if isinstance(sigma, Surd) else None,
             "solution": {
-                "value": written(optimum.value),
-                "x": written(optimum.spread()),
-                "intercept": written(optimum.intercept),
-                "p": written(optimum.p),
+                "value": written(found.value),
+                "x": spread,
+                "intercept": written(intercept),
+                "p": written(p),
                 "sigma": written(sigma),
             },
-            "all_solutions": self.solutions and _all_solutions(self.solutions),
+            "all_solutions": _all_solutions(found, spread),
         }
         return document | {"sha256": checker.digest(document)}
 
@@ -105,6 +123,6 @@ class Certificate:
             file.write(f"{self.to_json()}\n".encode())
 
     def __repr__(self) -> str:
-        rows, cols = self.optimum.frame.lasso.design.shape
-        claim = "one solution" if self.solutions is None else "all solutions"
+        rows, cols = self.found.lasso.design.shape
+        claim = "one solution" if self.found.witnesses is None else "all solutions"
         return f"<Certificate for {claim} of a {rows} × {cols} problem>"

@@ -10,14 +10,16 @@ from typing import Any
 
 import numpy as np
 
+from lassodual.arithmetic.surds import Surd
+from lassodual.certify.optimality import confirm
+from lassodual.certify.uniqueness import only_solution
 from lassodual.data.inputs import Array
 from lassodual.errors import InputError
 from lassodual.family import Lasso
 from lassodual.model import Model, require_model
+from lassodual.polyhedral.algebra import fraction
 from lassodual.polyhedral.certificate import Certificate, written
-from lassodual.polyhedral.pivots import exactly
-from lassodual.polyhedral.precision import fraction
-from lassodual.polyhedral.surds import Surd
+from lassodual.polyhedral.pivots import exactly, on_support, support
 from lassodual.results import SHOWN_ENTRIES, Result, public_fields, show
 
 # An exact solve takes time as the fourth power of the system's order.
@@ -91,20 +93,18 @@ def _enclosed(number: Any, digits: int) -> tuple[Any, Fraction, Fraction]:
 
 def warm_start(lasso: Lasso) -> Array:
     """The float solver's point, as `solve` has it before any proof."""
-    if math.prod(lasso.design.shape) <= TINY_MATRIX:
-        return np.zeros(lasso.design.shape[1])
     from lassodual.solvers.quadratic.active_set import Solver
 
     with np.errstate(all="ignore"):
         return Solver(lasso).solve(lasso.alpha.value).x
 
 
-def require_size(lasso: Lasso, support: int, what: str, order: int = LARGEST_SYSTEM) -> None:
+def require_size(lasso: Lasso, size: int, what: str, order: int = LARGEST_SYSTEM) -> None:
     rows = lasso.design.shape[0]
-    if min(support, rows) > order or support * rows > MOST_ENTRIES:
+    if min(size, rows) > order or size * rows > MOST_ENTRIES:
         raise InputError(
             f"{what} is limited to {order} nonzero coefficients, with {MOST_ENTRIES:,} entries of "
-            f"A in their columns, and this problem has {support}, with {support * rows:,}. "
+            f"A in their columns, and this problem has {size}, with {size * rows:,}. "
             "Use solve(), which proves bounds at any size, or a larger alpha."
         )
 
@@ -120,16 +120,23 @@ def exact(model: Model, digits: int = 30) -> Exact:
         raise InputError(
             f"digits must be a whole number from 1 to {MOST_DIGITS}, but is {digits!r}."
         )
-    start = warm_start(lasso)
-    require_size(lasso, int(np.count_nonzero(start)), "An exact solution")
-    optimum = exactly(lasso, start)
-    zero = (Fraction(0),) * 3
+    rows, cols = lasso.design.shape
+    start = warm_start(lasso) if rows * cols > TINY_MATRIX else np.zeros(cols)
+    guess = support(lasso, start)
+    require_size(lasso, len(guess.columns), "An exact solution")
+    known = len(guess.columns) and only_solution(lasso, *guess) is not None
+    found = confirm(lasso, (on_support(lasso, guess) if known else exactly(lasso, start)).candidate)
+    point, zero = found.point, (Fraction(0),) * 3
     x, p, (value, intercept) = (
         [zero if entry == 0 else _enclosed(entry, int(digits)) for entry in part]
-        for part in (optimum.spread(), optimum.p, (optimum.value, optimum.intercept))
+        for part in (
+            [point.x.get(j, 0) for j in range(cols)],
+            point.p,
+            (found.value, point.intercept),
+        )
     )
     (xs, *x_ends), (ps, *p_ends) = zip(*x, strict=True), zip(*p, strict=True)
-    fields: Any = (value[0], xs, intercept[0], ps, Certificate(optimum))
+    fields: Any = (value[0], xs, intercept[0], ps, Certificate(found))
     if not lasso.sqrt:
         return Exact(*fields)
     return Enclosure(*fields, *value[1:], *x_ends, *p_ends, *intercept[1:])

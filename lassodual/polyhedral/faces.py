@@ -9,18 +9,17 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from flint import arb
 
 from lassodual import memory
-from lassodual.arithmetic.balls import above, below
+from lassodual.arithmetic.balls import below
 from lassodual.arithmetic.precision import working_precision
+from lassodual.certify.checker import TINY, inside
 from lassodual.data.design import Design
 from lassodual.data.inputs import Array, Constant, Indices
 from lassodual.family import Lasso
+from lassodual.polyhedral.algebra import Arithmetic, Numbers, ball
 from lassodual.polyhedral.independence import most_independent
-from lassodual.polyhedral.precision import Arithmetic, Numbers, ball
 
-EPSILON, TINY = 2.0**-52, 2.0**-1074
 # A flint number with its Python object and its copies in two matrices.
 BYTES_PER_ENTRY = 200
 # Columns that floats cannot clear are converted at least this many at a time.
@@ -53,17 +52,6 @@ def column_peaks(design: Design) -> Array:
     if design.sparse:
         high, low = high.toarray().ravel(), low.toarray().ravel()
     return np.asarray(np.maximum(high, -low))
-
-
-def nonzeros(design: Design, column: int) -> tuple[list[int], list[Any]]:
-    """The rows in which a column is nonzero, and its entries there as floats or fractions."""
-    if design.sparse:
-        stored = slice(*design.values.indptr[column : column + 2])
-        rows, entries = design.values.indices[stored], design.values.data[stored]
-    else:
-        entries = (design.values if design.exact is None else design.exact)[:, column]
-        rows = np.arange(len(entries))
-    return rows[entries != 0].tolist(), entries[entries != 0].tolist()
 
 
 class Frame:
@@ -101,23 +89,27 @@ class Frame:
             size = BYTES_PER_ENTRY * len(new) * len(self.y)
             memory.require(size, f"Precise arithmetic on {len(new)} columns")
             part = self.lasso.design.take(np.array(new))
-            entries = self.arithmetic.convert(part.dense() if part.exact is None else part.exact)
-            self._converted.update(zip(new, entries.T, strict=True))
+            for j, column in zip(
+                new, (part.dense() if part.exact is None else part.exact).T, strict=True
+            ):
+                self._converted[j] = self.arithmetic.convert(column)
         block = np.empty((len(columns), len(self.y)), dtype=object)
         for row, j in enumerate(columns.tolist()):
             block[row] = self._converted[j]
         return block
 
     def correlate(self, columns: Indices, p: Numbers) -> Numbers:
-        return self.arithmetic.times(self.arithmetic.matrix(self.block(columns)), p)
+        return self.arithmetic.times(self.block(columns), p)
 
     def mean(self, vectors: Numbers) -> Any:
         return vectors.dot(self.s) / self.s.sum()
 
     def weigh(self, vectors: Numbers) -> Numbers:
         """`W` times a vector, or times each row."""
+        if vectors.ndim == 2:
+            return np.array([self.weigh(row) for row in vectors]).reshape(vectors.shape)
         if self.lasso.intercept:
-            vectors = vectors - np.asarray(self.mean(vectors), dtype=object)[..., None]
+            vectors = vectors - self.mean(vectors)
         return vectors if self._unweighted else vectors * self.s
 
     def gram(self, columns: Indices) -> Numbers:
@@ -140,11 +132,10 @@ class Frame:
         if len(columns) <= rows:
             return arithmetic.solve(self.gram(columns), sides)
         # Only a ridge term allows more columns than rows, and Woodbury's system is then smaller.
-        across = arithmetic.matrix(self.block(columns))
-        down = across.transpose()
-        system = self.weigh(arithmetic.array(down * across)).T
+        across = self.block(columns)
+        system = self.weigh(arithmetic.times(across.T, across)).T
         system[np.diag_indices(rows)] += self.l2
-        inner = arithmetic.solve(system, self.weigh(arithmetic.times(down, sides).T).T)
+        inner = arithmetic.solve(system, self.weigh(arithmetic.times(across.T, sides).T).T)
         return (sides - arithmetic.times(across, inner)) / self.l2
 
     def chop(self, numbers: Numbers, sizes: Any) -> Numbers:
@@ -162,10 +153,10 @@ class Frame:
 
     def face(self, columns: Indices, signs: Any) -> Face:
         arithmetic, pull = self.arithmetic, self.pull
-        across = arithmetic.matrix(self.block(columns))
+        across = self.block(columns)
         sides = np.column_stack([arithmetic.times(across, pull), self.weights(columns) * signs])
         solved = arithmetic.tidy(self.solve(columns, sides))
-        fit, p1 = self.weigh(arithmetic.times(across.transpose(), solved).T)
+        fit, p1 = self.weigh(arithmetic.times(across.T, solved).T)
         p0 = arithmetic.tidy(pull - fit)
         size = np.abs(pull).sum() if not self.lasso.l2.value else self.zero
         if len(columns) == self.most or np.all(self.chop(p0, size) == 0):
@@ -189,20 +180,13 @@ class Frame:
             if unit == 0:
                 return np.setdiff1d(np.flatnonzero(self.unpenalised | bool(alpha == 0)), basis)
             scaled = [entry / unit for entry in balls]
-            point = np.array([float(entry) for entry in scaled])
-            radius = above(sum((entry.rad() for entry in scaled), arb(0)))
-            # A sum of n products errs by under n·ε/2 of their magnitudes. The rest covers the
-            # rounding of p, of fractions in A, and of these lines; TINY covers underflow.
-            share = (len(p) + 8) * EPSILON * np.abs(point).sum() + 2 * radius
-            found = point @ self.lasso.design.values
+            point, limit = np.array([float(entry) for entry in scaled]), below(ball(alpha) / unit)
+            found, w = point @ self.lasso.design.values, self.lasso.factors
             reach = found if self.lasso.positive else np.abs(found)
-            reach = reach + (self.peaks * share + 4 * len(p) * TINY)
-            limit = max(0.0, below(ball(alpha) / unit)) * (1 - 4 * EPSILON) - TINY
-            limits = max(0.0, limit) * np.maximum(self.lasso.factors - TINY, 0) - TINY
-            doubtful = ~((reach < limits) & np.isfinite(reach))
+            doubtful = ~inside(reach, self.peaks, np.abs(point).sum(), len(p), limit, w)
             doubtful[basis] = False
             columns = np.flatnonzero(doubtful)
-            excess = (reach[columns] - limits[columns]) / self.peaks[columns]
+            excess = (reach[columns] - limit * w[columns]) / self.peaks[columns]
         return columns[np.argsort(-np.where(self.peaks[columns] > 0, excess, -np.inf), stable=True)]
 
     def excesses(

@@ -1,25 +1,28 @@
 """Pick independent columns, by elimination modulo a prime.
 
 Columns that are independent modulo a prime are independent over the rationals. The converse
-nearly always holds, and no caller relies on it.
+fails about once in 10⁹ draws of the prime, whatever the data, and no claim rests on it.
 """
 
 import math
 from typing import Any
 
 import numpy as np
-from flint import nmod_mat
+from flint import fmpq_mat, nmod_mat
 
+from lassodual.certify.checker import random_prime
 from lassodual.data.inputs import Indices
 from lassodual.family import Lasso
 
 # Products of two residues fit in an int64.
-PRIME = 2147483629
+PRIME = random_prime(31)
 # `np.frexp` returns exponents from −1073 to 1024.
 LOWEST_EXPONENT = -1073
 POWERS = np.array([pow(2, exponent, PRIME) for exponent in range(1025 - LOWEST_EXPONENT)])
 # Candidates are tried at least this many at a time.
 BATCH = 64
+# One elimination takes about this many entries, so that it is short.
+PIECE = 2**21
 
 
 def weighted_rows(lasso: Lasso) -> Indices:
@@ -47,29 +50,45 @@ def _residues(lasso: Lasso, columns: Indices) -> Any:
     return (block.exact * np.array(scales, dtype=object) % PRIME).astype(np.int64)
 
 
-def pivot_columns(echelon: Any, rank: int) -> list[int]:
-    """Where each row of a flint matrix in echelon form starts."""
-    found, column = [], 0
-    for row in range(rank):
-        while echelon[row, column] == 0:
-            column += 1
-        found.append(column)
+def basis(matrix: Any) -> tuple[list[int], list[int]]:
+    """Rows, and the earliest columns, of a largest invertible part of a matrix of `fmpq`."""
+    whole = [fmpq_mat([column.tolist()]).numer_denom()[0].entries() for column in matrix.T]
+    residues = np.array([[int(entry % PRIME) for entry in column] for column in whole])
+    columns = pivot_columns(residues.T)
+    return pivot_columns(residues[columns]), columns
+
+
+def pivot_columns(residues: Any) -> list[int]:
+    """The earliest columns that span the others, for a matrix of residues."""
+    cols, spanning, found = residues.shape[1], list[Any](), list[int]()
+    step = max(1, PIECE // max(1, cols))
+    for start in range(0, len(residues), step):
+        rows = spanning + residues[start : start + step].tolist()
+        echelon, rank = nmod_mat(rows, PRIME).rref()
+        found, column = [], 0
+        for row in range(rank):
+            while echelon[row, column] == 0:
+                column += 1
+            found.append(column)
+        if rank == cols or start + step >= len(residues):
+            break
+        spanning = [[echelon[row, j] for j in range(cols)] for row in range(rank)]
     return found
 
 
-def independent(lasso: Lasso, basis: Indices, candidates: Indices) -> Indices:
-    """Those candidates, earliest first, that can join an independent `basis` together."""
+def independent(lasso: Lasso, start: Indices, candidates: Indices) -> Indices:
+    """Those candidates, earliest first, that can join an independent `start` together."""
     if lasso.l2.value:
         return candidates
-    rows, most, held = weighted_rows(lasso), most_independent(lasso), basis
+    rows, most, held = weighted_rows(lasso), most_independent(lasso), start
     while len(candidates) and len(held) < most:
         count = max(BATCH, most)
         columns, candidates = np.concatenate([held, candidates[:count]]), candidates[count:]
         block = _residues(lasso, columns)[rows]
         if lasso.intercept:
             block = (block - block[0]) % PRIME
-        pivots = pivot_columns(*nmod_mat(*block.shape, block.ravel().tolist(), PRIME).rref())
+        pivots = pivot_columns(block)
         if pivots[: len(held)] != list(range(len(held))):
             break
         held = columns[pivots]
-    return held[len(basis) :]
+    return held[len(start) :]

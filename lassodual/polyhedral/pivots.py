@@ -8,17 +8,17 @@ import itertools
 from collections.abc import Callable, Iterable
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from flint import arb
 
 from lassodual.arithmetic.precision import working_precision
+from lassodual.arithmetic.surds import Surd
+from lassodual.certify.optimality import Candidate
 from lassodual.data.inputs import Array, Indices
 from lassodual.family import Lasso
-from lassodual.polyhedral.faces import Face, Frame
-from lassodual.polyhedral.independence import independent
-from lassodual.polyhedral.precision import (
+from lassodual.polyhedral.algebra import (
     Midpoints,
     Numbers,
     Rationals,
@@ -27,7 +27,8 @@ from lassodual.polyhedral.precision import (
     fraction,
     nearest,
 )
-from lassodual.polyhedral.surds import Surd
+from lassodual.polyhedral.faces import Face, Frame
+from lassodual.polyhedral.independence import independent
 
 # Enough for Gram matrices of floats, whose condition numbers seldom pass 2¹²⁸.
 BITS = 256
@@ -39,35 +40,32 @@ PIVOTS_PER_COLUMN, SPARE_PIVOTS = 20, 200
 PLUNGE = 2**20
 
 
+class Support(NamedTuple):
+    """Columns with their signs. A sign of 0 leaves a coefficient free."""
+
+    columns: Indices
+    signs: Any
+
+
 @dataclass(frozen=True, eq=False)
 class Optimum:
-    """`x` on the face's columns, the dual point, and for the square-root loss `σ = ‖r‖`."""
+    """`x` on `columns`, the dual point, and for the square-root loss `σ = ‖r‖`."""
 
     frame: Frame
-    face: Face
+    columns: Indices
+    signs: Any
     x: Numbers
     p: Numbers
     sigma: Any = None
 
     @property
     def intercept(self) -> Any:
-        return self.frame.intercept(self.face.columns, self.x)
+        return self.frame.intercept(self.columns, self.x)
 
     @property
-    def value(self) -> Any:
-        frame, x = self.frame, self.x
-        penalty = (frame.weights(self.face.columns) * self.face.signs).dot(x) * frame.alpha
-        if frame.lasso.sqrt:
-            return self.sigma + penalty
-        counted = frame.s > 0
-        loss = (self.p[counted] / frame.s[counted]).dot(self.p[counted])
-        return (loss + frame.l2 * x.dot(x)) / 2 + penalty
-
-    def spread(self) -> Numbers:
-        """`x` on all columns."""
-        x = np.full(len(self.frame.free), self.frame.zero, dtype=object)
-        x[self.face.columns] = self.x
-        return x
+    def candidate(self) -> Candidate:
+        x = dict(zip(self.columns.tolist(), self.x, strict=True))
+        return Candidate(x, self.intercept, tuple(self.p), self.sigma)
 
 
 def _rounds(frame: Frame) -> Iterable[int]:
@@ -90,14 +88,13 @@ def first_face(frame: Frame, columns: Indices, signs: Any) -> Face:
         return frame.face(basis[:0], sign_of[:0])
 
 
-def support(frame: Frame, start: Array) -> tuple[Indices, Any]:
+def support(lasso: Lasso, start: Array) -> Support:
     """The columns that `start` uses, those that matter most first, and their signs."""
-    columns = np.flatnonzero(
-        np.isfinite(start) & (start > 0 if frame.lasso.positive else start != 0)
-    )
+    columns = np.flatnonzero(np.isfinite(start) & (start > 0 if lasso.positive else start != 0))
     with np.errstate(all="ignore"):
-        columns = columns[np.argsort(-np.abs(start[columns]) * frame.peaks[columns], stable=True)]
-    return columns, np.where(start[columns] > 0, 1, -1).astype(object)
+        sizes = np.abs(start[columns]) * lasso.design.norms[columns]
+    columns = columns[np.argsort(-sizes, stable=True)]
+    return Support(columns, np.where(start[columns] > 0, 1, -1).astype(object))
 
 
 def walk(
@@ -176,17 +173,21 @@ def stationary(frame: Frame, face: Face) -> Optimum | None:
     """The minimum on the face's span, whatever its signs. The square-root loss may have none."""
     alpha = frame.alpha
     if not frame.lasso.sqrt:
-        return Optimum(frame, face, frame.x(face, alpha), face.p(alpha))
+        return Optimum(frame, face.columns, face.signs, frame.x(face, alpha), face.p(alpha))
     # Since p0 ⟂ p1, σ² = ‖p0‖² + (λσ)²·‖p1‖².
     room = 1 - alpha * alpha * face.p1.dot(face.p1)
     if face.interpolates:
         room = frame.chop(np.array([room]), 1)[0]
-        return Optimum(frame, face, face.u, face.p1 * alpha, frame.zero) if room >= 0 else None
+        return (
+            Optimum(frame, face.columns, face.signs, face.u, face.p1 * alpha, frame.zero)
+            if room >= 0
+            else None
+        )
     if not room > 0:
         return None
     sigma = frame.arithmetic.root(face.p0.dot(face.p0) / room)
     p = face.p0 * (1 / sigma) + face.p1 * alpha
-    return Optimum(frame, face, frame.x(face, sigma * alpha), p, sigma)
+    return Optimum(frame, face.columns, face.signs, frame.x(face, sigma * alpha), p, sigma)
 
 
 def _short(frame: Frame, number: Any) -> Any:
@@ -219,12 +220,22 @@ def _search(frame: Frame, face: Face) -> Optimum:
         excess = frame.chop(np.array([alpha * alpha - penalty * penalty * square]), alpha * alpha)
         if excess[0] == 0 and alpha > 0:
             return Optimum(
-                frame, face, frame.x(face, alpha), residual * (penalty / alpha), alpha / penalty
+                frame,
+                face.columns,
+                face.signs,
+                frame.x(face, alpha),
+                residual * (penalty / alpha),
+                alpha / penalty,
             )
         low, high = (low, alpha) if excess[0] > 0 else (alpha, high)
     sigma = frame.arithmetic.root(square)
     return Optimum(
-        frame, face, frame.x(face, alpha), residual / sigma if sigma > 0 else residual, sigma
+        frame,
+        face.columns,
+        face.signs,
+        frame.x(face, alpha),
+        residual / sigma if sigma > 0 else residual,
+        sigma,
     )
 
 
@@ -248,21 +259,36 @@ def _optimise(frame: Frame, columns: Indices, signs: Any) -> Optimum:
     if frame.lasso.sqrt:
         return _search(frame, face)
     face = descend(frame, face, frame.alpha)
-    return Optimum(frame, face, frame.x(face, frame.alpha), face.p(frame.alpha))
+    return Optimum(frame, face.columns, face.signs, frame.x(face, frame.alpha), face.p(frame.alpha))
 
 
 def approximate(lasso: Lasso, start: Array) -> Optimum:
-    """The optimum at flint's current precision, from the support and signs of `start`."""
-    frame = Frame(lasso, Midpoints())
-    return _optimise(frame, *support(frame, start))
+    """The optimum at the working precision, from the support and signs of `start`."""
+    return _optimise(Frame(lasso, Midpoints()), *support(lasso, start))
 
 
-def exactly(lasso: Lasso, start: Array | Face) -> Optimum:
-    """The exact optimum. Pivots are far cheaper with rounding, so those come first."""
-    if not isinstance(start, Face):
-        with working_precision(BITS):
-            start = approximate(lasso, start).face
-    return _optimise(Frame(lasso, Rationals()), start.columns, start.signs)
+def likely_support(lasso: Lasso, start: Array) -> Support:
+    """The optimum's, as far as many bits show. Pivots are far cheaper with them than exactly."""
+    with working_precision(BITS):
+        found = approximate(lasso, start)
+    return Support(found.columns, found.signs)
+
+
+def exactly(lasso: Lasso, start: Array | Support) -> Optimum:
+    """The exact optimum."""
+    guess = start if isinstance(start, Support) else likely_support(lasso, start)
+    return _optimise(Frame(lasso, Rationals()), *guess)
+
+
+def on_support(lasso: Lasso, known: Support) -> Optimum:
+    """The exact optimum where its support is known, which spares the squared loss all pivots."""
+    if lasso.sqrt:
+        return exactly(lasso, known)
+    frame, (columns, signs) = Frame(lasso, Rationals()), known
+    side = frame.correlate(columns, frame.pull) - frame.weights(columns) * signs * frame.alpha
+    x = frame.solve(columns, side[:, None])[:, 0]
+    fit = frame.weigh(frame.arithmetic.times(frame.block(columns).T, x))
+    return Optimum(frame, columns, signs, x, frame.pull - fit)
 
 
 def _handed_over(number: Any) -> Any:
@@ -280,6 +306,6 @@ def refine(lasso: Lasso, start: Array, bits: int | None) -> tuple[Array, float, 
     with working_precision(bits or BITS):
         found = exactly(lasso, start) if bits is None else approximate(lasso, start)
         x = np.zeros(lasso.design.shape[1])
-        x[found.face.columns] = all_nearest(found.x, "The solution")
+        x[found.columns] = all_nearest(found.x, "The solution")
         p = np.fromiter(map(_handed_over, found.p), object)
         return x, nearest(found.intercept, "The intercept"), p

@@ -1,4 +1,4 @@
-"""All solutions of a problem, from one exact optimum.
+"""Find the witnesses of all solutions of a problem, from one exact optimum.
 
 With `p` fixed, they are the points that keep the fit, use only columns whose dual constraint is
 tight, and keep those columns' signs. That is a polyhedron, and each coefficient's range is a pair
@@ -6,32 +6,20 @@ of linear programs on it. Beside the coefficients, its variables are the interce
 `cols`, and the residual's length `σ` in `Ax + b + σp = y`, numbered `cols + 1`.
 """
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from flint import fmpq
 
+from lassodual.arithmetic.surds import Surd
+from lassodual.certify.checker import Vector
+from lassodual.certify.optimality import Extreme, Witnesses
 from lassodual.errors import InputError
-from lassodual.polyhedral.independence import pivot_columns, weighted_rows
+from lassodual.polyhedral.independence import basis, weighted_rows
 from lassodual.polyhedral.pivots import Optimum
-from lassodual.polyhedral.surds import Surd
-
-# Sparse vectors, by variable.
-Vector = dict[int, Any]
 
 # Limits on the tied columns, in entries of `A` and in 64-bit words that pivots rewrite.
 MOST_TIED_ENTRIES, MOST_WORDS = 500_000, 20_000_000
-
-
-@dataclass(frozen=True)
-class Extreme:
-    """`move` takes `column` furthest in `direction`, as the signs' `multipliers` prove."""
-
-    column: int
-    direction: int
-    move: Vector
-    multipliers: Vector
 
 
 def _combine(vector: Vector, factor: Any, other: Vector) -> Vector:
@@ -40,18 +28,16 @@ def _combine(vector: Vector, factor: Any, other: Vector) -> Vector:
 
 
 class SolutionSet:
-    """`ends[j, ±1]` is how far coefficient `j` goes, or `None` if without end; zeros are absent.
-
-    `kernel` spans the moves that keep the fit. Its key is a variable that is 1 in that vector and
-    0 in the others. `rays` and `extremes` are the witnesses of the ends.
+    """`kernel` spans the moves that keep the fit. Its key is a variable that is 1 in that vector
+    and 0 in the others. `rays` and `extremes` are the witnesses of the ends.
     """
 
     def __init__(self, optimum: Optimum) -> None:
-        face, lasso = optimum.face, optimum.frame.lasso
+        columns, lasso = optimum.columns.tolist(), optimum.frame.lasso
         self.cols = lasso.design.shape[1]
-        self.point: Vector = dict(zip(face.columns.tolist(), optimum.x, strict=True))
-        self.signs: dict[int, int] = dict(zip(face.columns.tolist(), face.signs, strict=True))
-        self.ends = {(j, side): entry for j, entry in self.point.items() for side in (-1, 1)}
+        self.point: Vector = dict(zip(columns, optimum.x, strict=True))
+        self.signs: dict[int, int] = dict(zip(columns, optimum.signs, strict=True))
+        self._endless: set[tuple[int, int]] = set()
         self.rays: list[Vector] = []
         self.extremes: list[Extreme] = []
         self._words = 0
@@ -63,12 +49,12 @@ class SolutionSet:
         moving = sorted(j for j in rows.keys() | self.kernel.keys() if j < self.cols)
         for column in moving:
             for direction in (-1, 1):
-                if self.ends.get((column, direction), 0) is not None:
+                if (column, direction) not in self._endless:
                     self._push(rows, column, direction)
 
     def _kernel(self, optimum: Optimum) -> dict[int, Vector]:
         frame, p = optimum.frame, optimum.p
-        for columns, signs, excess in frame.excesses(optimum.face.columns, p, frame.alpha):
+        for columns, signs, excess in frame.excesses(optimum.columns, p, frame.alpha):
             signs = np.where(frame.free[columns], 0, signs)
             self.signs.update(zip(columns[excess == 0].tolist(), signs[excess == 0], strict=True))
             if (len(self.signs) - len(self.point)) * len(p) > MOST_TIED_ENTRIES:
@@ -90,11 +76,13 @@ class SolutionSet:
             vectors.insert(0, np.full(len(p), fmpq(1), dtype=object))
             self.signs[self.cols] = 0
         matrix = np.column_stack(vectors)[weighted_rows(frame.lasso)]
-        echelon, rank = frame.arithmetic.matrix(matrix).rref()
-        pivots = pivot_columns(echelon, rank)
-        kernel = {}
-        for lead in sorted(set(range(len(variables))) - set(pivots)):
-            shares = {variables[pivot]: echelon[row, lead] for row, pivot in enumerate(pivots)}
+        rows, pivots = basis(matrix)
+        leads, kernel = sorted(set(range(len(variables))) - set(pivots)), {}
+        if not leads:
+            return {}
+        solved = frame.arithmetic.solve(*(matrix[rows][:, part] for part in (pivots, leads)))
+        for lead, entries in zip(leads, solved.T, strict=True):
+            shares = {variables[pivot]: entry for pivot, entry in zip(pivots, entries, strict=True)}
             kernel[variables[lead]] = _combine({variables[lead]: fmpq(1)}, -1, shares)
         return kernel
 
@@ -115,7 +103,6 @@ class SolutionSet:
             if not useful:
                 multipliers = {i: abs(gain) for i, gain in gains.items()}
                 self.extremes.append(Extreme(column, direction, move, multipliers))
-                self.ends[column, direction] = value(column)
                 return
             enter = min(useful) if stalled else max(useful, key=lambda i: abs(gains[i]))
             edge = {i: row[enter] for i, row in rows.items() if enter in row} | {enter: fmpq(1)}
@@ -123,8 +110,7 @@ class SolutionSet:
             stops = [(-value(i) / rate, i) for i, rate in edge.items() if rate * self.signs[i] < 0]
             if not stops:
                 self.rays.append(edge)
-                endless = ((j, 1 if rate > 0 else -1) for j, rate in edge.items() if j < self.cols)
-                self.ends.update(dict.fromkeys(endless))
+                self._endless.update((j, 1 if rate > 0 else -1) for j, rate in edge.items())
                 return
             step, leave = min(stops)
             move, stalled = _combine(move, step, edge), step == 0
@@ -146,15 +132,5 @@ class SolutionSet:
         return rows
 
     @property
-    def signs_taken(self) -> dict[int, int]:
-        """For each coefficient that is ever nonzero, its sign, or 0 if it takes both."""
-        taken: dict[int, int] = {}
-        for (column, side), end in sorted(self.ends.items()):
-            if end is None or end * side > 0:
-                taken[column] = taken.get(column, 0) + side
-        return taken
-
-    @property
-    def unique(self) -> bool:
-        ends = self.ends
-        return not self.rays and all(ends[j, 1] == ends[j, -1] for j, _ in ends)
+    def witnesses(self) -> Witnesses:
+        return Witnesses(self.kernel, self.rays, self.extremes)

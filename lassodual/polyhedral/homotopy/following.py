@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from lassodual.certify.optimality import nonzeros
 from lassodual.family import Lasso
-from lassodual.polyhedral.faces import column_peaks, nonzeros
+from lassodual.polyhedral.faces import column_peaks
 from lassodual.polyhedral.homotopy.floats import FloatSteps
 from lassodual.polyhedral.homotopy.nodes import Active, Node
 from lassodual.polyhedral.homotopy.precise import PreciseSteps, unpenalised_start

@@ -8,10 +8,10 @@ import numpy as np
 from lassodual.arithmetic.precision import working_precision
 from lassodual.data.inputs import Indices
 from lassodual.family import ONE, Lasso
+from lassodual.polyhedral.algebra import Midpoints, Rationals, all_nearest, ball, nearest
 from lassodual.polyhedral.faces import Face, Frame
 from lassodual.polyhedral.homotopy.nodes import Active, Node
 from lassodual.polyhedral.pivots import BITS, approximate, exactly, walk, widen
-from lassodual.polyhedral.precision import Midpoints, Rationals, all_nearest, ball, nearest
 
 # Up to this many columns, rationals cost little more than rounding does.
 SMALL_FACE = 32
@@ -26,8 +26,8 @@ def unpenalised_start(lasso: Lasso, columns: Indices) -> Active:
     alone = replace(lasso.take(columns), sqrt=False, alpha=ONE)
     with working_precision(BITS):
         method = exactly if lasso.positive or len(columns) <= SMALL_FACE else approximate
-        face = method(alone, np.zeros(len(columns))).face
-    return _active(replace(face, columns=columns[face.columns]))
+        found = method(alone, np.zeros(len(columns)))
+    return dict(zip(columns[found.columns].tolist(), found.signs, strict=True))
 
 
 def _lower_end(frame: Frame, face: Face, end: Any) -> Any:

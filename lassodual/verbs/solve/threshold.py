@@ -6,15 +6,17 @@ from dataclasses import replace
 import numpy as np
 
 from lassodual.arithmetic.precision import working_precision
+from lassodual.certify.optimality import Candidate, confirm_threshold
+from lassodual.certify.uniqueness import threshold
 from lassodual.data.inputs import Constant
 from lassodual.errors import InputError
 from lassodual.family import ONE, ZERO
 from lassodual.model import Model, require_model
+from lassodual.polyhedral.algebra import Midpoints, Rationals, nearest
 from lassodual.polyhedral.exact import require_size, warm_start
 from lassodual.polyhedral.faces import Frame, column_peaks
-from lassodual.polyhedral.pivots import BITS, Optimum, first_face, last_face, support
-from lassodual.polyhedral.precision import Balls, Midpoints, Rationals, nearest
-from lassodual.polyhedral.prove import LARGEST_IN_BALLS, strictly_optimal
+from lassodual.polyhedral.pivots import BITS, first_face, last_face, support
+from lassodual.polyhedral.prove import LARGEST_IN_BALLS
 
 # The float solver starts at this share of a column's size, which is nearly always below λ₀.
 SMALL_SHARE = 1e-6
@@ -42,16 +44,25 @@ def interpolation_threshold(model: Model) -> float:
     size = column_peaks(lasso.design).mean() / (lasso.factors.mean() or 1.0)
     start = warm_start(replace(lasso, alpha=Constant(float(SMALL_SHARE * size))))
     require_size(lasso, int(np.count_nonzero(start)), "The threshold", LARGEST_IN_BALLS)
+    guess = support(lasso, start)
     with working_precision(BITS):
+        if (found := threshold(lasso, *guess)) is not None:
+            return nearest(found, "λ₀")
         frame = Frame(lasso, Midpoints())
-        face = last_face(frame, first_face(frame, *support(frame, start)))
-        frame = Frame(lasso, Balls())
-        face = first_face(frame, face.columns, face.signs)
-        if not (face.interpolates and strictly_optimal(Optimum(frame, face, face.u, face.p1))):
-            require_size(lasso, len(face.columns), "With ties, the threshold")
-            frame = Frame(lasso, Rationals())
-            face = last_face(frame, first_face(frame, face.columns, face.signs))
-        if not face.interpolates:
-            return 0.0
-        square = face.p1.dot(face.p1)
-        return math.inf if square == 0 else nearest(1 / frame.arithmetic.root(square), "λ₀")
+        face = last_face(frame, first_face(frame, *guess))
+        if (found := threshold(lasso, face.columns, face.signs)) is not None:
+            return nearest(found, "λ₀")
+    require_size(lasso, len(face.columns), "With ties, the threshold")
+    frame = Frame(lasso, Rationals())
+    face = last_face(frame, first_face(frame, face.columns, face.signs))
+    columns, intercept = face.columns.tolist(), frame.intercept(face.columns, face.u)
+    square = confirm_threshold(
+        lasso,
+        Candidate(dict(zip(columns, face.u, strict=True)), intercept, tuple(face.p0)),
+        Candidate(
+            dict(zip(columns, -face.v, strict=True)),
+            frame.intercept(face.columns, face.u - face.v) - intercept,
+            tuple(face.p1),
+        ),
+    )
+    return math.inf if square is None else nearest(frame.arithmetic.root(square), "λ₀")

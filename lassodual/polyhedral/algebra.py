@@ -1,7 +1,7 @@
-"""Three ways to do linear algebra on object arrays of python-flint numbers.
+"""Two ways to do linear algebra on object arrays of python-flint numbers.
 
-`Rationals` is exact, `Balls` encloses the exact result, and `Midpoints` is floating point with
-many bits. The last two work at flint's current precision.
+`Rationals` is exact, and `Midpoints` is floating point at the working precision. Neither proves
+anything. Work goes to FLINT in pieces, since Ctrl-C cannot end one of its calls.
 """
 
 import math
@@ -14,14 +14,19 @@ from flint import arb, arb_mat, fmpq, fmpq_mat
 
 from lassodual.arithmetic.balls import enclose
 from lassodual.arithmetic.precision import current_bits
+from lassodual.arithmetic.surds import Surd, parts
 from lassodual.data.inputs import Array
 from lassodual.errors import InputError
-from lassodual.polyhedral.surds import Surd, parts
+from lassodual.polyhedral import lifting
 
 # An object array of `fmpq`, `Surd` or `arb`.
 Numbers = Any
 
 middle = np.frompyfunc(arb.mid, 1, 1)
+# One call multiplies at most this many pairs of entries, and yields at most this many rows.
+MOST_PRODUCTS, MOST_ROWS = 2 * 10**7, 256
+# The largest system that one call solves.
+LARGEST_ORDER = 64
 
 
 @Rational.register
@@ -73,15 +78,22 @@ class Arithmetic:
     def array(self, matrix: Any) -> Numbers:
         return np.fromiter(matrix.entries(), object).reshape(matrix.nrows(), matrix.ncols())
 
-    def times(self, matrix: Any, array: Numbers) -> Numbers:
-        """A flint matrix times a vector or a matrix."""
-        if array.ndim == 1:
-            return self.times(matrix, array[:, None])[:, 0]
-        return self.array(matrix * self.matrix(array))
+    def times(self, left: Numbers, right: Numbers) -> Numbers:
+        """A matrix times a vector or a matrix."""
+        if right.ndim == 1:
+            return self.times(left, right[:, None])[:, 0]
+        step = min(MOST_ROWS, math.isqrt(MOST_PRODUCTS // max(1, len(right))) + 1)
+        product = np.empty((len(left), right.shape[1]), dtype=object)
+        pieces = {j: self.matrix(right[:, j : j + step]) for j in range(0, right.shape[1], step)}
+        for i in range(0, len(left), step):
+            rows = self.matrix(left[i : i + step])
+            for j, piece in pieces.items():
+                product[i : i + step, j : j + step] = self.array(rows * piece)
+        return product
 
     def solve(self, system: Numbers, sides: Numbers) -> Numbers:
         """Raises `ZeroDivisionError` if the system is singular, or may be."""
-        return self.array(self.matrix(system).solve(self.matrix(sides)))
+        raise NotImplementedError
 
     def root(self, square: Any) -> Any:
         return arb(square).nonnegative_part().sqrt()
@@ -95,41 +107,59 @@ class Rationals(Arithmetic):
     kind = fmpq_mat
     convert = np.frompyfunc(lambda number: fmpq(*number.as_integer_ratio()), 1, 1)
 
-    def times(self, matrix: Any, array: Numbers) -> Numbers:
-        surd = next((number for number in array.flat if isinstance(number, Surd)), None)
+    def times(self, left: Numbers, right: Numbers) -> Numbers:
+        surd = next((number for number in right.flat if isinstance(number, Surd)), None)
         if surd is None:
-            return super().times(matrix, array)
-        a, b = np.frompyfunc(parts, 1, 2)(array)
-        return super().times(matrix, a) + super().times(matrix, b) * self.root(surd.q)
+            return super().times(left, right)
+        a, b = np.frompyfunc(parts, 1, 2)(right)
+        return super().times(left, a) + super().times(left, b) * self.root(surd.q)
+
+    def solve(self, system: Numbers, sides: Numbers) -> Numbers:
+        if len(system) > LARGEST_ORDER:
+            return lifting.solve(system, sides)
+        return self.array(self.matrix(system).solve(self.matrix(sides)))
 
     def root(self, square: Any) -> Any:
         return Surd.root(square)
 
 
-class Balls(Arithmetic):
+class Midpoints(Arithmetic):
     kind = arb_mat
-    algorithm: str | None = "precond"
+
+    def __init__(self) -> None:
+        # Half of the bits are left for the condition number to take.
+        self.tolerance = arb(2) ** -(current_bits() // 2)
 
     @staticmethod
     def convert(data: Any) -> Any:
         plain = isinstance(data, np.ndarray) and data.dtype == float
         return np.frompyfunc(arb, 1, 1)(data) if plain else enclose(data)
 
+    def array(self, matrix: Any) -> Numbers:
+        return super().array(matrix.mid())
+
     def solve(self, system: Numbers, sides: Numbers) -> Numbers:
         # Pivoting is only as good as the scaling, and columns may differ by hundreds of digits.
         sizes = (abs(entry).mid() for entry in system.diagonal())
         unit = np.fromiter((size.rsqrt().mid() if size > 0 else 1 for size in sizes), object)
-        unit = unit[:, None]
-        scaled = self.matrix(system * unit * unit.T)
-        return self.array(scaled.solve(self.matrix(sides * unit), algorithm=self.algorithm)) * unit
+        rows = np.hstack([system, sides])
+        for row, own in zip(rows, unit, strict=True):
+            row *= own
+            row[: len(unit)] *= unit
+        return self._eliminate(rows) * unit[:, None]
 
-
-class Midpoints(Balls):
-    algorithm = "approx"
-
-    def __init__(self) -> None:
-        # Half of the bits are left for the condition number to take.
-        self.tolerance = arb(2) ** -(current_bits() // 2)
+    def _eliminate(self, rows: Numbers) -> Numbers:
+        """Solve `[system | sides]` by blocks. A Gram matrix needs no pivots between them."""
+        step, solved = 2 * LARGEST_ORDER, []
+        while len(rows):
+            count = min(step, len(rows))
+            head, tail = self.matrix(rows[:count, :count]), self.matrix(rows[:count, count:])
+            solved.append(self.array(head.solve(tail, algorithm="approx")))
+            rows = rows[count:, count:] - self.times(rows[count:, :count], solved[-1])
+        for block in reversed(solved):
+            known = self.times(block[:, : len(rows)], rows) if len(rows) else 0
+            rows = np.vstack([block[:, len(rows) :] - known, rows])
+        return rows
 
     def tidy(self, numbers: Any) -> Any:
         return middle(numbers)
