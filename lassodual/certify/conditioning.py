@@ -44,7 +44,7 @@ def _triangle(B: Array) -> Array:
     """The `R` of `B = QR`."""
     triangle, step = B[:0], max(B.shape[1], PIECE // B.shape[1])
     for start in range(0, len(B), step):
-        triangle = np.linalg.qr(np.vstack([triangle, B[start : start + step]]), mode="r")
+        triangle = np.asarray(np.linalg.qr(np.vstack([triangle, B[start : start + step]]), "r"))
     return triangle
 
 
