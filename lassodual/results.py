@@ -22,6 +22,8 @@ class Verdict(enum.StrEnum):
     FAIL = "fail"
     CONSISTENT = "consistent"
     INCONCLUSIVE = "inconclusive"
+    INFEASIBLE = "infeasible"
+    UNBOUNDED = "unbounded"
 
     def __repr__(self) -> str:
         return repr(self.value)

@@ -39,7 +39,8 @@ class Run:
     multiplier: Any = None
 
 
-def _attempt(problem: cp.Problem, tolerance: float, **settings: Any) -> str:
+def attempt(problem: cp.Problem, tolerance: float, **settings: Any) -> str:
+    """Solve once, and return the status."""
     tolerances = dict.fromkeys(("tol_gap_abs", "tol_gap_rel", "tol_feas"), tolerance)
     try:
         with warnings.catch_warnings():
@@ -69,10 +70,10 @@ def run(problem: cp.Problem, tolerance: float, solvable: bool = False, **setting
     problem is known to be `solvable`.
     """
     statuses = []
-    for attempt in ({"tolerance": tolerance}, *RETREATS):
-        statuses.append(_attempt(problem, **settings, **attempt))
+    for retreat in ({"tolerance": tolerance}, *RETREATS):
+        statuses.append(attempt(problem, **settings, **retreat))
         if statuses[-1] in cp.settings.INF_OR_UNB:
-            second = _attempt(problem, **settings, **attempt, **NO_VERDICT)
+            second = attempt(problem, **settings, **retreat, **NO_VERDICT)
             if second in (cp.OPTIMAL, cp.OPTIMAL_INACCURATE):
                 statuses.append(second)
             elif not solvable:
@@ -80,6 +81,6 @@ def run(problem: cp.Problem, tolerance: float, solvable: bool = False, **setting
         if statuses[-1] in cp.settings.SOLUTION_PRESENT:
             points = {name: np.array(v.value, dtype=float) for name, v in problem.var_dict.items()}
             if all(np.isfinite(point).all() for point in points.values()):
-                first = [np.ravel(c.dual_variables[0].value) for c in problem.constraints[:1]]
+                first = [np.ravel(each.dual_value) for each in problem.constraints[:1]]
                 return Run(statuses[-1], float(problem.value), points, violation(problem), *first)
     return Run(statuses[0], np.nan, {})

@@ -2,6 +2,7 @@
 
 import math
 from bisect import bisect_right
+from collections.abc import Iterator
 from typing import Any
 
 import cvxpy as cp
@@ -21,12 +22,14 @@ from lassodual.verbs.dualize.affine import Affine, stack, total
 MOVERS = {
     *("index", "special_index", "reshape", "transpose", "Promote", "broadcast_to", "real", "conj"),
     *("Hstack", "Vstack", "Concatenate", "diag_vec", "diag_mat", "upper_tri"),
+    *("psd_wrap", "nsd_wrap", "nonneg_wrap", "nonpos_wrap", "symmetric_wrap", "hermitian_wrap"),
 }
 # What a triangular matrix costs while it is read, for each entry of its square.
 BYTES_PER_ENTRY = 48
 # Where a class is not named as the function that users call.
 NAMES = {"PnormApprox": "pnorm", "PowerApprox": "power", "HuberAtom": "huber", "Sum": "sum"}
-NAMES |= {"Pnorm": "pnorm", "Power": "power", "QuadForm": "quad_form", "GeoMeanApprox": "geo_mean"}
+NAMES |= {"Pnorm": "pnorm", "Power": "power", "QuadForm": "quad_form"}
+NAMES |= {"GeoMean": "geo_mean", "GeoMeanApprox": "geo_mean"}
 
 
 def name(atom: cp.Expression) -> str:
@@ -48,6 +51,42 @@ def labels(atom: cp.Expression) -> Indices:
     return np.broadcast_to(numbering(tuple(shape)), argument.shape).ravel(order="F")
 
 
+def spread(expression: cp.Expression, shape: Any) -> Indices:
+    """The entries of the expression, as broadcasting to `shape` repeats them."""
+    if expression.size == math.prod(shape):
+        return np.arange(expression.size)
+    return np.broadcast_to(numbering(expression.shape), shape).ravel(order="F")
+
+
+def sources(mover: cp.Expression) -> Indices:
+    """For each entry of one of the `MOVERS`, its place in the stacked arguments, or −1."""
+    starts = np.cumsum([1, *(arg.size for arg in mover.args)])
+    moved = mover.numeric(list(map(numbering, (arg.shape for arg in mover.args), starts)))
+    return np.ravel(moved, order="F").astype(np.intp) - 1
+
+
+def jacobians(atom: cp.Expression, values: list[Any]) -> Iterator[tuple[cp.Expression, Any]]:
+    """Each argument whose value is `None`, with the Jacobian of a linear atom in it."""
+    args = [
+        cp.Variable(arg.shape, value=np.zeros(arg.shape)) if value is None else cp.Constant(value)
+        for arg, value in zip(atom.args, values, strict=True)
+    ]
+    for variable, gradient in atom.copy(args).grad.items():
+        original = next(a for a, b in zip(atom.args, args, strict=True) if b is variable)
+        yield original, sp.coo_array(gradient if np.ndim(gradient) else [[gradient]], dtype=float).T
+
+
+def present_value(constant: Any) -> Any:
+    """The value of a constant, as an array or a sparse matrix."""
+    value = constant.value if isinstance(constant, cp.Expression) else constant
+    if value is None:
+        names = ", ".join(each.name() for each in constant.parameters() if each.value is None)
+        raise InputError(f"The parameter {names or constant} has no value. Give it one first.")
+    if np.iscomplexobj(value):
+        raise InputError("The problem has complex data, and only real data are supported.")
+    return sp.coo_array(value, dtype=float) if sp.issparse(value) else np.asarray(value, float)
+
+
 class Flattener:
     """Each variable, and each atom that is not affine, is a leaf with a span of columns."""
 
@@ -60,21 +99,11 @@ class Flattener:
         # Each entry keeps its expression alive, so that no other can take its id.
         self._seen: dict[int, tuple[cp.Expression, Affine]] = {}
 
-    def peek(self, constant: Any) -> Any:
-        """The present value of a constant, as an array or a sparse matrix."""
-        value = constant.value if isinstance(constant, cp.Expression) else constant
-        if value is None:
-            names = ", ".join(each.name() for each in constant.parameters() if each.value is None)
-            raise InputError(f"The parameter {names or constant} has no value. Give it one first.")
-        if np.iscomplexobj(value):
-            raise InputError("The problem has complex data, and only real data are supported.")
-        return sp.coo_array(value, dtype=float) if sp.issparse(value) else np.asarray(value, float)
-
     def value(self, constant: Any) -> Any:
-        """The same, noting that the result depends on the constant's parameters."""
+        """A constant's present value, noting that the result depends on its parameters."""
         if isinstance(constant, cp.Expression) and type(constant) is not cp.Constant:
             self.frozen.update((each.id, each) for each in constant.parameters())
-        return self.peek(constant)
+        return present_value(constant)
 
     def numbers(self, constant: Any, shape: tuple[int, ...]) -> Array:
         """A constant, broadcast to `shape` and flattened."""
@@ -92,7 +121,7 @@ class Flattener:
         form = self._seen[key][1]
         if shape is None or shape == expression.shape:
             return form
-        return form.take(np.broadcast_to(numbering(expression.shape), shape).ravel(order="F"))
+        return form.take(spread(expression, shape))
 
     def leaves_in(self, form: Affine) -> list[tuple[cp.Expression, range]]:
         columns, found, seen = form.columns(), [], 0
@@ -133,10 +162,7 @@ class Flattener:
         if kind == "cumsum":
             memory.require(BYTES_PER_ENTRY * expression.size * max(shape), "The matrix of cumsum")
         if kind in MOVERS:
-            starts = np.cumsum([1, *(arg.size for arg in args)])
-            moved = expression.numeric(list(map(numbering, (arg.shape for arg in args), starts)))
-            sources = np.ravel(moved, order="F").astype(np.intp) - 1
-            return stack([self.flatten(arg) for arg in args]).take(sources)
+            return stack([self.flatten(arg) for arg in args]).take(sources(expression))
         return self._by_gradient(expression)
 
     def divisor(self, constant: cp.Expression, shape: tuple[int, ...]) -> Array:
@@ -169,16 +195,5 @@ class Flattener:
 
     def _by_gradient(self, atom: cp.Expression) -> Affine:
         """Any other affine atom, from CVXPY's gradient of a copy on variables of our own."""
-        args = [
-            cp.Constant(self.value(arg))
-            if arg.is_constant()
-            else cp.Variable(arg.shape, value=np.zeros(arg.shape))
-            for arg in atom.args
-        ]
-        copy = atom.copy(args)
-        parts = [Affine(self.numbers(copy.value, atom.shape))]
-        for variable, gradient in copy.grad.items():
-            original = next(a for a, b in zip(atom.args, args, strict=True) if b is variable)
-            jacobian = sp.coo_array(gradient if np.ndim(gradient) else [[gradient]]).T
-            parts.append(self.flatten(original).after(jacobian))
-        return total(parts)
+        values = [self.value(arg) if arg.is_constant() else None for arg in atom.args]
+        return total([self.flatten(arg).after(matrix) for arg, matrix in jacobians(atom, values)])

@@ -9,43 +9,16 @@ from lassodual.data.inputs import Array, scalar, vector
 from lassodual.errors import InputError
 from lassodual.model import Model
 from lassodual.verbs.dualize.assembly import Assembly
-from lassodual.verbs.dualize.expressions import name
 from lassodual.verbs.dualize.reader import Reader
+from lassodual.verbs.dualize.refusals import require_convex
 from lassodual.verbs.dualize.splitting import unsplit
-
-# An expression in a message is cut to this many characters.
-QUOTED = 80
-
-
-def _require_convex(problem: Any) -> None:
-    if not isinstance(problem, cp.Problem):
-        raise InputError(f"Expected a cvxpy.Problem, but got {type(problem).__name__}.")
-    if problem.is_dcp():
-        return
-    part = next(each for each in (problem.objective, *problem.constraints) if not each.is_dcp())
-    where = "a constraint" if isinstance(part, cp.Constraint) else "the objective"
-    culprit = part
-    while broken := [arg for arg in culprit.args if not arg.is_dcp()]:
-        culprit = broken[0]
-    atoms = ", ".join(sorted(_curved_atoms(culprit))) or "its terms"
-    text = " ".join(str(culprit).split())
-    raise InputError(
-        f"The problem is not convex by CVXPY's DCP rules: {where} breaks them with {atoms}, in "
-        f"{text[:QUOTED]}{'…' if text[QUOTED:] else ''}. Check its signs, and declare each "
-        "parameter that multiplies an atom nonneg."
-    )
-
-
-def _curved_atoms(node: Any) -> set[str]:
-    curved = hasattr(node, "is_atom_affine") and not node.is_atom_affine()
-    return ({name(node)} if curved else set()).union(*map(_curved_atoms, node.args))
 
 
 class Reading:
     """A problem's `f`, `A` and `g`, and where its variables went."""
 
     def __init__(self, problem: cp.Problem) -> None:
-        _require_convex(problem)
+        require_convex(problem)
         with np.errstate(invalid="ignore"):  # Infinite bounds; NaN is refused in the end.
             reader = Reader(problem)
             terms, self.definitions = unsplit(reader)

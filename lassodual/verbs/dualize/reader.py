@@ -22,7 +22,7 @@ from lassodual.verbs.dualize.atoms import (
     grouped,
     merged_slopes,
 )
-from lassodual.verbs.dualize.expressions import labels, name
+from lassodual.verbs.dualize.expressions import labels, name, present_value
 from lassodual.verbs.dualize.terms import Bounds, Cones, Equal, Normed, Squares, Term, Whole
 
 SIGNS = {"nonneg": (0, np.inf), "pos": (0, np.inf), "nonpos": (-np.inf, 0), "neg": (-np.inf, 0)}
@@ -56,7 +56,7 @@ class Reader(Atoms):
     def hold(self, multiple: float, knob: Any, symbol: str = "factor") -> Constant:
         if knob is None:
             return scalar(multiple, symbol, nonnegative=True)
-        held = scalar(multiple * self.peek(knob).item(), symbol, nonnegative=True)
+        held = scalar(multiple * present_value(knob).item(), symbol, nonnegative=True)
         knob = cp.sum(knob) if knob.shape else knob
         self.held[held] = knob if multiple == 1 else multiple * knob
         return held
