@@ -202,7 +202,7 @@ REFUSED = {
     "quad_over_lin with a variable": lambda x: least(cp.quad_over_lin(x, var())),
     "exp .* not in a constraint": lambda x: least(c @ x, cp.sum(cp.exp(x)) <= 9),
     "not convex.*objective.*norm1": lambda x: least(fit(x) - cp.norm1(x)),
-    "not convex.*constraint.*pnorm": lambda x: least(fit(x), cp.norm(x) >= 1),
+    "not convex.*constraint.*1 <= norm": lambda x: least(fit(x), cp.norm(x) >= 1),
     "not convex.*multiply": lambda x: least(x[0] * x[1]),
     "indefinite": lambda x: least(cp.quad_form(x, A[:P] + A[:P].T, assume_PSD=True)),
     "integer": lambda x: least(fit(var(P, integer=True))),

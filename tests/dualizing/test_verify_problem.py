@@ -113,7 +113,7 @@ def hard_problems(x, X):
     return {
         "a duality gap": (least(x[0], gap >> 0), 0),
         "no multiplier": (least(x[0], cp.square(x[0]) <= 0), 0),
-        "touching discs": (least(x[1], cp.norm(x - [1, 0]) <= 1, cp.norm(x + [1, 0]) <= 1), 0),
+        "touching discs": (least(x[1], cp.norm(x - [1, 0]) <= 1, cp.norm(x - [-1, 0]) <= 1), 0),
         "not attained": (least(cp.exp(x[0])), 0),
         "weakly infeasible": (least(0, X >> 0, X[0, 0] == 0, X[0, 1] == 1, X == X.T), np.inf),
         "barely infeasible": (least(x[0], x[0] >= 1, x[0] <= 1 - 2**-53), np.inf),

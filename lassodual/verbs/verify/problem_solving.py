@@ -95,7 +95,7 @@ class Floated:
                 Q = cone.Q.floats(cone.Q.size)
                 root, weights = factor(Q.toarray() if Q.nnz > Q.shape[0] else Q)
                 tail = parts[0][cone.rows[0, cone.heads :]]
-                parts.append((tail if root is None else sp.csr_array(root) @ tail))
+                parts.append(tail if root is None else sp.csr_array(root) @ tail)
                 parts[-1] = parts[-1] * np.sqrt(weights)[:, None]
                 rows = np.append(cone.rows[0, : cone.heads], size + np.arange(len(weights)))
                 cone, size = Power(rows[None], cone.weights), size + len(weights)
