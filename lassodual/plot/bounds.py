@@ -31,6 +31,8 @@ if TYPE_CHECKING:
 
 # Relative gaps are drawn between these. Floats resolve none below the first.
 SMALLEST_GAP, LARGEST_GAP = 1e-17, 1.0
+# The axis of the values spans at least this share of their size.
+NARROWEST = 0.05
 # Beyond this many points, a vector file holds them as an image.
 MOST_VECTOR_POINTS = 2000
 # No gap is small beside an optimum of zero, so these are verified by the rounding allowance.
@@ -65,6 +67,10 @@ def closing(model: Model, iterates: Iterable[Any]) -> "Figure":
     left.plot(steps, lower, color=DUAL, label="dual value D(p)", marker="s", **style)
     left.fill_between(steps, lower, upper, color=GAP, alpha=WASH, lw=0)
     left.axhline(ld.solve(model).value, color=GUIDE, lw=1, ls="--", label="optimum")
+    # Values that have met differ by rounding, which must not set the scale.
+    low, high = left.get_ylim()
+    spare = max(NARROWEST * max(abs(low), abs(high)) - (high - low), 0) / 2
+    left.set_ylim(low - spare, high + spare)
     right.plot(steps, _relative(upper, lower), color=GAP, marker="o", **style)
     right.set_ylim(min(right.get_ylim()[0], -2.2), 0.2)
     powers_of_ten(right.yaxis)

@@ -21,6 +21,7 @@ from lassodual.plot.style import (
     indexed,
     legend,
     name_axes,
+    number,
     page,
     text_style,
 )
@@ -77,6 +78,25 @@ def _band(axes: "Axes", model: Model, places: Any) -> None:
     )
 
 
+def _fix_scale(axes: "Axes", model: Model, name: str) -> None:
+    """An axis that is the same at every α up to where `x*` is zero, so that the band narrows.
+
+    On a square-root scale the band can still be seen at a thousandth of that α.
+    """
+    penalties = np.max(model.require_lasso("This picture").penalties)
+    top = ld.alpha_max(model)
+    widest = 1.3 * max(penalties * top / model.alpha if model.alpha else top, penalties) or 1.0
+    root = (lambda v: np.sign(v) * np.sqrt(np.abs(v)), lambda v: v * np.abs(v))
+    axes.set_xscale("function", functions=root)
+    decade = 10 ** np.floor(np.log10(widest))
+    ticks = max(size for size in decade * np.array([1, 2, 5]) if size <= widest) * np.array(
+        [-1, -0.2, 0, 0.2, 1]
+    )
+    axes.set_xticks(ticks, [number(tick, 6) for tick in ticks])
+    axes.set_xlim(-widest, widest)
+    name_axes(axes, f"{name}, on a square-root scale", axes.get_ylabel())
+
+
 def _dots(axes: "Axes", values: Array, places: Any, colour: str, label: str, **style: Any) -> None:
     look: dict[str, Any] = {"marker": "o", "ms": 8 if axes.get_ylim()[0] <= 2 * MOST_NAMES else 3}
     axes.plot(values, places, ls="", color=colour, label=label, **look | style)
@@ -93,7 +113,7 @@ def correlations(model: Model) -> "Figure":
     _dots(left, seen[~active], places[~active], DUAL, "x*ⱼ = 0", mfc="white")
     right.hlines(places[active], 0, solution.x[active], color=PRIMAL, lw=2)
     _dots(right, solution.x[active], places[active], PRIMAL, "")
-    left.set_xlabel("Aⱼᵀp*", **text_style())
+    _fix_scale(left, model, "Aⱼᵀp*")
     right.set_xlabel("x*ⱼ", **text_style())
     legend(left, "upper center", 2)
     return figure
@@ -112,9 +132,7 @@ def screening(model: Model, x: Any) -> "Figure":
         marker = "s" if colour == GAP else "o"
         _dots(axes, seen[chosen], places[chosen], colour, label, marker=marker)
     axes.title.set_text(f"The safe ball proves {zero.sum()} of {len(zero)} coefficients zero")
-    name_axes(axes, "Aⱼᵀp for every p in the ball, against the band ±α", axes.get_ylabel())
-    if widest := 2.5 * np.max(model.require_lasso("This picture").penalties):
-        axes.set_xlim(-widest, widest)
+    _fix_scale(axes, model, "Aⱼᵀp for every p in the ball, against the band ±α")
     legend(axes, "upper center", 2)
     return figure
 
@@ -131,4 +149,6 @@ def answer(model: Model, x: Any) -> "Figure":
         _dots(axes, ours, places, colour, "optimum")
         _dots(axes, given, places, WRONG, "the solver's", marker="x", mew=2.2)
         legend(axes, "upper center", 2)
+    left.set_xlabel("xⱼ", **text_style())
+    right.set_xlabel("Aⱼᵀp", **text_style())
     return figure

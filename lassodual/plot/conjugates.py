@@ -23,6 +23,7 @@ from lassodual.plot.style import (
     name_axes,
     number,
     page,
+    text_style,
 )
 
 if TYPE_CHECKING:
@@ -41,9 +42,26 @@ def _graph(axes: "Axes", points: Array, values: Array, colour: str, **style: Any
     axes.plot(points, values, lw=2.2, color=colour, marker=marker, ms=12, markevery=alone, **style)
 
 
-def _cross(axes: "Axes") -> None:
-    axes.axhline(0, color=FAINT, lw=0.8, zorder=0)
-    axes.axvline(0, color=FAINT, lw=0.8, zorder=0)
+def _infinite(axes: "Axes", points: Array, values: Array, colour: str) -> None:
+    """Where a function is +∞: a line along the top of the frame, and a wash beneath it."""
+    infinite, upright = np.isinf(values), axes.get_xaxis_transform()
+    # Each stretch reaches to the last finite point.
+    wide = infinite | np.r_[False, infinite[:-1]] | np.r_[infinite[1:], False]
+    if infinite.any():
+        axes.fill_between(points, 0, 1, wide, color=colour, alpha=WASH / 2, lw=0, transform=upright)
+        axes.plot(
+            points, np.where(infinite, 0.99, np.nan), ":", color=colour, lw=3, transform=upright
+        )
+    for run in np.ma.clump_masked(np.ma.masked_where(infinite, points)):
+        look = text_style(color=colour, ha="center", transform=upright)
+        axes.text(points[run].mean(), 0.91, "+∞", **look)
+
+
+def _name_graphs(left: "Axes", right: "Axes") -> None:
+    for axes, names in ((left, ("x", "f(x)")), (right, ("slope s", "f*(s)"))):
+        axes.axhline(0, color=FAINT, lw=0.8, zorder=0)
+        axes.axvline(0, color=FAINT, lw=0.8, zorder=0)
+        name_axes(axes, *names)
 
 
 def conjugate(f: Function, slope: float, x: float | None = None, reach: float = 3.0) -> "Figure":
@@ -63,6 +81,8 @@ def conjugate(f: Function, slope: float, x: float | None = None, reach: float = 
     )
     figure, (left, right) = page(found, f"The conjugate: f*({number(slope)}) = {number(value)}")
     _graph(left, grid, heights, PRIMAL, label="f")
+    _infinite(left, grid, heights, PRIMAL)
+    _infinite(right, grid, values, DUAL)
     _graph(right, grid, values, DUAL, alpha=0.25)
     _graph(right, grid[grid <= slope], values[grid <= slope], DUAL)
     right.axvline(slope, color=GUIDE, lw=1, ls="--")
@@ -81,14 +101,21 @@ def conjugate(f: Function, slope: float, x: float | None = None, reach: float = 
             }
             left.plot([x, x], [slope * x - value, f(x)], **gap)
     else:
+        right.plot(
+            slope,
+            0.99,
+            "^",
+            color=DUAL,
+            ms=10,
+            clip_on=False,
+            transform=right.get_xaxis_transform(),
+        )
         left.plot(grid, slope * grid - reach / 6, color=GUIDE, lw=1.2, ls="--", label="slope s")
     # The frames do not depend on the slope, so that only the line moves.
     low, high = np.r_[heights[np.isfinite(heights)], 0].min(), np.r_[values[np.isfinite(values)], 0]
     left.set(xlim=(-reach, reach), ylim=(low - 1.7 * reach, low + 1.7 * reach))
     right.set(xlim=(-reach, reach), ylim=(high.min() - 0.3 * reach, high.min() + 1.7 * reach))
-    for axes, name in ((left, "x"), (right, "slope s")):
-        _cross(axes)
-        name_axes(axes, name)
+    _name_graphs(left, right)
     legend(left, "lower right" if slope >= 0 else "lower left")
     return figure
 
@@ -100,10 +127,9 @@ def biconjugate(f: Callable[[float], float] | Any, grid: Any) -> "Figure":
     left.fill_between(found.x, found.biconjugate, found.values, color=GAP, alpha=2 * WASH, lw=0)
     _graph(left, found.x, found.values, PRIMAL, label="f")
     _graph(left, found.x, found.biconjugate, DUAL, ls="--", label="f**")
+    _infinite(left, found.x, found.values, PRIMAL)
     _graph(right, found.slopes, found.conjugate, DUAL)
-    for axes, name in ((left, "x"), (right, "slope s")):
-        _cross(axes)
-        name_axes(axes, name)
+    _name_graphs(left, right)
     legend(left, "upper center", 2)
     return figure
 
@@ -126,8 +152,9 @@ def support(points: Any, direction: Any) -> "Figure":
     figure, (left, right) = page(
         "How far the set reaches along s", f"The support function: {number(value)}"
     )
-    left.set_position((0.02, 0.03, 0.46, 0.86))
-    scene = Scene(left, circle(radius=max(np.linalg.norm(points, axis=1).max(), 1.0), count=5))
+    scene = Scene(
+        left, circle(radius=max(np.linalg.norm(points, axis=1).max(), 1.0), count=5), "x{}"
+    )
     scene.cross()
     scene.region(points[ConvexHull(points).vertices], PRIMAL)
     support_line(scene, farthest, direction, DUAL)

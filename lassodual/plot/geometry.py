@@ -1,6 +1,5 @@
 """The dual as a projection: the set C beside the cube."""
 
-from itertools import combinations
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -9,7 +8,9 @@ import lassodual as ld
 from lassodual.data.inputs import Array, scalar
 from lassodual.model import Model
 from lassodual.plot import polyhedra
-from lassodual.plot.scene import CAPTIONED_MARGINS, PADDING, Scene, camera
+from lassodual.plot.notes import written
+from lassodual.plot.regions import mark_regions
+from lassodual.plot.scene import CAPTIONED_MARGINS, SPACE_MARGINS, Scene, camera
 from lassodual.plot.sets import Walls, require_drawable, stage, walls
 from lassodual.plot.style import (
     DATA,
@@ -17,8 +18,6 @@ from lassodual.plot.style import (
     FONT_SIZE,
     GUIDE,
     PRIMAL,
-    indexed,
-    number,
     page,
     text_style,
 )
@@ -36,34 +35,6 @@ AZIMUTHS = (30, 60, 120, 150, 210, 240, 300, 330)
 def _mark_face(scene: Scene, shape: polyhedra.Polyhedron, sides: Walls, x: Array) -> None:
     active = sides.signs * x[sides.columns] > 0
     polyhedra.highlight(scene, shape, sides.normals[active], sides.offsets[active], DUAL)
-
-
-def _pattern(signs: Any) -> str:
-    return f"({', '.join('0+−'[int(sign)] for sign in signs)})"
-
-
-def _mark_regions(scene: Scene, shape: polyhedra.Polyhedron, sides: Walls, cols: int) -> None:
-    """Part the plane by the face that a point lands on, and give each part's signs of x*."""
-    parts = [([plane, plane], shape.corners[face]) for plane, face in shape.faces.items()]
-    for (first, one), (second, other) in combinations(shape.faces.items(), 2):
-        for corner in shape.corners[list(set(one) & set(other))]:
-            parts.append(([first, second], np.array([corner, corner])))
-            for normal in shape.normals[[first, second]]:
-                scene.line([corner, corner + scene.radius * normal], GUIDE, 1.1, ls=":", zorder=1)
-    scene.finish()
-    line_height = FONT_SIZE * scene.unit
-    scene.note(
-        line_height * np.array([[-2.2, -1.2], [2.2, -1.2], [-2.2, 1.2], [2.2, 1.2]]),
-        _pattern([0] * cols),
-    )
-    # Each part is swept by a normal that moves along an edge or turns around a corner.
-    sweep = np.array([[0.5, 0.5], [0.25, 0.75], [0.75, 0.25]])
-    for planes, ends in parts:
-        outward = sweep @ shape.normals[planes]
-        outward /= np.linalg.norm(outward, axis=1, keepdims=True)
-        spots = [sweep @ ends + line_height * step * outward for step in (3.5, 5, 2.5, 7, 9)]
-        signs = np.sign(np.bincount(sides.columns[planes], sides.signs[planes], cols))
-        scene.note(np.vstack(spots), _pattern(signs))
 
 
 def projection(
@@ -91,10 +62,11 @@ def projection(
         "Aᵀ maps C into the " + ("square", "cube")[cols > 2],
     ]
     paired = cols in (2, 3)
+    margins = SPACE_MARGINS if rows == 3 and cols != 2 else CAPTIONED_MARGINS
     shares = (0.6, 0.4) if paired else None
-    figure, panels = page(*titles[: 1 + paired], shares=shares, margins=CAPTIONED_MARGINS)
-    frame = scalar(reach, "reach").value / PADDING * np.vstack([np.eye(rows), -np.eye(rows)])
-    scene, shape = stage(panels[0], sides, [y, p, *frame], view if rows == 3 else None, "C")
+    figure, panels = page(*titles[: 1 + paired], shares=shares, margins=margins)
+    scene, shape = stage(panels[0], sides, [y, p], view if rows == 3 else None, reach)
+    scene.grip("y", y)
     _mark_face(scene, shape, sides, x)
     scene.arrow(p, y, PRIMAL)
     scene.dot(0 * y, GUIDE, ms=5)
@@ -103,43 +75,44 @@ def projection(
     scene.dot(p, DUAL, "p*" if outside else "p* = y")
     if outside:
         scene.label((y + p) / 2, "Ax* + b" if model.intercept else "Ax*", PRIMAL)
+    remarks = ["C goes on beyond the picture"] * shape.cut
     if regions and rows == 2 and cols <= MOST_SIGNS and sides.inner_radius:
-        _mark_regions(scene, shape, sides, cols)
+        if not mark_regions(scene, shape, sides, cols):
+            remarks.append("Inside C, x* = 0")
     else:
         scene.finish()
     if paired:
         _cube(panels[1], model, solution, view if cols == 3 else None)
         look = {"arrowstyle": "-|>", "color": GUIDE, "lw": 1.6, "connectionstyle": "arc3,rad=-0.3"}
         place: dict[str, Any] = {"xycoords": "figure fraction", "size": FONT_SIZE + 2}
-        panels[1].annotate("", (0.645, 0.8), (0.555, 0.8), arrowprops=look, **place)
-        figure.text(0.6, 0.845, "Aᵀ", **text_style(size=FONT_SIZE + 2, ha="center"))
+        panels[1].annotate("", (0.65, 0.88), (0.58, 0.88), arrowprops=look, **place)
+        figure.text(0.615, 0.915, "Aᵀ", **text_style(size=FONT_SIZE + 2, ha="center"))
     if cols <= MOST_SIGNS:
-        caption = f"x* = ({', '.join(map(number, x))})"
-        figure.text(0.8, 0.03, caption, **text_style(color=PRIMAL, ha="center", size=FONT_SIZE + 1))
-    if shape.cut:
-        figure.text(0.025, 0.03, "C goes on beyond the picture", **text_style(color=DUAL))
+        caption = f"x* = {written(x, digits=3)}" + ", one of many" * _several(model, x)
+        figure.text(
+            0.98, 0.025, caption, **text_style(color=PRIMAL, ha="right", size=FONT_SIZE + 1)
+        )
+    if remarks:
+        figure.text(0.025, 0.025, ". ".join(remarks), **text_style(color=DUAL))
     return figure
+
+
+def _several(model: Model, x: Array) -> bool:
+    """Whether the solution is proved not to be unique."""
+    independent = np.linalg.matrix_rank(model.design.dense()) == len(x)
+    return not (independent or ld.prove(model).unique)
 
 
 def _cube(axes: "Axes", model: Model, solution: Any, view: Array | None) -> None:
     sides, image = walls(model, cube=True), model.A.T @ solution.p
     # Where α = 0 the image is only rounding, which must not set the scale.
     image = image if sides.offsets.any() or model.require_lasso("The cube").positive else 0 * image
-    tips = (1.5 if view is None else 1.9) * (sides.offsets.max() or 1.0) * np.eye(len(image))
-    scene, shape = stage(axes, sides, [image, *tips, *-tips], view)
+    tips = (1.3 if view is None else 1.7) * (sides.offsets.max() or 1.0) * np.eye(len(image))
+    scene, shape = stage(axes, sides, [image, *tips, *-tips], view, cube=True)
     _mark_face(scene, shape, sides, solution.x)
     scene.dot(0 * image, GUIDE, ms=5)
     scene.dot(image, DUAL, "Aᵀp*")
-    for column, tip in enumerate(tips):
-        # An axis that points at the viewer looks short, so its name goes further out.
-        stretch = 1 / max(np.hypot(*scene.flat(tip)) / tip[column], 0.3)
-        scene.label(
-            tip * stretch,
-            indexed("A", column) + "ᵀp",
-            GUIDE,
-            away_from=0 * tip,
-        )
     scene.finish()
     if view is None and model.require_lasso("The cube").weights is None and model.alpha:
         for sign, text in ((1, "α"), (-1, "−α")):
-            scene.note(model.alpha * np.array([[1.3 * sign, -0.2], [1.3 * sign, 0.2]]), text)
+            scene.note(model.alpha * np.array([[1.25 * sign, -0.2], [1.25 * sign, 0.2]]), text)

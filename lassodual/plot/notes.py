@@ -2,6 +2,7 @@
 
 import html
 import math
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -11,20 +12,35 @@ import numpy as np
 from lassodual.plot.style import GAP, GUIDE, WRONG, number
 from lassodual.results import SHOWN_ENTRIES
 
-# A number that a reader types may be rounded to three digits.
-TYPED = 5e-3
+# An answer may be rounded correctly to any of these numbers of significant digits.
+TYPED_DIGITS = range(3, 10)
+# A solver's value, which an answer is compared with, is right to this share.
+ACCURACY = 1e-9
 # In a vector, an entry below this share of the largest is rounding, and is shown as zero.
 ROUNDING = 1e-12
+WAITING = "The answer is checked as soon as you give it."
 
 
-def _shown(value: Any, digits: int = 6) -> str:
+def written(value: Any, zero: float = 0.0, digits: int = 6) -> str:
+    """A number, an array or text, for a reader. A size below `zero` is written as 0."""
     if isinstance(value, np.ndarray) and value.dtype.kind == "f" and value.ndim:
-        largest = np.abs(value).max(initial=0.0, where=np.isfinite(value))
-        value = list(np.where(np.abs(value) < ROUNDING * largest, 0.0, value))
+        zero = max(zero, ROUNDING * np.abs(value).max(initial=0.0, where=np.isfinite(value)))
+        value = list(value)
     if isinstance(value, list | tuple):
-        entries = [_shown(entry, 4) for entry in value[:SHOWN_ENTRIES]]
+        entries = [written(entry, zero, min(digits, 4)) for entry in value[:SHOWN_ENTRIES]]
         return f"({', '.join(entries + ['…'] * (len(value) > SHOWN_ENTRIES))})"
-    return number(value, digits) if isinstance(value, float) else str(value)
+    if isinstance(value, int) and value < 0:
+        value = float(value)
+    return (
+        number(0.0 if abs(value) < zero else value, digits)
+        if isinstance(value, float)
+        else str(value)
+    )
+
+
+def _label(text: str) -> str:
+    """Text, with the subscript in `A_j` or `‖x‖_*` set as one."""
+    return re.sub(r"(?<!\w\w)_([A-Za-z*]|min)(?![A-Za-z])", r"<sub>\1</sub>", html.escape(text))
 
 
 @dataclass(frozen=True)
@@ -32,13 +48,25 @@ class Table:
     """Labelled numbers in one row. `values` holds them unrounded."""
 
     values: Mapping[str, Any]
+    zero: float = 0.0
 
     def _repr_html_(self) -> str:
-        cell = '<{0} style="padding:4px 16px;text-align:center">{1}</{0}>'.format
-        labels = "".join(cell("th", html.escape(label)) for label in self.values)
-        shown = "".join(cell("td", html.escape(_shown(value))) for value in self.values.values())
+        cell = '<{0} style="padding:2px 14px;text-align:center">{1}</{0}>'.format
+        labels = "".join(cell("th", _label(label)) for label in self.values)
+        shown = "".join(
+            cell("td", html.escape(written(v, self.zero))) for v in self.values.values()
+        )
         rule = f'style="border-bottom:1px solid {GUIDE}"'
-        return f'<table style="margin:auto"><tr {rule}>{labels}</tr><tr>{shown}</tr></table>'
+        look = 'style="margin:auto;border-collapse:collapse"'
+        return f"<table {look}><tr {rule}>{labels}</tr><tr>{shown}</tr></table>"
+
+
+def marked(correct: bool | None, content: str, wrong: str = "Not yet.") -> str:
+    """`content`, which is HTML, in the colour of a right, a wrong or an awaited answer."""
+    looks = {True: (GAP, "Right."), False: (WRONG, wrong), None: (GUIDE, "Your turn.")}
+    colour, word = looks[correct]
+    style = f"border-left:5px solid {colour};background:{colour}1a;padding:6px 14px"
+    return f'<div style="{style}"><b>{word}</b> {content}</div>'
 
 
 @dataclass(frozen=True)
@@ -49,23 +77,27 @@ class Mark:
     text: str
 
     def _repr_html_(self) -> str:
-        looks = {True: (GAP, "Right."), False: (WRONG, "Not yet."), None: (GUIDE, "Your turn.")}
-        colour, word = looks[self.correct]
-        style = f"border-left:5px solid {colour};background:{colour}1a;padding:8px 14px"
-        return f'<div style="{style}"><b>{word}</b> {html.escape(self.text)}</div>'
+        return marked(self.correct, html.escape(self.text))
 
 
-def table(values: Mapping[str, Any]) -> Table:
-    """Numbers, vectors or text under their labels, for marimo and for Jupyter."""
-    return Table(dict(values))
+def table(values: Mapping[str, Any], zero: float = 0.0) -> Table:
+    """Numbers, vectors or text under their labels. A size below `zero` is shown as 0."""
+    return Table(dict(values), zero)
 
 
-def mark(answer: Any, expected: Any, why: str, hint: str) -> Mark:
-    """Say `why` if `answer` is the expected one, to three digits for a float, or else `hint`."""
+def agrees(answer: Any, expected: Any) -> bool:
+    """For 6.375, the answers 6.37 and 6.38 agree, and neither 6.35 nor 6.4 does."""
+    if not isinstance(expected, float):
+        return bool(answer == expected)
+    # A solver's value may fall on either side of a tie.
+    sides = expected * (1 - ACCURACY), expected * (1 + ACCURACY)
+    rounded = [float(f"{side:.{digits}g}") for side in sides for digits in TYPED_DIGITS]
+    return any(math.isclose(answer, each, rel_tol=ACCURACY) for each in [expected, *rounded])
+
+
+def mark(answer: Any, expected: Any, why: str, hint: str, waiting: str = WAITING) -> Mark:
+    """Say `why` if `answer` is the expected one, to three digits or more, or else `hint`."""
     if answer is None:
-        return Mark(None, "The answer is checked as soon as you give it.")
-    if isinstance(expected, float):
-        correct = math.isclose(answer, expected, rel_tol=TYPED)
-    else:
-        correct = bool(answer == expected)
+        return Mark(None, waiting)
+    correct = agrees(answer, expected)
     return Mark(correct, why if correct else hint)

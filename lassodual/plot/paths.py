@@ -24,7 +24,11 @@ BESIDE = 1e-9
 WIDEST_LINEAR = 30
 # This many curves are named, and as many more are drawn faintly as can be told apart.
 MOST_LABELS, MOST_CURVES = 14, 500
-DASHES = ("-", (0, (5, 1.5)), (0, (1.2, 1.2)), (0, (6, 1.5, 1.2, 1.5)))
+# Named curves differ in colour, from Matplotlib's "tab10", and neighbours in their dashes too.
+HUES = ("blue", "orange", "green", "red", "purple", "brown", "pink", "gray", "olive", "cyan")
+COLOURS = [f"tab:{hue}" for hue in HUES]
+DASHES = ("-", (0, (5, 1.5)), (0, (6, 1.5, 1.2, 1.5)))
+RINGS = "; at a ring, a column leaves"
 
 
 def with_knots(grid: Array, knots: Array) -> Array:
@@ -44,7 +48,9 @@ def _name_ends(axes: "Axes", ends: Array, names: list[str]) -> None:
     places = isotonic_regression(heights - stack).x.clip(0, 1 - stack[-1]) + stack
     for index, height, place in zip(order, heights, places, strict=True):
         on_axes: dict[str, Any] = {"transform": axes.transAxes, "clip_on": False}
-        axes.plot([1.004, 1.03], [height, place], color=PRIMAL, lw=0.7, **on_axes)
+        axes.plot(
+            [1.004, 1.03], [height, place], color=COLOURS[index % len(COLOURS)], lw=1.5, **on_axes
+        )
         axes.text(
             1.035, place, names[index], va="center", **on_axes, **text_style(size=FONT_SIZE - 1)
         )
@@ -77,8 +83,8 @@ def path(found: Any, names: Sequence[Any] | None = None, alpha: float | None = N
 
     title = f"The path has {len(knots):,} knot{'s' * (len(knots) != 1)}"
     if (moving := np.count_nonzero(sizes)) > MOST_LABELS:
-        title += f"; the {MOST_LABELS} largest of {moving:,} coefficients are named"
-    figure, (axes,) = page(title, margins=(0.95, 0.6, 1.75, 0.5))
+        title += f"; the {MOST_LABELS} largest of {moving:,} are named"
+    figure, (axes,) = page("", margins=(0.95, 0.6, 1.75, 0.5))
     if logarithmic:
         axes.set_xscale("log")
         axes.xaxis.set_major_formatter(lambda penalty, _: number(penalty, 6))
@@ -90,12 +96,22 @@ def path(found: Any, names: Sequence[Any] | None = None, alpha: float | None = N
         axes.plot(grid, curves[MOST_LABELS:].T, color=PRIMAL, lw=0.6, alpha=0.3)
     named = curves[:MOST_LABELS]
     for place, index in enumerate(np.argsort(named[:, 0])):
-        axes.plot(grid, named[index], color=PRIMAL, lw=1.7, ls=DASHES[place % len(DASHES)])
+        colour = COLOURS[index % len(COLOURS)]
+        axes.plot(grid, named[index], color=colour, lw=1.9, ls=DASHES[place % len(DASHES)])
+        left = [
+            knot
+            for knot, event in zip(knots, found.events, strict=True)
+            if shown[index] in event.leave
+        ]
+        if left:
+            axes.plot(left, np.zeros(len(left)), "o", color=colour, mfc="none", ms=13, mew=2)
+            title += "" if RINGS in title else RINGS
+    axes.title.set_text(title)
     if alpha is not None:
         alpha = scalar(alpha, "alpha", nonnegative=True).value
         x = found.at(alpha)[shown]
         axes.axvline(alpha, color=DATA, lw=1.2)
-        axes.plot(np.full(np.count_nonzero(x), alpha), x[x != 0], "o", color=PRIMAL, mec="white")
+        axes.plot(np.full(np.count_nonzero(x), alpha), x[x != 0], "o", color=DATA, mec="white")
     axes.set_xlim(grid[-1], grid[0])
     if len(named):
         _name_ends(axes, named[:, 0], [labels[column] for column in shown[:MOST_LABELS]])

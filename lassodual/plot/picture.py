@@ -2,13 +2,30 @@
 
 import base64
 import io
-from typing import Any
+from typing import Any, NamedTuple
 
 from matplotlib.figure import Figure
 
 
+class Grip(NamedTuple):
+    """A point that can be dragged.
+
+    It lies at these shares of the picture's width and height. Its coordinates change by `across`
+    and `down` as the pointer moves by the picture's width.
+    """
+
+    left: float
+    top: float
+    across: Any
+    down: Any
+
+
 class Picture(Figure):
     """A figure that pyplot does not hold, and that shows itself in a notebook."""
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self.grips: dict[str, Grip] = {}
 
     def _repr_svg_(self) -> str:
         text = io.StringIO()

@@ -4,14 +4,26 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from lassodual.data.inputs import Array
-from lassodual.plot.style import DOTS_PER_INCH, FAINT, FONT_SIZE, GUIDE, WASH, text_style
+from lassodual.data.inputs import Array, scalar
+from lassodual.plot.style import (
+    DOTS_PER_INCH,
+    FAINT,
+    FONT_SIZE,
+    GUIDE,
+    WASH,
+    indexed,
+    name_axes,
+    number,
+    text_style,
+)
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-# Panels without tick labels need little room.
-BARE_MARGINS, CAPTIONED_MARGINS = (0.25, 0.15, 0.25, 0.5), (0.25, 0.45, 0.25, 0.5)
+# Room for a line of text under the name of the horizontal axis.
+CAPTIONED_MARGINS = (0.85, 0.9, 0.2, 0.45)
+# A view of space has its ticks inside.
+SPACE_MARGINS = (0.1, 0.35, 0.1, 0.45)
 # The frame is this much wider than what it must hold, to leave room for labels.
 PADDING = 1.24
 # A label is tried in these directions from its point, and at these distances in points.
@@ -21,6 +33,10 @@ DISTANCES = (6, 13, 22, 34)
 LETTER_WIDTH = 0.6
 # Lines are sampled this many points apart, to learn where a label would cover them.
 INK_SPACING = 4
+# A lesson draws a ring of about this radius, in points, around what can be dragged.
+GRIP_RADIUS = 12
+# To cover other text counts as much as this many of those samples.
+OVERWRITING = 10_000
 
 
 def camera(azimuth: float, elevation: float) -> Array:
@@ -36,6 +52,17 @@ def circle(centre: Any = 0.0, radius: float = 1.0, count: int = 181) -> Array:
     return np.asarray(centre + radius * np.column_stack([np.cos(angles), np.sin(angles)]))
 
 
+def framed(points: Any, reach: float) -> Array:
+    """What a frame must hold to show `reach` around the origin, and `points` that lie further out.
+
+    So it stays still while they move within `reach`.
+    """
+    points, reach = np.asarray(points, dtype=float), scalar(reach, "reach", nonnegative=True).value
+    axes = np.eye(points.shape[1])
+    beyond = np.linalg.norm(points, np.inf if len(axes) == 2 else 2, axis=1) > reach
+    return np.vstack([points[beyond], (reach / np.sqrt(PADDING)) * np.vstack([axes, -axes])])
+
+
 def _half_size(text: str, size: int) -> Array:
     return np.array([LETTER_WIDTH * len(text), 1.3]) * size / 2
 
@@ -43,11 +70,15 @@ def _half_size(text: str, size: int) -> Array:
 class Scene:
     """A panel that holds all of `points`, in the plane or, through `view`, in space.
 
-    Draw on it, then call `finish`, which places the labels.
+    Its axes are named `coordinate`, with a subscript in the place of `{}`. Draw on it, then call
+    `finish`, which places the labels.
     """
 
-    def __init__(self, axes: "Axes", points: Any, view: Array | None = None) -> None:
+    def __init__(
+        self, axes: "Axes", points: Any, coordinate: str, view: Array | None = None
+    ) -> None:
         self.axes, self.view = axes, view
+        self.names = [coordinate.format(indexed("", index)) for index in range(3)]
         points = np.asarray(points, dtype=float)
         centre = (points.max(axis=0) + points.min(axis=0)) / 2
         spread = points - centre
@@ -63,7 +94,11 @@ class Scene:
         self.corner = self.flat(centre) - self.unit * self.size / 2
         far = self.corner + self.unit * self.size
         axes.set(xlim=(self.corner[0], far[0]), ylim=(self.corner[1], far[1]), aspect="equal")
-        axes.set_axis_off()
+        if view is None:
+            name_axes(axes, *self.names[:2])
+        else:
+            axes.set_axis_off()
+        self._ticks: list[tuple[Array, str]] = []
         self._ink: list[Array] = [np.empty((0, 2))]
         self._labels: list[tuple[Array, str, str, Array]] = []
         self._written: list[tuple[Array, Array]] = []
@@ -125,9 +160,34 @@ class Scene:
             self._labels.append((anchor, text, colour, side / (np.linalg.norm(side) or 1.0)))
 
     def cross(self) -> None:
-        """Faint coordinate axes through the origin."""
+        """Faint coordinate axes through the origin. In space they carry the names and the ticks."""
         for direction in np.eye(2 if self.view is None else 3):
             self.line([-self.radius * direction, self.radius * direction], FAINT, 0.8, zorder=0)
+        if self.view is None:
+            return
+        from matplotlib.ticker import MaxNLocator
+
+        longest = self.unit * self.size.min() / 2
+        ticks = MaxNLocator(2, steps=[1, 2, 5, 10]).tick_values(0, longest)
+        for direction, name in zip(np.eye(3), self.names, strict=True):
+            ends = [share * longest * direction for share in np.linspace(1.4, 0, 15)]
+            tip = next((end for end in ends if self.shows(end, FONT_SIZE)), ends[-1])
+            self.label(tip, name, GUIDE, away_from=0 * tip)
+            marks = [t for t in ticks[1:] if self.shows(t * direction)]
+            self._ticks += [(tick * direction, number(tick)) for tick in marks]
+        places = self.flat(np.reshape([point for point, _ in self._ticks], (-1, 3)))
+        self.axes.plot(*places.T, "+", color=GUIDE, ms=5, mew=0.8, zorder=0)
+
+    def grip(self, name: str, point: Any) -> None:
+        """Let the pointer drag `point`. In space it moves parallel to the screen."""
+        from lassodual.plot.picture import Grip
+
+        figure: Any = self.axes.figure
+        left, bottom = self.axes.transData.transform(self.flat(point)) / figure.bbox.size
+        right, up = (np.eye(2) if self.view is None else self.view[:2]) * self.unit
+        self._ink.append(self._on_page(point) + circle(radius=GRIP_RADIUS, count=24))
+        width = 72 * figure.get_figwidth()
+        figure.grips[name] = Grip(left, 1 - bottom, width * right, -width * up)
 
     def finish(self) -> None:
         """Put each label where it covers least ink, and then as near to its point as it can be."""
@@ -141,24 +201,39 @@ class Scene:
                 np.argmin(self._covered(places, half) + distance / 5 - 2 * heading @ side)
             ]
             self._write(place, text, colour, FONT_SIZE + 1)
+        for point, text in self._ticks:
+            self._note(self._on_page(point) + heading[:8] * (FONT_SIZE + len(text)), text, 0)
 
-    def note(self, points: Any, text: str) -> None:
-        """After `finish`: small text at the first of `points` that is free, if any is."""
-        places, half = self._on_page(points), _half_size(text, FONT_SIZE - 2)
+    def note(self, points: Any, text: str, most_covered: float = 0) -> bool:
+        """After `finish`: small text at the clearest of `points`, if that is clear enough.
+
+        It hides no other text, and no more of the lines than `most_covered` points of their length.
+        """
+        return self._note(self._on_page(points), text, most_covered / INK_SPACING)
+
+    def _note(self, places: Array, text: str, most_ink: float) -> bool:
+        half = _half_size(text, FONT_SIZE - 2)
         inside = ((places >= half) & (places <= self.size - half)).all(axis=1)
-        for place in places[inside & (self._covered(places, half + 2) == 0)][:1]:
-            self._write(place, text, GUIDE, FONT_SIZE - 2)
+        covered = np.where(inside, self._covered(places, half + 1), np.inf)
+        if fits := bool(covered.min() <= most_ink):
+            backing = {"fc": "white", "lw": 0, "pad": 1, "alpha": 0.85} if covered.min() else None
+            self._write(places[covered.argmin()], text, GUIDE, FONT_SIZE - 2, backing)
+        return fits
 
     def _covered(self, places: Array, half: Array) -> Any:
         """How much ink a text of that size would cover at each place. Other text counts most."""
         ink = np.vstack(self._ink)
-        covered = (np.abs(ink - places[:, None]) < half).all(axis=2).sum(axis=1)
+        ink = ink[
+            ((ink > places.min(axis=0) - half) & (ink < places.max(axis=0) + half)).all(axis=1)
+        ]
+        across, up = (np.abs(ink[:, k] - places[:, k, None]) < half[k] for k in (0, 1))
+        covered = (across & up).sum(axis=1)
         for other, other_half in self._written:
-            covered += len(ink) * (np.abs(places - other) < half + other_half).all(axis=1)
+            covered += OVERWRITING * (np.abs(places - other) < half + other_half).all(axis=1)
         return covered
 
-    def _write(self, place: Array, text: str, colour: str, size: int) -> None:
+    def _write(self, place: Array, text: str, colour: str, size: int, backing: Any = None) -> None:
         self._written.append((place, _half_size(text, size)))
         x, y = self.corner + self.unit * place
-        style = text_style(color=colour, size=size, ha="center", va="center", zorder=6)
-        self.axes.text(x, y, text, **style)
+        style = text_style(color=colour, size=size, ha="center", va="center")
+        self.axes.text(x, y, text, bbox=backing, zorder=4 if backing else 6, **style)

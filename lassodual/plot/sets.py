@@ -9,7 +9,7 @@ from lassodual.data.inputs import Array
 from lassodual.errors import InputError
 from lassodual.model import Model, require_model
 from lassodual.plot import polyhedra
-from lassodual.plot.scene import Scene
+from lassodual.plot.scene import Scene, framed
 from lassodual.plot.style import (
     DUAL,
     FONT_SIZE,
@@ -66,20 +66,25 @@ def require_drawable(model: Any, rows: tuple[int, ...] = (), sqrt: bool = False)
 
 
 def stage(
-    axes: "Axes", sides: Walls, points: Any, view: Array | None = None, name: str = ""
+    axes: "Axes",
+    sides: Walls,
+    points: Any,
+    view: Array | None = None,
+    reach: float = 0.0,
+    cube: bool = False,
 ) -> tuple[Scene, polyhedra.Polyhedron]:
-    """A scene with a set drawn on it, framed to hold `points` too."""
-    points = np.vstack([points, np.zeros(sides.normals.shape[1])])
-    size = max(np.linalg.norm(points, axis=1).max(), sides.inner_radius) or 1.0
+    """A scene with C or the cube drawn on it, framed to hold `points` and `reach` too."""
+    points, held = np.vstack([points, np.zeros(sides.normals.shape[1])]), framed(points, reach)
+    size = max(np.linalg.norm(held, axis=1).max(), sides.inner_radius) or 1.0
     shape = polyhedra.polyhedron(sides.normals, sides.offsets, LONGEST * size)
     if shape.cut:
         shape = polyhedra.polyhedron(sides.normals, sides.offsets, 1.1 * size)
-    scene = Scene(axes, [*points, *shape.corners], view)
+    scene = Scene(axes, [*held, *shape.corners], "A{}ᵀp" if cube else "p{}", view)
     if shape.cut and view is None:
         shape = polyhedra.polyhedron(sides.normals, sides.offsets, scene.radius)
     scene.cross()
     polyhedra.draw(scene, shape, DUAL)
-    if name:
+    if not cube:
         # The name goes on the part of the boundary that lies farthest from the points.
         spots = [shape.corners[face].mean(axis=0) for face in shape.faces.values()]
         spots = spots if view is None else list(shape.corners)
@@ -87,7 +92,7 @@ def stage(
         apart = np.linalg.norm(scene.flat(spots)[:, None] - scene.flat(points[:2]), axis=2)
         scene.label(
             spots[apart.min(axis=1).argmax()],
-            name,
+            "C",
             DUAL,
             away_from=None if view is None else points[-1],
         )

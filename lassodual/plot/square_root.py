@@ -11,10 +11,28 @@ from lassodual.plot.norms import support_line
 from lassodual.plot.paths import SAMPLES, with_knots
 from lassodual.plot.scene import circle
 from lassodual.plot.sets import require_drawable, stage, walls
-from lassodual.plot.style import DATA, DUAL, GUIDE, PRIMAL, WASH, name_axes, page, text_style
+from lassodual.plot.style import (
+    DATA,
+    DUAL,
+    GUIDE,
+    PRIMAL,
+    WASH,
+    name_axes,
+    number,
+    page,
+    text_style,
+)
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+
+def _interpolation(penalty: float, threshold: float) -> str:
+    if not threshold:
+        return "No x gives Ax = y, at any λ"
+    if penalty < threshold:
+        return "λ < λ₀: the fit interpolates, Ax* = y"
+    return f"Below λ₀ = {number(threshold)} the fit interpolates"
 
 
 def sqrt_dual(model: Model) -> "Figure":
@@ -22,9 +40,9 @@ def sqrt_dual(model: Model) -> "Figure":
     require_drawable(model, (2,), sqrt=True)
     solution, y, sides = ld.solve(model), model.y, walls(model)
     p, tip = solution.p, 1.5 * y / (np.linalg.norm(y) or 1.0)
-    figure, (left, right) = page("p* goes furthest along y", "The residual can reach zero")
-    left.set_position((0.02, 0.03, 0.46, 0.86))
-    scene, _ = stage(left, sides, [tip, p, *circle(radius=1.3, count=5)], name="C")
+    threshold = ld.interpolation_threshold(model)
+    figure, (left, right) = page("p* goes furthest along y", _interpolation(model.alpha, threshold))
+    scene, _ = stage(left, sides, [tip, p, *circle(radius=1.3, count=5)])
     scene.line(circle(), DUAL, ls="--")
     rim = circle(count=121)[1:]
     both = np.vstack([sides.normals, rim]), np.r_[sides.offsets, np.ones(len(rim))]
@@ -44,7 +62,8 @@ def sqrt_dual(model: Model) -> "Figure":
     right.axvline(model.alpha, color=GUIDE, lw=1, ls="--")
     right.plot(grid, np.linalg.norm(y - fits, axis=1), color=PRIMAL, lw=2)
     right.plot(model.alpha, residual, "o", color=PRIMAL, ms=8, clip_on=False)
-    if 0 < (threshold := ld.interpolation_threshold(model)) < top:
+    if 0 < threshold < top:
+        right.axvspan(0, threshold, color=PRIMAL, alpha=WASH / 2, lw=0)
         right.annotate("λ₀", (threshold, 0), (-18, 6), textcoords="offset points", **text_style())
     right.set_xlim(0, top)
     name_axes(right, "penalty λ", "‖y − Ax*‖₂")

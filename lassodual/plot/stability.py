@@ -29,7 +29,7 @@ CENTRE, DISC, BEAN = 0.2j, (0.0, 0.62), (1.0, 0.55)
 
 
 def _caption(axes: "Axes", text: str) -> None:
-    axes.text(0.5, -0.07, text, transform=axes.transAxes, **text_style(ha="center"))
+    axes.text(0.5, -0.235, text, transform=axes.transAxes, **text_style(ha="center"))
 
 
 def _pair(scene: Scene, points: Any, feet: Any, names: tuple[str, str]) -> str:
@@ -72,13 +72,13 @@ def stability(y: Any, other: Any) -> "Figure":
     figure, panels = page("A convex set", "A bean-shaped set", margins=CAPTIONED_MARGINS)
     for axes, shape in zip(panels, (DISC, BEAN), strict=True):
         outline, feet = _sausage(points, *shape)
-        scene = Scene(axes, [*points, [-1.3, -1.3], [1.3, 0.4]])
+        scene = Scene(axes, [*points, [-1.3, -1.3], [1.3, 0.4]], "y{}")
         scene.region(outline, DUAL)
         _caption(axes, _pair(scene, points, feet, ("P(y)", "P(y′)")))
     return figure
 
 
-def movement(model: Model, other: Any) -> "Figure":
+def movement(model: Model, other: Any, reach: float = 0.0) -> "Figure":
     """How far `p*` and `x*` move when `y` moves to `other`, for a 2 × 2 matrix."""
     lasso = require_drawable(model, (2,)).require_lasso("This picture")
     if model.shape[1] != 2:
@@ -88,11 +88,13 @@ def movement(model: Model, other: Any) -> "Figure":
     solutions = ld.solve(model), ld.solve(model.rebuilt(loss, lasso.design, model.g))
     titles = "y and its projection p*", "The solution x*"
     figure, panels = page(*titles, margins=CAPTIONED_MARGINS)
-    scene, _ = stage(panels[0], walls(model), points, name="C")
+    scene, _ = stage(panels[0], walls(model), points, reach=reach)
+    scene.grip("y", points[0])
+    scene.grip("other", points[1])
     captions = [_pair(scene, points, [s.p for s in solutions], ("p*", "p*′"))]
     first, second = (s.x for s in solutions)
     rim = circle(first, float(np.linalg.norm(points[1] - points[0])))
-    scene = Scene(panels[1], [*rim, second])
+    scene = Scene(panels[1], [*rim, second], "x{}")
     scene.cross()
     scene.line(rim, DATA, 1.0, ls="--")
     scene.line([first, second], PRIMAL, 3.2)

@@ -60,6 +60,8 @@ def page(
         axes.spines[["left", "bottom"]].set_color(GUIDE)
         axes.tick_params(color=GUIDE, labelcolor=DATA, labelsize=FONT_SIZE - 2)
         axes.locator_params(nbins=5)
+        # With an offset, an axis around 21 would read 0.
+        axes.ticklabel_format(useOffset=False)
         # With `y` given, Matplotlib does not lay the panel out a second time to place the title.
         axes.set_title(title, y=1.02, **text_style(size=FONT_SIZE + 1))
         panels.append(axes)

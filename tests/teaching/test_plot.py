@@ -9,6 +9,8 @@ import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import to_hex
 from scipy.spatial import ConvexHull
+from sklearn.datasets import load_diabetes
+from sklearn.linear_model import lars_path
 
 import lassodual as ld
 from lassodual.cli import plotting
@@ -94,6 +96,95 @@ def test_each_region_is_labelled_with_the_signs_that_a_y_there_gives():
         x = ld.exact(ld.lasso(A, note.get_position(), 1)).x
         signs = ["+" if entry > 0 else "−" if entry else "0" for entry in x]
         assert note.get_text() == f"({', '.join(signs)})"
+
+
+@pytest.mark.parametrize("alpha", [0.1, 0.5])
+def test_a_small_set_keeps_every_label_in_its_own_region(alpha):
+    figure = ld.plot.projection(ld.lasso(np.eye(2), [2.4, 1.6], alpha), regions=True, reach=3.1)
+    notes = [text for text in figure.axes[0].texts if text.get_text().startswith("(")]
+    for note in notes:
+        signs = ["+" if v > alpha else "−" if v < -alpha else "0" for v in note.get_position()]
+        assert note.get_text() == f"({', '.join(signs)})"
+    assert len(notes) + ("Inside C, x* = 0" in [text.get_text() for text in figure.texts]) == 9
+
+
+def test_columns_that_share_a_face_get_the_signs_that_all_solutions_have():
+    figure = ld.plot.projection(ld.lasso([[1, -1], [-1, 1]], [-2, 1.5], 1), regions=True, reach=3)
+    written = {text.get_text(): text.get_position() for text in texts(figure)}
+    assert np.subtract(*written["(≤0, ≥0)"]) < -1 < 1 < np.subtract(*written["(≥0, ≤0)"])
+    assert any(text.endswith("one of many") for text in written)
+    assert not any("one of many" in text.get_text() for text in texts(ld.plot.projection(PLANE)))
+
+
+@pytest.mark.parametrize("name", PICTURES)
+def test_axes_have_names_and_ticks(name):
+    for axes in getattr(ld.plot, name)(*PICTURES[name]).axes:
+        if axes.axison:
+            assert axes.get_xlabel()
+            assert len(axes.get_xticks()) > 1
+        else:
+            written = [text.get_text() for text in axes.texts]
+            assert all(any(index in text for text in written) for index in "₁₂₃")
+            assert any(text.isdigit() for text in written)
+
+
+def test_the_frame_stands_still_within_its_reach_and_the_grip_is_on_y():
+    first, second = (
+        ld.plot.projection(ld.lasso([[1, 0.5], [0, 1]], y, 1), reach=3.1)
+        for y in ([3, 1], [-1, -3])
+    )
+    assert first.axes[0].viewLim.bounds == second.axes[0].viewLim.bounds
+    start, end = first.grips["y"], second.grips["y"]
+    across, down = end.left - start.left, (end.top - start.top) * style.HEIGHT / style.WIDTH
+    assert across * start.across + down * start.down == pytest.approx([-4, -4])
+
+
+def test_values_that_have_met_are_read_off_the_axis_as_they_are():
+    figure = ld.plot.closing(ld.lasso([[2, 1], [1, 3], [0, 1]], [5, 4, 1], 18), [[0, 0]] * 3)
+    FigureCanvasAgg(figure).draw()
+    assert 21 in [float(label.get_text()) for label in figure.axes[0].get_yticklabels()]
+    assert not figure.axes[0].yaxis.get_offset_text().get_text()
+
+
+def test_infinity_is_drawn_where_a_function_takes_it():
+    left, right = ld.plot.conjugate(F.L1(), 1.5).axes
+    assert not left.texts
+    assert [(t.get_text(), abs(t.get_position()[0]) > 1) for t in right.texts] == [("+∞", True)] * 2
+
+
+def test_the_band_narrows_on_an_axis_that_stays():
+    models = [SPACE.with_alpha(alpha) for alpha in (2, 0.1)]
+    for draw in (ld.plot.correlations, lambda model: ld.plot.screening(model, [0, 1, 1])):
+        wide, narrow = (draw(model).axes[0].get_xlim() for model in models)
+        assert wide == pytest.approx(narrow)
+
+
+def test_each_curve_has_its_own_colour_and_a_ring_where_it_leaves():
+    data = load_diabetes()
+    y = data.target - data.target.mean()
+    (axes,) = ld.plot.path(ld.lasso(data.data, y, 0)).axes
+    assert len({line.get_color() for line in axes.lines if len(line.get_xdata()) > 2}) == 10
+    (ring,) = (line for line in axes.lines if line.get_markerfacecolor() == "none")
+    knots = lars_path(data.data, y, method="lasso")[0] * len(y)
+    assert ring.get_xdata() == pytest.approx([knots[10]])
+
+
+@pytest.mark.parametrize(
+    ("A", "penalty", "title"),
+    [
+        (np.eye(2), 0.5, "λ < λ₀: the fit interpolates, Ax* = y"),
+        (np.eye(2), 0.75, "Below λ₀ = 0.707 the fit interpolates"),
+        (np.ones((2, 2)), 0.5, "No x gives Ax = y, at any λ"),
+    ],
+)
+def test_the_title_says_whether_the_fit_interpolates(A, penalty, title):
+    assert ld.plot.sqrt_dual(ld.sqrt_lasso(A, [3, 4], penalty)).axes[1].get_title() == title
+
+
+def test_only_what_is_declared_rounding_is_shown_as_zero():
+    values = {"a": 1.021e-14, "b": np.array([1e-15, -2e-15])}
+    assert "1.021e−14" in ld.plot.table(values)._repr_html_()
+    assert "e−" not in ld.plot.table(values, zero=1e-9)._repr_html_()
 
 
 @pytest.mark.parametrize(("azimuth", "across"), [(0, 2.8), (90, -0.5), (180, -2.8)])
