@@ -1,27 +1,30 @@
 """How long the course's controls take to answer: `python benchmarks/controls.py`.
 
-Each control goes to its ends and back. A move's time is the CPU time, on one thread, to rerun the
-cells that depend on it and turn their outputs into HTML. The browser's own time is not in it.
-A form does nothing until its button is pressed, and the time after that is given apart.
+Each control goes to its ends and back, each step of a derivation is answered, and each claim is
+judged. A move's time is the CPU time, on one thread, from its message to the HTML of the reply.
+The browser's own time is not in it. Work that waits for a button is timed apart.
 """
 
 import os
 import statistics
 import sys
 import time
+from collections.abc import Iterator
 from pathlib import Path
 
-import marimo as mo
 from threadpoolctl import threadpool_limits
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 
-from reader import Reader, render, settings
+from lessons import message, panels, settings
 
 from lassodual import course
+from lassodual.course.derivation import Exercise
+from lassodual.course.explorer import Explorer
+from lassodual.course.panel import Panel
+from lassodual.course.questions import Quiz
 
 ROUNDS = 3
-BUDGET_MS = 200
 
 
 def cpu_ms() -> float:
@@ -30,30 +33,45 @@ def cpu_ms() -> float:
     return 1000 * (time.process_time() + times.children_user + times.children_system)
 
 
-def slowest_move(reader: Reader, name: str) -> float:
-    """The time of a move to the control's slowest setting, as the median of the rounds."""
-    values = [*settings(reader.controls[name]), reader.controls[name].value]
-    times: list[list[float]] = [[] for _ in values]
-    for _ in range(ROUNDS):
-        for taken, value in zip(times, values, strict=True):
+def moves(panel: Panel) -> Iterator[tuple[str, str]]:
+    if isinstance(panel, Explorer):
+        for name, control in panel.controls.items():
+            if isinstance(control, course.Button):
+                yield f"{name}:pressed", ""
+                continue
+            back = [] if control.value is None else [control.value]
+            yield from (message(name, control, value) for value in settings(control) + back)
+    elif isinstance(panel, Exercise):
+        yield from ((f"answer:{k}", each.answer.plain) for k, each in enumerate(panel.questions))
+    elif isinstance(panel, Quiz):
+        for place in range(len(panel.claims)):
+            yield from (("next", str(place)), ("answer", "True"))
+    else:
+        yield "answer", "1/2"
+
+
+def times(number: int) -> Iterator[tuple[str, float]]:
+    """Each move of a freshly opened lesson, with its time."""
+    for panel in panels(number):
+        panel.live()
+        for name, text in list(moves(panel)):
+            panel.prepare()
             start = cpu_ms()
-            render(reader.move(**{name: value}))
-            taken.append(cpu_ms() - start)
-    return max(map(statistics.median, times))
+            panel.receive(name, text)
+            panel.live()
+            yield name, cpu_ms() - start
 
 
 def main() -> None:
-    print(f"| Lesson | Controls | Median, ms | Slowest, ms | Over {BUDGET_MS} ms | Button, ms |")
-    print("|---|--:|--:|--:|---|--:|")
+    print("| Lesson | Median, ms | Slowest, ms | Button, ms |")
+    print("|---|--:|--:|--:|")
     for lesson in course.lessons():
-        reader = Reader(lesson.number)
-        times = {name: slowest_move(reader, name) for name in reader.controls}
-        forms = [name for name in times if isinstance(reader.controls[name], mo.ui.form)]
-        buttons = ", ".join(f"{times.pop(name):.0f}" for name in forms)
-        slow = ", ".join(f"`{name}`" for name in times if times[name] > BUDGET_MS) or "none"
-        median, slowest = statistics.median(times.values()), max(times.values())
-        figures = f"{len(times)} | {median:.0f} | {slowest:.0f}"
-        print(f"| {lesson.number}. {lesson.title} | {figures} | {slow} | {buttons} |", flush=True)
+        rounds = zip(*(list(times(lesson.number)) for _ in range(ROUNDS)), strict=True)
+        taken = [(each[0][0], statistics.median(ms for _, ms in each)) for each in rounds]
+        quick = [ms for name, ms in taken if not name.endswith("pressed")]
+        buttons = ", ".join(f"{ms:.0f}" for name, ms in taken if name.endswith("pressed"))
+        figures = f"{statistics.median(quick):.0f} | {max(quick):.0f} | {buttons}"
+        print(f"| {lesson.number} | {figures} |", flush=True)
 
 
 if __name__ == "__main__":

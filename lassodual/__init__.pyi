@@ -1,4 +1,5 @@
 from . import conventions as conventions
+from . import course as course
 from . import files as files
 from . import functions as functions
 from . import instances as instances
@@ -9,6 +10,7 @@ from .catalog import lasso as lasso
 from .catalog import power_lasso as power_lasso
 from .catalog import sqrt_lasso as sqrt_lasso
 from .certify.checker import check_certificate as check_certificate
+from .course.derivation import exercise as exercise
 from .errors import InputError as InputError
 from .model import Model as Model
 from .polyhedral.exact import exact as exact

@@ -20,22 +20,23 @@ def _():
     mo.md(r"""
     # 5. What is stable
 
-    **When $y$ moves a little, how far can the answer move?** A projection on a convex set never
-    pulls two points apart. On a set with a dent, it can. Move the points towards the dent.
+    **When $y$ moves a little, how far can the answer move?** Data are noisy, so this decides which
+    parts of a fit can be trusted. The answer comes from a fact about projections.
+
+    The *projection* $P(y)$ is the point of a set that is nearest to $y$. Below, two black points
+    $y$ and $y'$ are projected on two blue sets, and the captions compare the black distance with
+    the blue one. On a convex set the projections are never further apart than the points. On a set
+    with a dent, they can be. **Bring the points together above the dent.**
     """)
 
 
-@app.cell(hide_code=True)
-def _():
-    spread = mo.ui.slider(0, 2, 0.05, value=0.4, label="Distance", show_value=True)
-    height = mo.ui.slider(-1, 1, 0.05, value=0.1, label="Height", show_value=True)
-    mo.hstack([spread, height], justify="space-around")
-    return height, spread
-
-
 @app.cell
-def _(height, spread):
-    ld.plot.stability([-spread.value / 2, height.value], [spread.value / 2, height.value])
+def _():
+    ld.course.explore(
+        lambda apart, height: ld.plot.stability([-apart / 2, height], [apart / 2, height]),
+        apart=ld.course.Slider("Distance", np.linspace(0, 2, 41), value=0.4),
+        height=ld.course.Slider("Height", np.linspace(-1, 1, 41), value=0.1),
+    )
 
 
 @app.cell(hide_code=True)
@@ -43,75 +44,63 @@ def _():
     mo.md(r"""
     ## The residual and the fit
 
-    $C$ is convex, so $p^* = P_C(y)$ is stable, and so is the fit $Ax^* = y - p^*$. They even share
-    one budget, which is called being *firmly nonexpansive*:
+    The Lasso's solution $x^*$ minimises $\tfrac12\|Ax - y\|^2 + \alpha\|x\|_1$. Its residual
+    $p^* = y - Ax^*$ is the projection of $y$ on the convex set
+    $C = \{p : \|A^\top p\|_\infty \le \alpha\}$. So the residual is stable, and so is the fit
+    $Ax^*$. With $\Delta$ for the change as $y$ moves to $y'$, the two even share one budget, which
+    is called being *firmly nonexpansive*:
 
     $$\|\Delta p^*\|^2 + \|\Delta (Ax^*)\|^2 \le \|\Delta y\|^2.$$
+
+    On the left, the data are black, and $C$ and the two residuals are blue. On the right, the two
+    solutions are orange, and the dashed circle shows how far $y$ moved. The table has the terms of
+    the inequality. **Drag $y$ and $y'$ by their rings:** the sum never passes $\|\Delta y\|^2$.
+
+    ## Exercise
+
+    It is tempting to say the same of $x^*$. Show that it is false: **move $y'$ so that the second
+    solution leaves the dashed circle.**
     """)
 
 
-@app.cell(hide_code=True)
-def _():
-    matrix = mo.ui.matrix(value=[[1, 1], [0, 1]], min_value=-2, max_value=2, step=0.1, label="A")
-    first = mo.ui.matrix(value=[3, 1], min_value=-4, max_value=4, step=0.1, label="y")
-    second = mo.ui.matrix(value=[2.5, -1], min_value=-4, max_value=4, step=0.1, label="y′")
-    penalty = mo.ui.slider(0, 3, 0.05, value=1, label="α", show_value=True)
-    mo.hstack([matrix, first, second, penalty], justify="space-around", align="center")
-    return first, matrix, penalty, second
-
-
 @app.cell
-def _(first, matrix, penalty, second):
-    model, moved = (ld.lasso(matrix.value, y, penalty.value) for y in (first.value, second.value))
-    before, after = ld.solve(model), ld.solve(moved)
-    ld.plot.movement(model, moved.y)
-    return after, before, model, moved
+def _():
+    def _moved(A, y, other, alpha):
+        model = ld.lasso(A, y, alpha)
+        before, after = ld.solve(model), ld.solve(ld.lasso(A, other, alpha))
+        step = after.x - before.x
+        dp, dfit, dy, dx = (v @ v for v in (after.p - before.p, A @ step, other - y, step))
+        numbers = {"‖Δp*‖²": dp, "‖ΔAx*‖²": dfit, "their sum": dp + dfit, "‖Δy‖²": dy, "‖Δx*‖²": dx}
+        ratio = round(np.sqrt(dx / dy), 3) if dy else 0
+        said = f"x* moved {ratio:g} times as far as y." if dy else "y′ is still at y."
+        return (
+            ld.plot.movement(model, other, reach=3.6),
+            ld.plot.table(numbers, zero=1e-12),
+            ld.plot.mark(ratio > 1 or None, True, why=said, hint=said, waiting=said),
+        )
 
-
-@app.cell(hide_code=True)
-def _(after, before, model, moved):
-    _dp, _dx, _dy = after.p - before.p, after.x - before.x, moved.y - model.y
-    _dfit = model.A @ _dx
-    ld.plot.table(
-        {
-            "‖Δp*‖²": _dp @ _dp,
-            "‖ΔAx*‖²": _dfit @ _dfit,
-            "their sum": _dp @ _dp + _dfit @ _dfit,
-            "‖Δy‖²": _dy @ _dy,
-            "‖Δx*‖²": _dx @ _dx,
-        }
+    ld.course.explore(
+        _moved,
+        A=ld.course.Entries("A", value=[[1, 1], [0, 1]], limit=2),
+        y=ld.course.Entries("y", value=[3, 1], limit=3.5),
+        other=ld.course.Entries("y′", value=[2.5, -1], limit=3.5),
+        alpha=ld.course.Slider("α", np.linspace(0, 3, 61), value=1),
+        solution=r"""From the start, take $y' = (3, 2)$. Then $p^*$ stays in its corner,
+    so $\Delta x^* = A^{-1} \Delta y$, and $x^*$ moves from $(1, 1)$ to $(0, 2)$: by $\sqrt 2$,
+    while $y$ moves by 1.""",
     )
 
 
 @app.cell(hide_code=True)
 def _():
     mo.md(r"""
-    ## Exercise
+    ## What you have learnt
 
-    It is tempting to say the same of $x^*$. Show that it is false. The picture starts at
-    $A = \begin{pmatrix} 1 & 1 \\ 0 & 1 \end{pmatrix}$, $\alpha = 1$ and $y = (3, 1)$.
-    Find a $y'$ that takes $x^*$ out of the dashed circle.
+    - The residual and the fit never move further than $y$ does, whatever $A$ is.
+    - The coefficients can. With independent columns they move at most $1/\sigma_{\min}$ times as
+      far, where $\sigma_{\min}$ is the smallest singular value of $A$.
+    - So when columns are nearly dependent, trust the predictions more than the coefficients.
     """)
-
-
-@app.cell(hide_code=True)
-def _():
-    answer = mo.ui.matrix(value=[3, 1], min_value=-4, max_value=4, step=0.1, label="Your y′")
-    mo.left(answer)
-    return (answer,)
-
-
-@app.cell(hide_code=True)
-def _(answer):
-    _x, _moved = (ld.solve(ld.lasso([[1, 1], [0, 1]], y, 1)).x for y in ([3, 1], answer.value))
-    _step = np.linalg.norm(np.subtract(answer.value, [3, 1]))
-    _ratio = np.linalg.norm(_moved - _x) / (_step or 1)
-    ld.plot.mark(
-        round(_ratio, 3) > 1 if _step else None,
-        True,
-        why=f"x* moved {_ratio:.3f} times as far as y. The limit is 1/σ_min(A), about 1.618.",
-        hint=f"x* moved {_ratio:.3f} times as far as y. Keep p* in its corner: there Δx* = A⁻¹Δy.",
-    )
 
 
 if __name__ == "__main__":

@@ -57,7 +57,7 @@ def served(folder, *arguments):
 
 
 @contextlib.contextmanager
-def browser_page(height=1000):
+def browser_page():
     """A page that can reach the loopback address and nothing else."""
     from playwright.sync_api import sync_playwright
 
@@ -65,7 +65,7 @@ def browser_page(height=1000):
     assert chromium, "These tests need chromium on PATH."
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium, args=FLAGS)
-        page = browser.new_page(viewport={"width": 1200, "height": height})
+        page = browser.new_page(viewport={"width": 1280, "height": 720})
         page.set_default_timeout(1000 * PATIENCE)
         outside = re.compile(r"^https?://(?!(localhost|127\.0\.0\.1)[:/])")
         page.route(outside, lambda route: route.abort())

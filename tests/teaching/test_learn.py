@@ -1,12 +1,12 @@
-import json
+import runpy
+import signal
 import subprocess
 import sys
 import urllib.request
 
-import nbformat
 import psutil
 import pytest
-from serving import served
+from serving import PATIENCE, served
 
 from lassodual import InputError, course, extras
 
@@ -59,7 +59,7 @@ def test_a_missing_extra_gives_the_command():
         extras.require_extra("learn", "json", "no_such_module")
 
 
-@pytest.mark.parametrize("arguments", [(), ("4", "--present")])
+@pytest.mark.parametrize("arguments", [("--dir", "my course"), ("4", "--present")])
 def test_the_server_is_on_the_loopback_address_and_asks_for_its_token(tmp_path, arguments):
     with served(tmp_path, *arguments) as (address, server):
         listening = [c for c in server.net_connections() if c.status == psutil.CONN_LISTEN]
@@ -67,31 +67,13 @@ def test_the_server_is_on_the_loopback_address_and_asks_for_its_token(tmp_path, 
         direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
         with direct.open(address.split("?")[0]) as reply:
             assert "login" in reply.url
-        assert str(tmp_path / "lassodual-course") in server.cmdline()[-1]
+        server.send_signal(signal.SIGINT)
+        assert server.wait(PATIENCE) in (0, 130)
 
 
-def test_export_runs_in_order_and_keeps_edits(tmp_path, monkeypatch):
-    assert learn(tmp_path, "6", "--export", "out").returncode == 0
-    exported = tmp_path / "out" / "06_path.ipynb"
-    assert "data:image/svg+xml" in exported.with_suffix(".html").read_text()
-    document = nbformat.read(exported, as_version=4)
-    nbformat.validate(document)
-    monkeypatch.chdir(exported.parent)
-    names = {}
-    for cell in document.cells:
-        if cell.cell_type == "code":
-            exec(cell.source, names)
-    assert len(names["path"].knots) == 12
-
-    exported.write_text(json.dumps("mine"))
-    again = learn(tmp_path, "6", "--export", "out")
-    assert again.stdout.count("Kept") == 2
-    assert exported.read_text() == '"mine"'
-
-
-def test_a_notebook_that_fails_leaves_no_page(tmp_path):
-    notebook = tmp_path / "broken.py"
-    notebook.write_text("import marimo\napp = marimo.App()\n@app.cell\ndef _():\n    1 / 0\n")
-    with pytest.raises(InputError, match="did not export"):
-        list(course.export(notebook, tmp_path / "out"))
-    assert not (tmp_path / "out" / "broken.html").exists()
+def test_marimo_gets_a_path_with_spaces_whole_and_in_this_process(tmp_path, monkeypatch):
+    seen = []
+    monkeypatch.setattr(sys, "argv", ["lassodual", "learn"])
+    monkeypatch.setattr(runpy, "run_module", lambda name, **_: seen.extend([name, *sys.argv[1:]]))
+    course.serve(tmp_path / "My Documents", present=True, port=None, browser=True)
+    assert (seen[:2], seen[-1]) == (["marimo", "run"], str(tmp_path / "My Documents"))

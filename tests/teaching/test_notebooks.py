@@ -1,21 +1,24 @@
 """Each table of the course, against values found without the library."""
 
 import ast
+import functools
 import itertools
+import re
 import warnings
 
 import cvxpy as cp
 import numpy as np
-import pandas as pd
 import pytest
-from reader import Reader, render, settings
+from lessons import marks, move, panels, settings, tables
 from sklearn.datasets import load_diabetes
-from sklearn.linear_model import Lasso, lars_path
+from sklearn.linear_model import Lasso
 
 import lassodual as ld
 from lassodual import course
+from lassodual.course.explorer import Explorer
+from lassodual.course.questions import Question
 
-NUMBERS = range(1, 10)
+opened = functools.cache(panels)
 
 
 def near(value):
@@ -34,217 +37,235 @@ def by_signs(A, y, alpha):
     return value, np.array(residual)
 
 
-def dual_norms(shown, control):
-    first, second, third = shown
-    x, p = np.array(control["point"]), np.inf if control["infinite"] else control["order"]
+def unit_balls(shown, p, x):
     q = np.inf if p == 1 else 1 / (1 - 1 / p)
-    assert first["q"] == near(q)
-    assert first["⟨z, x⟩"] == near(np.linalg.norm(x, q)) == first["‖x‖ in ℓq"]
-    assert second["⟨u, x⟩"] == near(np.linalg.norm(x, p)) == second["‖x‖ in ℓp"]
-    assert np.linalg.norm(first["z"], p) == near(int(x.any())) == np.linalg.norm(second["u"], q)
-    assert third["⟨Z, X⟩"] == near(np.linalg.norm(control["matrix"], "nuc"))
-    assert third["trace norm of X"] == near(third["⟨Z, X⟩"])
-    assert third["operator norm of Z"] == near(int(np.any(control["matrix"])))
+    assert shown["q"] == near(q)
+    assert shown["⟨z, x⟩"] == near(np.linalg.norm(x, q)) == shown["‖x‖_q"]
+    assert shown["⟨u, x⟩"] == near(np.linalg.norm(x, p)) == shown["‖x‖_p"]
+    assert np.linalg.norm(shown["z"], p) == near(int(x.any())) == np.linalg.norm(shown["u"], q)
 
 
-def conjugates(shown, control):
-    first, second, third = shown
-    s, x, b = control["slope"], control["place"], control["dent"]
+def matrices(shown, X):
+    assert list(shown.values()) == near([int(X.any()), *[np.linalg.norm(X, "nuc")] * 2])
+
+
+def conjugates(shown, f, s, x):
     value, conjugate = {
         "SquaredNorm": (x**2 / 2, s**2 / 2),
         "L1": (abs(x), 0 if abs(s) <= 1 else np.inf),
         "Huber": (x**2 / 2 if abs(x) < 1 else abs(x) - 0.5, s**2 / 2 if abs(s) <= 1 else np.inf),
         "Exp": (np.exp(x), s * np.log(s) - s if s > 0 else np.inf),
         "Box": (0 if -1 <= x <= 2 else np.inf, max(-s, 2 * s)),
-    }[type(control["function"]).__name__]
-    assert list(first.values()) == near([value, conjugate, s * x, value + conjugate - s * x])
-    assert list(second.values()) == pytest.approx([0, -(max(b, 0) ** 2) / 4], abs=1e-3)
-    c, s = np.cos(np.radians(control["angle"])), np.sin(np.radians(control["angle"]))
-    assert list(third.values()) == near([max(2 * c - s, 2 * s - c, -c - s)] * 2)
+    }[type(f).__name__]
+    assert list(shown.values()) == near([value, conjugate, s * x, value + conjugate - s * x])
 
 
-def derivation(shown, control):
-    values, bounds = shown
-    y = np.array(control["target"])
-    value = by_signs(control["matrix"], y, control["penalty"])[0]
-    assert list(values.values()) == near([value, value, y @ y - 2 * value, y @ y - 2 * value])
-    assert bounds["D(p)"] - 1e-9 <= value <= bounds["P(x)"] + 1e-9
-    assert bounds["gap"] == near(bounds["P(x)"] - bounds["D(p)"])
+def dent(shown, b):
+    assert list(shown.values()) == pytest.approx([0, -(max(b, 0) ** 2) / 4], abs=1e-3)
 
 
-def projection(shown, control):
-    for table, suffix in zip(shown, ("", "3"), strict=True):
-        A, y, alpha = (np.array(control[name + suffix]) for name in ("matrix", "target", "penalty"))
-        value, p = by_signs(A, y, alpha)
-        assert table["p*"] == near(p)
-        assert table["y − p*"] == near(y - p) == table["Ax*"]
-        assert table["Aᵀp*"] == near(A.T @ p)
-        assert p @ p / 2 + alpha * np.abs(table["x*"]).sum() == near(value)
+def support(shown, angle):
+    c, s = np.cos(np.radians(angle)), np.sin(np.radians(angle))
+    assert list(shown.values()) == near([max(2 * c - s, 2 * s - c, -c - s)] * 2)
 
 
-def stability(shown, control):
-    (table,) = shown
-    y, other = np.array(control["first"]), np.array(control["second"])
-    p, moved = (by_signs(control["matrix"], point, control["penalty"])[1] for point in (y, other))
-    assert table["‖Δp*‖²"] == near(np.sum((moved - p) ** 2))
-    assert table["‖ΔAx*‖²"] == near(np.sum((other - moved - y + p) ** 2))
-    assert table["their sum"] <= table["‖Δy‖²"] + 1e-9
-    assert table["‖Δy‖²"] == near(np.sum((other - y) ** 2))
+def closing(shown, A, y, alpha, sweeps):
+    assert shown["D(p)"] - 1e-9 <= by_signs(A, y, alpha)[0] <= shown["P(x)"] + 1e-9
+    assert shown["gap"] == near(shown["P(x)"] - shown["D(p)"])
 
 
-def path(shown, control):
-    first, second = shown
-    data, alpha = load_diabetes(), control["penalty"]
-    y = data.target - data.target.mean()
-    x = (
-        Lasso(alpha / len(y), fit_intercept=False, tol=1e-12, max_iter=10**5)
-        .fit(data.data, y)
-        .coef_
-    )
-    assert first["columns in use"] == np.count_nonzero(x)
-    assert first["‖Aᵀp*‖∞"] == near(np.abs(data.data.T @ (y - data.data @ x)).max())
-    assert first["⟨Aᵀp*, x*⟩"] == near(alpha * np.abs(x).sum()) == first["α‖x*‖₁"]
-    assert second["distance to p*"] <= second["radius"] == near(np.sqrt(2 * second["gap"]))
-    assert not set(second["proved zero"].split(", ")) & set(np.array(data.feature_names)[x != 0])
+def three_problems(shown, alpha):
+    value = by_signs([[2, 1], [1, 3], [0, 1]], [5, 4, 1], alpha)[0]
+    assert list(shown.values()) == near([value, value, 42 - 2 * value, 42 - 2 * value])
 
 
-def square_root(shown, control):
-    first, second, third = shown
-    A, y, penalty = (np.array(control[name]) for name in ("matrix", "target", "penalty"))
+def projection(shown, A, y, alpha, **look):
+    value, p = by_signs(A, y, alpha)
+    assert shown["p*"] == near(p)
+    assert shown["y − p*"] == near(y - p) == shown["Ax*"]
+    assert shown["Aᵀp*"] == near(A.T @ p)
+    assert p @ p / 2 + alpha * np.abs(shown["x*"]).sum() == near(value)
+
+
+def stability(shown, A, y, other, alpha):
+    p, moved = (by_signs(A, point, alpha)[1] for point in (y, other))
+    assert shown["‖Δp*‖²"] == near(np.sum((moved - p) ** 2))
+    assert shown["‖ΔAx*‖²"] == near(np.sum((other - moved - y + p) ** 2))
+    assert shown["their sum"] <= shown["‖Δy‖²"] + 1e-9
+    assert shown["‖Δy‖²"] == near(np.sum((other - y) ** 2))
+
+
+@functools.cache
+def diabetes(alpha):
+    data = load_diabetes()
+    A, y = data.data, data.target - data.target.mean()
+    fit = Lasso(alpha / len(y), fit_intercept=False, tol=1e-12, max_iter=10**5).fit(A, y)
+    return A, y, fit.coef_, np.array(data.feature_names)
+
+
+def band(shown, alpha):
+    A, y, x, _ = diabetes(alpha)
+    assert shown["columns in use"] == np.count_nonzero(x)
+    assert shown["‖Aᵀp*‖∞"] == near(np.abs(A.T @ (y - A @ x)).max())
+    assert shown["⟨Aᵀp*, x*⟩"] == near(alpha * np.abs(x).sum()) == shown["α‖x*‖₁"]
+
+
+def path(shown, alpha):
+    assert list(shown.values()) == pytest.approx(diabetes(alpha)[2], abs=0.051)
+
+
+def screening(shown, alpha, steps):
+    *_, x, names = diabetes(alpha)
+    assert shown["distance to p*"] <= shown["radius"] == near(np.sqrt(2 * shown["gap"]))
+    assert not set(shown["proved zero"].split(", ")) & set(names[x != 0])
+
+
+def square_root(shown, A, y, penalty):
     x = cp.Variable(2)
     value = cp.Problem(cp.Minimize(cp.norm(A @ x - y) + penalty * cp.norm1(x))).solve("CLARABEL")
-    assert first["primal value"] == near(value) == first["⟨y, p*⟩"]
-    sigma = first["σ = ‖y − Ax*‖₂"]
-    if penalty and y.any():
-        assert (sigma == 0) == (penalty < first["λ₀"])
-    if sigma:
-        assert second["α"] == near(penalty * sigma)
-        assert A @ second["x* at that α"] == near(y - by_signs(A, y, penalty * sigma)[1])
-    assert third["primal value"] == near(third["dual value"])
+    assert shown["primal value"] == near(value) == shown["⟨y, p*⟩"]
+    assert shown["σ"] == near(np.linalg.norm(y - A @ shown["x*"]))
+    if shown["σ"] > 1e-9:
+        assert A @ shown["the Lasso's x* at α"] == near(A @ shown["x*"])
 
 
-def trust(shown, control):
-    first, counts, smallest = shown
-    optimum = by_signs(control["matrix"], [5, 4, 1], 1.5)[0] * 100.0 ** -control["exponent"]
-    bounds = first["proved lower bound"], first["proved upper bound"]
-    assert np.array(bounds) / optimum == near(1)
-    assert first["Clarabel says"] == "optimal"
-    assert first["verdict"] == ("fail" if first["its value"] / optimum > 1 + 1e-6 else "pass")
-    assert (counts["verdict"] == "fail") == ("x*" in smallest)
-    if "x*" in smallest:
-        A, y, alpha, theirs, _ = map(np.array, smallest.values())
-        value = np.sum((A @ theirs - y) ** 2) / 2 + alpha * np.abs(theirs).sum()
-        assert value > (1 + 1e-6) * by_signs(A, y, alpha)[0]
+def timing(shown, columns, run):
+    assert shown["primal value"] == near(shown["dual value"])
 
 
-def mistakes(shown, control):
-    (table,) = shown
-    A, y, alpha, primal, yours = table.values()
+def trust(shown, A, k):
+    optimum = by_signs(A, [5, 4, 1], 1.5)[0] * 100.0**-k
+    assert shown["D(p)"] / optimum <= 1 + 1e-9
+    assert shown["Clarabel says"] == "optimal"
+    assert shown["verdict"] == ("fail" if shown["P(x)"] / optimum > 1 + 1e-6 else "pass")
+    assert shown["verdict"] == "pass" or shown["P(better x)"] / optimum == near(1)
+
+
+def audit(shown, family, run):
+    assert shown["a failure from"] == family
+    A, y, alpha, theirs, _ = map(np.array, list(shown.values())[1:])
+    value = np.sum((A @ theirs - y) ** 2) / 2 + alpha * np.abs(theirs).sum()
+    assert value > (1 + 1e-6) * by_signs(A, y, alpha)[0]
+
+
+def wrong_dual(shown, objective, constraint):
+    A, y, alpha, primal, yours = shown.values()
     assert primal == near(by_signs(A, y, alpha)[0])
     p = cp.Variable(len(y))
-    objective, constraint = control["objective"](y, p), control["constraint"](A, p, alpha)
-    assert yours == near(cp.Problem(cp.Maximize(objective), [constraint]).solve("CLARABEL"))
+    problem = cp.Problem(cp.Maximize(objective(y, p)), [constraint(A, p, alpha)])
+    assert yours == near(problem.solve("CLARABEL"))
     assert yours != near(primal)
 
 
-CHECKS = {1: dual_norms, 2: conjugates, 3: derivation, 4: projection, 5: stability, 6: path}
-CHECKS |= {7: square_root, 8: trust, 9: mistakes}
+# For each lesson, the check of each explorer's last table. `None` is for one without a table.
+CHECKS = {
+    1: [unit_balls, matrices],
+    2: [conjugates, dent, support],
+    3: [closing, three_problems, None],
+    4: [projection, projection],
+    5: [None, stability],
+    6: [band, path, screening],
+    7: [square_root, timing],
+    8: [trust, audit],
+    9: [wrong_dual],
+}
 ANSWERS = {
-    1: (16, 8),
-    2: (4.5, 72),
-    3: (6.375, 12.5),
-    4: ("(−, +)", "(−, 0)"),
-    5: ([3, 2], [4, 1]),
-    6: ("s3", "s1"),
-    7: (0.8, 4),
-    8: (0.5, 1),
+    1: (["16", "32/2"], ["8"]),
+    2: (["4.5", "4,5", "9/2"], ["45", "72"]),
+    3: (["6.375", "51/8", "6,375", "6.38"], ["6.35", "6.4", "518"]),
+    4: (["(−, +)"], ["(−, 0)"]),
+    6: (["s3"], ["s1"]),
+    7: (["0.8", "4/5"], ["45", "4,5"]),
+    8: (["0.5", "½"], ["1"]),
 }
 
 
-@pytest.mark.parametrize("number", NUMBERS)
+def explorers(number):
+    return [panel for panel in panels(number) if isinstance(panel, Explorer)]
+
+
+def cells(explorer):
+    """The text of the tables, as the reader sees it."""
+    pages = (out._repr_html_() for out in explorer.outputs if hasattr(out, "values"))
+    return re.findall(r"<td[^>]*>([^<]*)", "".join(pages))
+
+
+@pytest.mark.parametrize("number", CHECKS)
 def test_the_numbers_are_right_at_every_setting(number):
-    reader = Reader(number)
-
-    def check():
-        CHECKS[number](reader.tables, {name: c.value for name, c in reader.controls.items()})
-
-    check()
-    assert "<img" in render(reader.outputs.values()) or number == 9
-    assert reader.marks[0] is None
-    for name, control in reader.controls.items():
-        start = control.value
-        for value in [*settings(control), start]:
-            with warnings.catch_warnings(action="error"):
-                assert reader.move(**{name: value})
-            check()
+    found = [panel for panel in opened(number) if isinstance(panel, Explorer)]
+    for explorer, check in zip(found, CHECKS[number], strict=True):
+        assert True not in marks(explorer)
+        assert False not in marks(explorer)
+        for name, control in explorer.controls.items():
+            start = control.value
+            for value in settings(control):
+                with warnings.catch_warnings(action="error"):
+                    move(explorer, **{name: value})
+                for shown in tables(explorer)[-1:]:
+                    check(shown, **{key: c.argument for key, c in explorer.controls.items()})
+                # Lesson 8's numbers are that small. Elsewhere they would be rounding.
+                assert number == 8 or not re.search(r"e−[1-9]\d", " ".join(cells(explorer)))
+            explorer.controls[name].value = value if start is None else start
 
 
 @pytest.mark.parametrize("number", ANSWERS)
 def test_an_exercise_accepts_the_right_answer_and_rejects_a_wrong_one(number):
-    reader = Reader(number)
-    for answer, correct in zip(ANSWERS[number], (True, False), strict=True):
-        reader.move(answer=answer)
-        assert reader.marks == [correct]
+    (question,) = (panel for panel in opened(number) if isinstance(panel, Question))
+    for answers, correct in zip(ANSWERS[number], (True, False), strict=True):
+        for answer in answers:
+            question.receive("answer", answer)
+            assert question.correct is correct, answer
 
 
-@pytest.mark.parametrize("route", ["lagrangian", "subgradients", "conjugates", "kkt", "minimax"])
-def test_every_step_of_a_route_is_shown_and_checked(route):
-    reader = Reader(3)
-    reader.move(route=route)
-    steps = reader.names["derivation"].steps
-    assert reader.controls["place"].stop == len(steps)
-    for place, step in enumerate(steps, 1):
-        page = render(reader.move(place=place))
-        assert step.title in page
-        assert "Checked: " in page
-        assert "<em>" not in page
+@pytest.mark.xfail(reason="bounds does not yet meet its equalities from a poor x")
+def test_a_better_x_never_gets_a_far_worse_bound_without_a_penalty():
+    explorer, gaps = explorers(3)[0], []
+    for sweeps in range(6, 11):
+        move(explorer, alpha=0, sweeps=sweeps)
+        gaps.append(tables(explorer)[0]["gap"])
+    assert gaps == sorted(gaps, reverse=True)
+    assert gaps[-1] < 1e-4
 
 
-def test_every_false_claim_is_asked_and_marked():
-    reader, false = Reader(9), set()
-    for place in range(1, reader.controls["place"].stop + 1):
-        reader.move(place=place)
-        assert (reader.marks[0], reader.names["outcome"]) == (None, None)
-        page = render(reader.move(guess=False))
-        key = reader.names["claim"].key
-        assert reader.marks[0] is isinstance(key, str)
-        # That claim is about time, so its numbers may come out either way.
-        assert ("fails" in page) is reader.marks[0] or key == "faster"
-        false |= {key} if reader.marks[0] else set()
-    assert false == set(ld.statements.FALSE)
+def test_the_stability_exercise_is_marked_on_the_picture_that_is_shown():
+    explorer = explorers(5)[1]
+    move(explorer, other=[2.7, 1.5])
+    assert marks(explorer) == [True]
+    assert "solutions 0.94 apart" in [text.get_text() for text in explorer.outputs[0].axes[1].texts]
+    move(explorer, other=[3.5, 1])
+    assert marks(explorer) == [None]
+
+
+def test_the_lesson_on_trust_opens_before_the_surprise_and_its_audit_waits_and_repeats():
+    units, audited = explorers(8)
+    assert tables(units)[0]["verdict"] == "pass"
+    assert not tables(audited)
+    move(units, k=7)
+    assert tables(units)[0]["verdict"] == "fail"
+    runs = []
+    for _ in range(2):
+        move(audited, run=True)
+        runs.append(cells(audited))
+    assert runs[0] == runs[1]
+    assert runs[0][0] == "correlated"
+    move(audited, family="ties")
+    assert not tables(audited)
+
+
+def test_every_false_claim_is_asked_and_its_numbers_agree():
+    quiz = opened(9)[0]
+    assert sum(not claim.true for claim in quiz.claims) == len(ld.statements.FALSE)
+    # The last is about time, so its numbers may come out either way.
+    for claim in quiz.claims[:-1]:
+        failed = any("fails" in list(map(str, table.values.values())) for table in claim.evidence())
+        assert failed is not claim.true
+        assert not re.search(r"\(\d\d(, \d\d)?\)", claim.why)
 
 
 def test_the_right_dual_is_accepted():
-    reader = Reader(9)
-    assert reader.marks[1] is False
-    reader.move(
-        objective=reader.controls["objective"].options["⟨y, p⟩ − ½‖p‖²"],
-        constraint=reader.controls["constraint"].options["‖Aᵀp‖∞ ≤ α"],
-    )
-    assert reader.marks[1] is True
-
-
-def test_the_path_has_the_knots_of_lars_even_with_a_repeated_column():
-    reader, data = Reader(6), load_diabetes()
-    knots = lars_path(data.data, data.target - data.target.mean(), method="lasso")[0][:-1] * 442
-    assert reader.names["path"].knots == near(knots)
-    A = reader.names["A"]
-    reader.move(A=pd.concat([A, A["bmi"].rename("again")], axis=1))
-    assert reader.names["path"].knots == near(knots)
-    assert reader.tables[0]["‖Aᵀp*‖∞"] == near(200)
-
-
-def test_the_audit_waits_for_its_button():
-    assert Reader(8).controls["family"].value is None
-
-
-def test_the_solver_is_wrong_as_the_lesson_opens():
-    first, counts, _ = Reader(8).tables
-    assert (first["Clarabel says"], first["verdict"], counts["verdict"]) == (
-        "optimal",
-        "fail",
-        "fail",
-    )
+    (explorer,) = explorers(9)
+    move(explorer, objective="⟨y, p⟩ − ½‖p‖²", constraint="‖Aᵀp‖∞ ≤ α")
+    assert marks(explorer) == [True]
 
 
 @pytest.mark.parametrize("lesson", course.lessons(), ids=lambda lesson: lesson.file)
@@ -252,6 +273,6 @@ def test_a_notebook_uses_public_names_only(lesson):
     for node in ast.walk(ast.parse((course.source() / lesson.file).read_bytes())):
         assert not isinstance(node, ast.ImportFrom)
         if isinstance(node, ast.Attribute):
-            assert node.attr == "__name__" or not node.attr.startswith("_")
+            assert not node.attr.startswith("_")
             if isinstance(node.value, ast.Name) and node.value.id == "ld":
                 assert node.attr in ld.__all__

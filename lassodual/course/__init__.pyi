@@ -1,0 +1,17 @@
+from .catalogue import copy as copy
+from .catalogue import find as find
+from .catalogue import lessons as lessons
+from .catalogue import serve as serve
+from .catalogue import source as source
+from .controls import Button as Button
+from .controls import Choice as Choice
+from .controls import Entries as Entries
+from .controls import Slider as Slider
+from .controls import Switch as Switch
+from .controls import View as View
+from .derivation import exercise as exercise
+from .explorer import explore as explore
+from .exports import export as export
+from .questions import Claim as Claim
+from .questions import ask as ask
+from .questions import quiz as quiz

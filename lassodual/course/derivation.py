@@ -1,0 +1,182 @@
+"""The exercise in which the student derives. The steps and their cases all come from `derive`."""
+
+import html
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from lassodual.arithmetic.symbolic.text import Text
+from lassodual.course.grammar import SPELLED, parser
+from lassodual.course.marking import Marking, mark
+from lassodual.course.markup import button, folded, formula, prose, tag, warning
+from lassodual.course.panel import Panel
+from lassodual.course.questions import answer_field
+from lassodual.errors import InputError
+from lassodual.plot.notes import marked, table
+from lassodual.verbs.derive import derive
+
+TYPING = r"""
+| For | Type |
+|---|---|
+| $Mv$, $M^\top v$, $M^{-1}v$ | `Mv` or `M*v`, `M'v` or `M^T v`, `M^-1 v` |
+| $\langle a, b\rangle$, $\sum_i a_i b_i$ | `<a, b>` or `a'b`, `sum_i a_i b_i` or `sum(a*b)` |
+| $\tfrac12\lVert v\rVert_2^2$, $\lVert v\rVert_1$, $\lVert v\rVert_\infty$ | `1/2 norm(v)^2`, `norm(v, 1)`, `norm(v, inf)`, or with double bars and `_1`, `_inf` |
+| The norm of each group | `norm(v_g)` |
+| Conditions, entry by entry | `0 <= v <= 1 and sum(v) = 0` |
+| Functions, entry by entry | `abs`, `sqrt`, `exp`, `log`, `sign`, `max(v, 0)` |
+
+Greek letters may be spelled out. Unicode and simple LaTeX are read too.
+"""  # noqa: E501 (a row of a table)
+
+
+def _sentence(text: Text) -> str:
+    """Its LaTeX has the formulas between `$`."""
+    parts = re.split(r"(?<!\\)\$", text.latex)
+    return "".join(formula(part) if k % 2 else html.escape(part) for k, part in enumerate(parts))
+
+
+def _line(step: Any, *content: str) -> str:
+    return tag("div", tag("b", _sentence(step.heading)), tag("div", *content), class_="line")
+
+
+def _hint(question: Any) -> str:
+    return tag("div", tag("b", "Hint. "), _sentence(question.hint))
+
+
+def _solution(question: Any) -> str:
+    return tag("div", formula(f"{question.left.latex} {question.answer.latex}"), class_="formula")
+
+
+def _whole(step: Any) -> str:
+    lines = (tag("div", formula(line.latex), class_="formula") for line in step.lines)
+    return "".join(lines) + tag("div", _sentence(step.sentence), class_="aside")
+
+
+class Exercise(Panel):
+    """`answers` has what the student wrote for each question so far, or `None` if it was shown."""
+
+    def __init__(self, steps: Sequence[Any]) -> None:
+        super().__init__()
+        self.steps = steps
+        self.questions = [question for step in steps for question in step.questions]
+        self.names = frozenset(name for question in self.questions for name in question.symbols)
+        self.answers: list[str | None] = []
+        self.text, self.feedback = "", ""
+
+    @property
+    def question(self) -> Any:
+        """The one that is being asked, or `None` after the last."""
+        return next(iter(self.questions[len(self.answers) :]), None)
+
+    def prepare(self) -> None:
+        parser(self.names)
+        _ = self.question and self.question.cases
+
+    def answer(self, text: str) -> Marking:
+        """Mark `text` as the next step, and go on if it is right."""
+        if (question := self.question) is None:
+            raise InputError("The derivation is finished, so there is no step to answer.")
+        self.text, found = text, mark(question, text, self.names)
+        if found.correct:
+            self._advance(text)
+        elif found.correct is None:
+            self.feedback = warning(found.message)
+        else:
+            numbers = table(found.counterexample)._repr_html_() if found.counterexample else ""
+            self.feedback = marked(False, html.escape(found.message) + numbers + _hint(question))
+        return found
+
+    def _advance(self, text: str | None) -> None:
+        self.answers.append(text)
+        self.text, self.feedback = "", "" if text is None else marked(True, "On to the next step.")
+
+    def receive(self, name: str, text: str) -> None:
+        action, _, place = name.partition(":")
+        if action == "restart":
+            self.answers, self.text, self.feedback = [], "", ""
+        # A second click or Enter may arrive after its question is done.
+        elif self.question is not None and place == str(len(self.answers)):
+            if action == "reveal":
+                self._advance(None)
+            elif action == "hint":
+                self.feedback = _hint(self.question)
+            elif text.strip():
+                self.answer(text)
+
+    def _lines(self) -> tuple[list[str], str]:
+        """The steps so far, and the title of the one under way."""
+        lines: list[str] = []
+        answers = iter(self.answers)
+        for step in self.steps:
+            done = list(zip(step.questions, answers, strict=False))
+            notes = [tag("div", _credit(text), class_="aside") for _, text in done]
+            if len(done) < len(step.questions):
+                pairs = zip(done, notes, strict=True)
+                return lines + [_line(step, _solution(q), n) for (q, _), n in pairs], _sentence(
+                    step.heading
+                )
+            lines.append(_line(step, _whole(step), *notes))
+        return lines, ""
+
+    def _asking(self, title: str) -> str:
+        question, place = self.question, len(self.answers)
+        names = (f"{n} ({SPELLED[n]})" if n in SPELLED else n for n in question.symbols)
+        return "".join(
+            [
+                tag("b", f"Step {place + 1} of {len(self.questions)}. {title}. "),
+                tag("span", _sentence(question.prompt)),
+                tag(
+                    "div",
+                    tag("span", formula(question.left.latex) if question.left.plain else ""),
+                    answer_field(f"answer:{place}", self.text, "Your step"),
+                    button("Hint", f"hint:{place}"),
+                    button("Show the solution", f"reveal:{place}"),
+                    class_="row",
+                ),
+                tag("div", self.feedback, class_="mark", role="status"),
+                tag("div", html.escape(f"You can use {', '.join(names)}."), class_="aside"),
+                folded("How to type it", prose(TYPING)),
+            ]
+        )
+
+    def live(self) -> str:
+        lines, title = self._lines()
+        own = (
+            f"You supplied {sum(a is not None for a in self.answers)} of {len(self.answers)} steps."
+        )
+        ending = tag("b", f"The derivation is complete. {own} ") + button("Start again", "restart")
+        box = tag("div", self._asking(title) if self.question else ending, class_="step asked")
+        return tag("div", *lines) + box
+
+    def printed(self) -> str:
+        """What follows a question may give its answer away, so it is folded too."""
+        lines, asked = [], False
+        for step in self.steps:
+            asked |= bool(step.questions)
+            parts = [
+                tag("div", _sentence(question.prompt))
+                + formula(rf"{question.left.latex} \;?") * bool(question.left.plain)
+                + folded("Hint", _sentence(question.hint))
+                + folded("Solution", _solution(question))
+                for question in step.questions
+            ]
+            given = folded("Show this step", _whole(step)) if asked else _whole(step)
+            lines.append(_line(step, *parts or [given]))
+        return "".join(lines)
+
+
+def _credit(text: str | None) -> str:
+    return "Shown on request." if text is None else "✓ You wrote " + tag("code", html.escape(text))
+
+
+def exercise(problem: Any, *, symbols: Any = None, value: Sequence[str] = ()) -> Exercise:
+    """Let a student derive the dual of a model or of a `cvxpy.Problem`, one marked step at a time.
+
+    Show the result in a notebook. `symbols` is as in `derive`, and `value` answers the first steps
+    from the code.
+    """
+    found = Exercise(derive(problem, **({} if symbols is None else {"symbols": symbols})).steps)
+    for text in [value] if isinstance(value, str) else value:
+        if not found.answer(text).correct:
+            break
+    return found

@@ -1,0 +1,139 @@
+"""Arithmetic as it is written by hand: `pᵀy` is a number, and `Ax` and `pᵢyᵢ` are vectors."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from lassodual.errors import InputError
+
+DOTS, ENTRYWISE = ("·", "⋅", "\\cdot"), ("∘", "⊙", "\\circ", "\\odot")
+
+
+@dataclass(frozen=True)
+class Quantity:
+    """`row` marks a transposed vector. With an `index`, it stands for each entry or group."""
+
+    data: Any
+    row: bool = False
+    index: str = ""
+
+    @property
+    def ndim(self) -> int:
+        return int(np.ndim(self.data))
+
+    def __str__(self) -> str:
+        shape = np.shape(self.data)
+        if self.ndim == 1:
+            return f"a {'row' if self.row else 'vector'} of {shape[0]} entries"
+        return f"a {shape[0]} × {shape[1]} matrix" if shape else "a number"
+
+
+def entrywise(operation: Callable[..., Any], a: Quantity, b: Quantity) -> Quantity:
+    """A number goes with anything. Nothing else is broadcast, which would hide a mistake."""
+    if a.ndim and b.ndim and (np.shape(a.data), a.row) != (np.shape(b.data), b.row):
+        raise InputError(f"The sizes do not fit: that combines {a} with {b}.")
+    return Quantity(operation(a.data, b.data), (a if a.ndim else b).row, a.index or b.index)
+
+
+def _product(a: Any, b: Any) -> Any:
+    # 0·log 0 is 0.
+    return np.where((a == 0) | (b == 0), 0.0, a * b)
+
+
+def times(a: Quantity, b: Quantity, operator: str = "") -> Quantity:
+    index = a.index or b.index
+    if operator == "/":
+        return entrywise(np.divide, a, b)
+    if a.row and not a.ndim and b.ndim:
+        # 1ᵀv
+        return Quantity(a.data * np.sum(b.data, axis=0), b.ndim == 2, index)
+    if a.row and a.ndim and not b.ndim:
+        return entrywise(_product, a, b)
+    dotted = operator == "@" or (operator in DOTS and not index)
+    vectors = a.ndim == b.ndim == 1 and not (a.row or b.row or dotted)
+    if not (a.ndim and b.ndim) or vectors or (operator in ENTRYWISE and a.ndim == b.ndim):
+        return entrywise(_product, a, b)
+    if a.ndim == 1 and not (a.row or dotted):
+        # `y∘Ax` is read from the left, so a vector before a matrix scales its rows.
+        a = Quantity(a.data[:, None] if b.row else np.diag(a.data))
+        b = Quantity(b.data[None]) if b.row else b
+    if b.row or np.shape(a.data)[-1] != len(b.data):
+        raise InputError(
+            f"The sizes do not fit: that multiplies {a} by {b}. Is a transpose missing?"
+        )
+    return Quantity(a.data @ b.data, a.row and b.ndim == 2, index)
+
+
+def transposed(a: Quantity) -> Quantity:
+    return replace(a, data=a.data.T) if a.ndim == 2 else replace(a, row=not a.row)
+
+
+def raised(a: Quantity, b: Quantity) -> Quantity:
+    if a.ndim == 2 and not b.ndim and b.data == -1:
+        if not len(a.data) == a.data.shape[1] == np.linalg.matrix_rank(np.nan_to_num(a.data)):
+            raise InputError(f"That inverts {a} which has no inverse.")
+        return Quantity(np.linalg.inv(a.data))
+    return entrywise(np.power, a, b)
+
+
+def inner(a: Quantity, b: Quantity) -> Quantity:
+    return Quantity(np.sum(entrywise(_product, a, b).data))
+
+
+def norm(a: Quantity, order: Quantity | None = None) -> Quantity:
+    """Of all the entries together, for a matrix too."""
+    if order is not None and (order.ndim or not order.data >= 1):
+        raise InputError("The order of a norm is a number from 1 to ∞.")
+    return Quantity(np.linalg.norm(np.ravel(a.data), 2 if order is None else order.data))
+
+
+def _each(function: Callable[[Any], Any]) -> Callable[[Quantity], Quantity]:
+    return lambda a: replace(a, data=function(a.data))
+
+
+def _extreme(pairwise: Any) -> Callable[..., Quantity]:
+    """Of one vector's entries, or of two things, entry by entry."""
+    return lambda a, b=None: (
+        Quantity(pairwise.reduce(np.ravel(a.data))) if b is None else entrywise(pairwise, a, b)
+    )
+
+
+def _of_matrix(function: Callable[[Any], Any]) -> Callable[[Quantity], Quantity]:
+    def apply(a: Quantity) -> Quantity:
+        if a.ndim != 2 or not np.isfinite(a.data).all():
+            raise InputError(f"That needs a matrix of finite numbers, and has {a}.")
+        return Quantity(function(a.data))
+
+    return apply
+
+
+def _of_order(order: float) -> Callable[[Quantity], Quantity]:
+    return lambda a: norm(a, Quantity(order))
+
+
+FUNCTIONS: dict[str, Callable[..., Quantity]] = {
+    **dict.fromkeys(["sqrt", "√"], _each(np.sqrt)),
+    **dict.fromkeys(["log", "ln"], _each(np.log)),
+    **dict.fromkeys(["sign", "sgn"], _each(np.sign)),
+    **dict.fromkeys(["tr", "trace"], _of_matrix(np.trace)),
+    **dict.fromkeys(["norm_inf", "norminf"], _of_order(np.inf)),
+    "abs": _each(np.abs),
+    "exp": _each(np.exp),
+    "pos": _each(lambda v: np.maximum(v, 0)),
+    "sigmoid": _each(special.expit),
+    "sum": lambda a: Quantity(np.sum(a.data)),
+    "sum_squares": lambda a: inner(a, a),
+    "max": _extreme(np.maximum),
+    "min": _extreme(np.minimum),
+    "inner": inner,
+    "dot": inner,
+    "norm": norm,
+    "norm1": _of_order(1),
+    "norm2": _of_order(2),
+    "norm_nuc": _of_matrix(lambda X: np.linalg.norm(X, "nuc")),
+    "norm_op": _of_matrix(lambda X: np.linalg.norm(X, 2)),
+    "diag": lambda a: Quantity(np.diag(np.atleast_1d(a.data))),
+}

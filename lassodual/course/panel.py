@@ -1,0 +1,71 @@
+"""A part of a lesson that answers its reader, in marimo and in Jupyter, and prints in a handout.
+
+Python holds all of the state and writes all of the HTML. The script in `panel.js` only reports
+what the reader did, as a name and a text, and brings the page up to date.
+"""
+
+from abc import ABC, abstractmethod
+from functools import cached_property
+from typing import Any
+
+from lassodual.course.grammar import parser
+from lassodual.course.markup import asset, tag
+from lassodual.extras import require_extra
+
+EXTRA = ("learn", "marimo", "matplotlib", "anywidget", "lark", "latex2mathml")
+
+
+class Panel(ABC):
+    def __init__(self) -> None:
+        require_extra(*EXTRA)
+
+    @abstractmethod
+    def receive(self, name: str, text: str) -> None:
+        """Take in that the reader set the field `name` to `text`, or pressed that button."""
+
+    @abstractmethod
+    def live(self) -> str:
+        """The HTML of the present state, with its controls."""
+
+    @abstractmethod
+    def printed(self) -> str:
+        """HTML that needs no Python behind it, and has no control that would."""
+
+    def prepare(self) -> None:
+        """Do ahead what would slow the next reply."""
+        parser(frozenset())
+
+    @cached_property
+    def widget(self) -> Any:
+        import anywidget
+        import traitlets
+
+        class Widget(anywidget.AnyWidget):
+            _esm, _css = asset("panel.js"), asset("panel.css")
+            # The count of replies lets the script wait for one before it sends more.
+            page = traitlets.Tuple((0, "")).tag(sync=True)
+
+        def reply(widget: Any, message: Any, _buffers: Any) -> None:
+            count, page = widget.page
+            try:
+                self.receive(str(message["name"]), str(message["text"]))
+                page = self.live()
+            finally:
+                widget.page = count + 1, page
+            self.prepare()
+
+        widget = Widget(page=(0, self.live()))
+        widget.on_msg(reply)
+        self.prepare()
+        return widget
+
+    def _repr_html_(self) -> str:
+        return tag("div", self.printed(), class_="lassodual")
+
+    def _display_(self) -> Any:
+        import marimo as mo
+
+        return self.widget if mo.running_in_notebook() else mo.Html(self._repr_html_())
+
+    def _repr_mimebundle_(self, **options: Any) -> Any:
+        return self.widget._repr_mimebundle_(**options)
