@@ -17,6 +17,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
+from itertools import repeat
 from operator import mul
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -25,8 +26,10 @@ FORMAT, VERSIONS = "lassodual-certificate", (1, 2)
 EPSILON, TINY = 2.0**-52, 2.0**-1074
 # More than underflow can take from a number, even from the root of a square that underflowed.
 PAD = 2.0**-500
-# A sum of millions of products of two residues, modulo a prime of 60 bits, fits in these bytes.
-PRIME_BITS, RESIDUE_BYTES = 60, 18
+# A sum of a million products of two residues, modulo a prime of 30 bits, fits in these bytes.
+PRIME_BITS, RESIDUE_BYTES = 30, 10
+# A random prime of that size divides a minor of a million bits less than once in a hundred draws.
+PRIMES_TRIED = 6
 # However Python is set up, it reads integers of this many digits.
 DIGITS = 640
 
@@ -148,7 +151,10 @@ def products(rows: Iterable[Vector], vector: Vector) -> list[Real]:
 
     def product(row: Vector) -> Real:
         row, scale = whole(row)
-        a, b = (sum(part[i] * row[i] for i in part.keys() & row.keys()) for part in parts)
+        a, b = (
+            sum(map(mul, map(part.get, row, repeat(0)), row.values())) if part else 0
+            for part in parts
+        )
         return Real(a, b, common * scale)
 
     return [product(row) if any(parts) else ZERO for row in rows]
@@ -174,20 +180,20 @@ def random_prime(bits: int) -> int:
             return n
 
 
-def independent(vectors: list[Vector], size: int) -> bool:
+def independent(vectors: list[Vector], size: int, prime: int) -> bool:
     """True only of independent vectors: elimination finds a minor that is a unit modulo a prime.
 
     A vector's residues stand side by side in one integer, so one product scales them all.
     """
-    prime, width, mask = random_prime(PRIME_BITS), RESIDUE_BYTES, 256**RESIDUE_BYTES - 1
+    width, mask = RESIDUE_BYTES, 256**RESIDUE_BYTES - 1
 
     def pack(entries: Iterable[int]) -> int:
-        parts = (int(entry % prime).to_bytes(width, "little") for entry in entries)
+        parts = [int(entry % prime).to_bytes(width, "little") for entry in entries]
         return int.from_bytes(b"".join(parts), "little")
 
     pivots: list[tuple[int, int]] = []
     for vector, _ in map(whole, vectors):
-        row = pack(vector.get(i, 0) for i in range(size))
+        row = pack(map(vector.get, range(size), repeat(0)))
         for shift, pivot in pivots:
             row += ((row >> shift) & mask) % prime * pivot
         raw = row.to_bytes(width * size, "little")
@@ -205,10 +211,11 @@ def inside(found: Any, peak: Any, size: float, rows: int, alpha: float, weight: 
 
     `peak` and `size` are dual norms of the column and of the terms of `p`, or more. A sum of n
     products errs by under `n·EPSILON/2` of their sizes. The rest covers the rounding of the data
-    and of these lines. If a sum overflowed, so does the error.
+    and of these lines. If a sum overflowed, so does the error. `TINY` is for fractions whose
+    floats are subnormal.
     """
     error = 2 * peak * size * (rows + 8) * EPSILON + PAD * rows * (1 + peak) * (1 + size)
-    return found + error < (alpha * (1 - 8 * EPSILON) - TINY) * (weight - TINY)
+    return found + error < (alpha - TINY) * (weight - TINY)
 
 
 class Instance(NamedTuple):
@@ -321,7 +328,9 @@ class Claim:
             need(leads == {lead: ONE} and vector.keys() <= tight.keys(), "the kernel is malformed")
             need(not combine(tight, vector), "a kernel vector changes the fit")
         others = [column for j, column in tight.items() if j not in kernel]
-        need(independent(others, self.rows), "the kernel is not shown to be complete")
+        primes = (random_prime(PRIME_BITS) for _ in range(PRIMES_TRIED))
+        shown = any(independent(others, self.rows, prime) for prime in primes)
+        need(shown, "the kernel is not shown to be complete")
 
     def check_move(self, move: Vector, start: Vector) -> None:
         """That a move is in the kernel, and keeps every sign when it is added to `start`."""
@@ -359,9 +368,15 @@ class Claim:
         return Ranges(ends, signs, all(end == z.get(j, ZERO) for (j, _), end in ends.items()))
 
 
-def digest(document: dict[str, Any]) -> str:
+def sealed(document: dict[str, Any]) -> tuple[str, str]:
+    """The text of all keys but the digest, and that text's digest."""
     content = {key: entry for key, entry in document.items() if key != "sha256"}
-    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
+    text = json.dumps(content, sort_keys=True)
+    return text, hashlib.sha256(text.encode()).hexdigest()
+
+
+def digest(document: dict[str, Any]) -> str:
+    return sealed(document)[1]
 
 
 def fields(document: dict[str, Any], names: str) -> list[Any]:

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve
+from scipy.linalg import cho_solve
 from scipy.linalg.lapack import dpotrf, dtrtri
 
 from lassodual.certify.rounding import gamma, length
@@ -16,6 +16,8 @@ from lassodual.data.inputs import Array
 
 # Added to each column's length, so that its rounding also covers entries that underflowed.
 LENGTH_PAD = 2.0**-100
+# A Cholesky factor with pivots under this share of its entries has few digits left.
+FEW_DIGITS = 2.0**-16
 # One factorisation takes at most this many entries at a time, and so stays open to Ctrl-C.
 PIECE = 2**21
 
@@ -63,10 +65,11 @@ def of_columns(B: Any) -> Inverse | None:
     spread = length(lengths @ np.abs(T))
     rounding = (gamma(rows) + 2 * gamma(cols)) * spread * spread
     if not (rounding <= 0.25 and _from_identity(T.T @ gram @ T) <= 0.24):
-        # Forming G squared the condition number. Here σ_min(BT) ≥ √0.8 − 0.18 > √½ instead.
+        # Forming G squared the condition number. Here σ_min(BT) ≥ √0.8 − 0.18 > √½ instead,
+        # with room for the rounding of QᵀQ in any matrix that fits in memory.
         T = _inverted(_triangle(_dense(B)))
         Q = B @ T
-        defect = _from_identity(Q.T @ Q) + 2 * cols * gamma(rows)
+        defect = _from_identity(Q.T @ Q)
         if not (defect <= 0.2 and gamma(cols) * length(lengths @ np.abs(T)) <= 0.18):
             return None
     return Inverse(lambda g: T @ (g @ T), 1.415 * length(T.ravel("K")))
@@ -76,25 +79,23 @@ def with_ridge(B: Any, ridge: Array, intercept: bool) -> Inverse | None:
     """`B` is `√s` times entries of at most 1, with `max(s) ≥ ½`. An intercept's are all ½.
 
     The intercept comes last and has no ridge. If `zᵀGz = 1`, the other entries have a length of at
-    most `1/√ridge`, and the fit then holds the intercept under `2/√Σs + 2·√cols/√ridge`.
+    most `1/√ridge`, and the fit then holds the intercept under `3 + 2·√cols/√ridge`.
     """
     rows, cols = B.shape
     least = float(ridge[: cols - intercept].min(initial=1.0))
     if not least > 0:
         return None
-    stretch = (3 + (1 + 2 * math.sqrt(cols) * intercept) / math.sqrt(least)) * (1 + gamma(0))
+    stretch = (1 + (3 + 2 * math.sqrt(cols)) * intercept) / math.sqrt(least)
     held = np.where(ridge > 0, ridge, 1.0)
     wide = cols > rows
-    system = (
-        _dense((B * (1 / held)) @ B.T) + np.eye(rows) if wide else _dense(B.T @ B) + np.diag(ridge)
-    )
-    try:
-        factor = cho_factor(system)
-    except ValueError:
-        return None
+    # The system is CᵀC + diag(added), in the smaller of its two forms.
+    C, added = ((B * held**-0.5).T, np.ones(rows)) if wide else (B, ridge)
+    triangle, failed = dpotrf(_dense(C.T @ C) + np.diag(added))
+    if failed or triangle.diagonal().min() < FEW_DIGITS * np.abs(triangle).max():
+        triangle = _triangle(np.vstack([_dense(C), np.diag(np.sqrt(added))]))
 
     def plain(g: Array) -> Array:
-        return np.asarray(cho_solve(factor, g, check_finite=False))
+        return np.asarray(cho_solve((triangle, False), g, check_finite=False))
 
     def woodbury(g: Array) -> Array:
         return np.asarray((g - plain(B @ (g / held)) @ B) / held)

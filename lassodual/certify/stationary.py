@@ -15,7 +15,7 @@ from scipy import sparse
 from lassodual.arithmetic.balls import below, enclose
 from lassodual.certify import conditioning
 from lassodual.certify.checker import inside
-from lassodual.certify.rounding import gamma, length
+from lassodual.certify.rounding import length
 from lassodual.certify.slices import Doubled, SlicedMatrix, weighted
 from lassodual.data.design import Design
 from lassodual.data.inputs import Array, Constant, Indices
@@ -25,10 +25,8 @@ from lassodual.family import Lasso
 PIECE = 2**16
 # Up to this many entries, zeros included, a sparse block is quicker as a dense one.
 SMALL_BLOCK = 2**17
-# The floats of fractions that are all under 2 to this power have lost digits to underflow.
-LEAST_EXPONENT = -900
-# Lighter rows are left out of the bound on the inverse, for the same reason.
-LIGHTEST = 2.0**-100
+# The floats of fractions that are all under 2 to this power lose too much to underflow.
+LEAST_EXPONENT = -700
 # Newton's steps go on while they halve the error, and for at most this many.
 MOST_STEPS = 60
 
@@ -41,6 +39,7 @@ def _read(data: Constant) -> Any:
 
 
 def _length(balls: Any) -> float:
+    """More than the 2-norm, by enough to cover a few roundings in what it multiplies."""
     return length(np.fromiter(map(arb.abs_upper, balls), float, len(balls)))
 
 
@@ -114,7 +113,7 @@ class Equations:
         if lasso.sample_weight is not None:
             heaviest = math.frexp(lasso.sample_weight.value.max())[1]
             self.s = np.ldexp(lasso.sample_weight.value, -heaviest)
-            B = B * np.sqrt(np.where(self.s < LIGHTEST, 0.0, self.s))[:, None]
+            B = B * np.sqrt(self.s)[:, None]
         self.row_scale = arb((1, -heaviest))
         factor, scales = self.row_scale / _read(lasso.gain), self.scales[: len(columns)]
         self.limit, padding = factor * self.scales[-1], [arb(0)] * lasso.intercept
@@ -149,7 +148,7 @@ class Equations:
             if self.ridge is not None:
                 g -= self.ridge * centre
             distance = stretch * _length(g)
-            radius = stretch * distance * (1 + gamma(0))
+            radius = stretch * distance
             least = np.abs(centre[: len(self.columns)].astype(float)).min(initial=1.0)
             if not products.aim * least < radius < last / 2:
                 break

@@ -24,7 +24,7 @@ Numbers = Any
 
 middle = np.frompyfunc(arb.mid, 1, 1)
 # One call multiplies at most this many pairs of entries, and yields at most this many rows.
-MOST_PRODUCTS, MOST_ROWS = 2 * 10**7, 256
+MOST_PRODUCTS, MOST_ROWS = 5 * 10**7, 512
 # The largest system that one call solves.
 LARGEST_ORDER = 64
 

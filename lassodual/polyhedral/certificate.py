@@ -1,7 +1,6 @@
 """Write an exact optimum, and optionally all solutions, in the format that the checker reads."""
 
 import base64
-import json
 from dataclasses import dataclass
 from fractions import Fraction
 from os import PathLike
@@ -93,13 +92,13 @@ class Certificate:
 
     found: Confirmed
 
-    def to_dict(self) -> dict[str, Any]:
+    def _content(self) -> dict[str, Any]:
         """The certificate in the earliest version of the format that holds it."""
         found, instance = self.found, _instance(self.found.lasso)
         x, intercept, p, sigma = found.point
         spread = [written(x.get(j, 0)) for j in range(len(instance["columns"]))]
         version = 2 if any(isinstance(column, str) for column in instance["columns"]) else 1
-        document = {
+        return {
             "format": checker.FORMAT,
             "version": version,
             "instance": instance | ({"offset": 0} if version == 2 else {}),
@@ -113,14 +112,18 @@ class Certificate:
             },
             "all_solutions": _all_solutions(found, spread),
         }
-        return document | {"sha256": checker.digest(document)}
+
+    def to_dict(self) -> dict[str, Any]:
+        content = self._content()
+        return content | {"sha256": checker.digest(content)}
 
     def to_json(self) -> str:
-        return json.dumps(self.to_dict())
+        text, digest = checker.sealed(self._content())
+        return f'{text[:-1]}, "sha256": "{digest}"}}'
 
     def save(self, path: str | PathLike[str]) -> None:
         with replacing(path) as file:
-            file.write(f"{self.to_json()}\n".encode())
+            file.writelines([self.to_json().encode(), b"\n"])
 
     def __repr__(self) -> str:
         rows, cols = self.found.lasso.design.shape

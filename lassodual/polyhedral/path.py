@@ -2,18 +2,21 @@
 
 import itertools
 import math
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from lassodual import memory
+from lassodual.certify.optimality import UnprovedError
 from lassodual.data.inputs import Array, require_whole, scalar
 from lassodual.errors import InputError
 from lassodual.family import Lasso
 from lassodual.model import Model, require_model
 from lassodual.polyhedral.homotopy.following import trace
 from lassodual.polyhedral.homotopy.nodes import Node
+from lassodual.polyhedral.homotopy.precise import UndecidedError
 from lassodual.results import Result
 from lassodual.solvers.quadratic.columns import Columns
 
@@ -21,6 +24,8 @@ from lassodual.solvers.quadratic.columns import Columns
 MOST_KNOTS = 10_000
 # Free memory is looked up once in this many knots.
 KNOTS_PER_LOOK = 64
+# Up to this many entries of `A`, rationals settle all ties in a fraction of a second.
+SMALL_MATRIX = 2500
 
 
 @dataclass(frozen=True)
@@ -116,18 +121,20 @@ class Path(Result):
         return Columns(self._lasso).intercept(self.at(alpha))
 
 
-def _nodes(lasso: Lasso, most: int) -> list[Node]:
+def _follow(lasso: Lasso, most: int, ties: bool) -> list[Node]:
     nodes: list[Node] = []
-    for node in trace(lasso):
+    count = 0
+    for node in trace(lasso, ties):
         if nodes:
             # While the fit is exact, α/σ stands still. Otherwise only rounding could raise it.
             last = nodes[-1].penalty
-            if node.penalty > last or (lasso.sqrt and node.interpolates):
+            if node.repeated or node.penalty > last or (lasso.sqrt and node.interpolates):
                 node = node._replace(penalty=last)
+        count += not node.repeated
         nodes.append(node)
         if node.penalty < lasso.alpha.value or node.last:
             break
-        if len(nodes) > most:
+        if count > most:
             raise InputError(
                 f"This path has more than {most:,} knots; that many reach alpha = "
                 f"{node.penalty:.6g}. Raise alpha or max_knots, or use solve_grid."
@@ -135,6 +142,16 @@ def _nodes(lasso: Lasso, most: int) -> list[Node]:
         if len(nodes) % KNOTS_PER_LOOK == 0:
             memory.require(8 * KNOTS_PER_LOOK * (lasso.design.shape[0] + len(node.x)), "The path")
     return nodes
+
+
+def _nodes(lasso: Lasso, most: int) -> list[Node]:
+    if math.prod(lasso.design.shape) > SMALL_MATRIX:
+        with suppress(UndecidedError, ZeroDivisionError):
+            return _follow(lasso, most, ties=True)
+    try:
+        return _follow(lasso, most, ties=False)
+    except UndecidedError as error:
+        raise UnprovedError(error) from None
 
 
 def _event(penalty: float, nodes: list[Node], sqrt: bool) -> Event:

@@ -1,3 +1,4 @@
+import base64
 import copy
 import json
 import subprocess
@@ -7,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy.sparse import csc_array
 
 import lassodual as ld
 from lassodual.certify import checker
@@ -103,6 +105,28 @@ def test_numbers_longer_than_python_prints():
     assert ld.check_certificate(found.certificate.to_json()).verdict == "pass"
     assert "≈0.5" in repr(found)
     assert len(json.loads(found.to_json())["x"][0]) > 19000
+
+
+@pytest.mark.parametrize("kind", [np.asarray, csc_array])
+def test_a_large_matrix_is_packed_as_version_two(kind):
+    rng = np.random.default_rng(0)
+    A = rng.standard_normal((20, 900)) * (rng.random((20, 900)) < np.linspace(0, 1.5, 900))
+    y = rng.standard_normal(20)
+    document = json.loads(ld.prove(ld.lasso(kind(A), y, 8)).certificate.to_json())
+    columns = document["instance"]["columns"]
+    assert (document["version"], type(columns[0])) == (2, dict)
+    assert np.array_equal(np.frombuffer(base64.b64decode(columns[-1]), "<f8"), A[:, -1])
+    assert ld.check_certificate(document).verdict == "pass"
+    for entries, reason in ((99 * y, "dual constraint"), (y * np.nan, "finite"), (y[1:], "160")):
+        packed = base64.b64encode(entries.astype("<f8").tobytes()).decode()
+        forged = tampered(document, ["instance", "columns", 0], packed, seal=True)
+        assert reason in ld.check_certificate(forged).reason
+    for version in (1, 3):
+        assert not ld.check_certificate(tampered(document, ["version"], version, seal=True))
+
+
+def test_a_small_matrix_stays_in_version_one():
+    assert ld.exact(MODELS["twins"]).certificate.to_dict()["version"] == 1
 
 
 def test_the_checker_runs_alone_on_the_stored_version_one(tmp_path):

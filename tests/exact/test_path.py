@@ -13,6 +13,7 @@ from typer.testing import CliRunner
 import lassodual as ld
 from lassodual.cli import app
 from lassodual.polyhedral.homotopy.floats import FloatSteps
+from lassodual.polyhedral.homotopy.precise import PreciseSteps
 
 
 def midpoints(path):
@@ -114,6 +115,45 @@ def test_floats_and_rationals_find_the_same_knots(family, seed, loss, monkeypatc
     np.testing.assert_allclose(quick.knots, slow.knots, rtol=1e-9)
     assert list(map(str, quick.events)) == list(map(str, slow.events))
     assert_events_match_supports(case, quick)
+
+
+def tied(kind, rows, cols):
+    """Matrices in which some columns stay at their limits along whole pieces."""
+    rng = np.random.default_rng(0)
+    B, y = rng.integers(-3, 4, (rows, cols // 2)), rng.standard_normal(rows)
+    levels = [np.eye(4)[rng.integers(4, size=rows)] for _ in range(cols // 4)]
+    return {
+        "means": (np.hstack([B, (B + np.roll(B, 1, axis=1)) / 2]), y, {}),
+        "rounded means": (np.hstack([B / 7, (B / 7 + np.roll(B, 1, axis=1) / 7) / 2]), y, {}),
+        "twins": (np.hstack([B, -B]), y, {}),
+        "one-hot": (np.hstack(levels), y, {"intercept": True}),
+        "blocks": (np.kron(np.eye(2), B[::2]), np.tile(y[::2], 2), {}),
+    }[kind]
+
+
+@pytest.mark.parametrize("loss", ["squared", "sqrt"])
+@pytest.mark.parametrize("kind", ["means", "rounded means", "twins", "one-hot", "blocks"])
+def test_floats_settle_lasting_ties(kind, loss, monkeypatch):
+    A, y, keywords = tied(kind, 60, 240)
+    case = Case(loss, A, y, 0, keywords)
+    monkeypatch.delattr(PreciseSteps, "step")
+    path = ld.path(case.model())
+    assert_events_match_supports(case, path)
+    assert kind != "twins" or max(j for event in path.events for j in event.enter) < 120
+    for alpha in midpoints(path):
+        x, p = path.at(alpha), path.dual_at(alpha)
+        assert np.abs(p @ A).max() < alpha * (1 + 1e-8)
+        np.testing.assert_allclose(p @ A[:, x != 0], alpha * np.sign(x[x != 0]), rtol=1e-8)
+        r = y - A @ x - path.intercept_at(alpha)
+        np.testing.assert_allclose(
+            p * (1 if loss == "squared" else np.linalg.norm(r)), r, atol=1e-9
+        )
+
+
+def test_a_tie_that_is_only_rounding_is_undone_where_it_matters():
+    a, b, y = np.random.default_rng(0).standard_normal((3, 900))
+    model = ld.lasso(np.column_stack([a, b, (a + b) / 2]), y + a + b, 0)
+    assert ld.path(model).at(0) == pytest.approx(np.array(ld.exact(model).x, float), rel=1e-9)
 
 
 def test_a_working_set_misses_no_column():

@@ -94,6 +94,21 @@ def test_balls_do_not_miss_one_twin_or_take_a_near_twin_for_one():
     assert 120 in near.support
 
 
+def test_small_ranges_are_the_tightest_in_floats():
+    proof = ld.prove(ld.lasso([[2, 0], [0, 3]], [5, 4], 2))
+    assert (proof.x_lower[0], proof.x_upper[0]) == (2, 2)
+    assert proof.x_lower[1] < F(10, 9) < proof.x_upper[1] == math.nextafter(proof.x_lower[1], 2)
+
+
+def test_a_large_face_with_a_twin_is_solved_by_blocks():
+    rng = np.random.default_rng(0)
+    A, y = rng.integers(-3, 4, (150, 135)), rng.integers(-99, 100, 150)
+    x = np.linalg.solve(A.T @ A, A.T @ y)
+    proof = ld.prove(ld.lasso(np.column_stack([A, A[:, 0]]), y, 0))
+    assert np.flatnonzero(np.isinf(proof.x_upper)).tolist() == [0, 135]
+    np.testing.assert_allclose(proof.x_lower[1:135], x[1:], rtol=1e-8)
+
+
 def test_wide_least_squares_bounds_only_what_a_row_pins():
     A, y = gaussian(30, 34)
     loose = ld.prove(ld.lasso(A, y, 0))

@@ -22,7 +22,7 @@ from lassodual.solvers.quadratic.gram import GramSet
 # Runs grow while they are confirmed, within these numbers of knots and of correlations.
 SHORTEST_RUN, LONGEST_RUN, RUN_ENTRIES = 8, 64, 2**24
 # All columns are tried at every so many knots of a run.
-POST_SPACING = 12
+SAMPLE_SPACING = 12
 # The inactive columns in a working set: at first, and when a run fails at its first knot.
 WIDTHS = (160, 160, 640, 4096)
 # Products of three magnitudes within this factor of 1 neither overflow nor underflow.
@@ -30,7 +30,7 @@ SAFE_RANGE = 1e90
 
 
 class FloatSteps:
-    def __init__(self, lasso: Lasso, ignored: Any) -> None:
+    def __init__(self, lasso: Lasso, ignored: Any, ties: bool) -> None:
         rows, cols = lasso.design.shape
         self.lasso, self.ignored, self.w = lasso, ignored, lasso.factors
         self.source = Columns(lasso)
@@ -46,17 +46,17 @@ class FloatSteps:
         self.c = self.source.weigh(self.source.target) @ lasso.design.values
         # The higher a column's score, the sooner it is expected to enter.
         self.scores = self._reach(self.c) / self.w
-        self.anchoring = False
+        self.anchoring, self.tie, self.above = False, kernel.TIE * ties, math.inf
 
     @property
     def usable(self) -> bool:
         """Whether the data's floats can stand for the data."""
         lasso, sizes = self.lasso, np.append(self.lengths[~self.ignored], self.size)
         # Centring would magnify the rounding of fractions.
-        blurred = lasso.intercept and not (lasso.design.exact is None and lasso.y.exact is None)
+        inexact = lasso.intercept and not (lasso.design.exact is None and lasso.y.exact is None)
         # A constant y leaves nothing but rounding.
-        blurred |= self.size < kernel.MARGIN * kernel.EPSILON * self.uncentred
-        return not blurred and bool(1 / SAFE_RANGE < sizes.min() <= sizes.max() < SAFE_RANGE)
+        inexact |= self.size < kernel.MARGIN * kernel.EPSILON * self.uncentred
+        return not inexact and bool(1 / SAFE_RANGE < sizes.min() <= sizes.max() < SAFE_RANGE)
 
     def _reach(self, c: Array) -> Array:
         return c if self.lasso.positive else np.abs(c)
@@ -105,7 +105,7 @@ class FloatSteps:
         out = X, V, nodes = (
             np.empty((self.run, m)),
             np.empty((self.run, m)),
-            np.empty((self.run, 5)),
+            np.empty((self.run, 6)),
         )
         try:
             U[:k, :k] = np.linalg.cholesky(G[order[:k]][:, order[:k]], upper=True)
@@ -114,10 +114,12 @@ class FloatSteps:
         lengths = np.sqrt(np.abs(G.diagonal()[:m]))
         if self.rough:
             lengths = np.maximum(lengths, self.lengths[columns])
-        data = G, self.w[columns], lengths, np.random.default_rng(k).standard_normal(m) * lengths
+        probe = np.random.default_rng(k).standard_normal(m) * lengths
+        data = G, self.w[columns], lengths, probe, columns
         end = 0.0 if lasso.sqrt else lasso.alpha.value
         size = self.uncentred if self.rough else self.size
-        rules = size, end, lasso.design.shape[0], most_independent(lasso), lasso.positive
+        limits = lasso.design.shape[0], most_independent(lasso)
+        rules = size, self.above, end, self.tie, *limits, lasso.positive
         anchored = self._anchored(U, order[:k], signs)
         count = kernel.follow(data, anchored, (U, order, k, signs), rules, out)
         return nodes[:count], X[:count], V[:count]
@@ -129,21 +131,21 @@ class FloatSteps:
         only the columns that are as near to their limits need the nodes in between.
         """
         A, alpha, positive = self.lasso.design.values, nodes[:, 0], self.lasso.positive
-        posts = np.append(np.arange(0, len(P) - 1, POST_SPACING), len(P) - 1)
-        C = P[posts] @ A
-        passed = kernel.undisturbed(C, nodes[posts], self.w, self.lengths, outside, positive)
+        samples = np.append(np.arange(0, len(P) - 1, SAMPLE_SPACING), len(P) - 1)
+        C = P[samples] @ A
+        passed = kernel.undisturbed(C, nodes[samples], self.w, self.lengths, outside, positive)
         # Past the first disturbed node the guess is off the path, and says little.
-        posts, C = posts[: passed + 1], C[: passed + 1]
-        excess = (self._reach(C) - alpha[posts, None] * self.w) / self.lengths
-        doubts = np.zeros(len(posts))
-        for i, (a, b) in enumerate(pairwise(posts)):
+        samples, C = samples[: passed + 1], C[: passed + 1]
+        excess = (self._reach(C) - alpha[samples, None] * self.w) / self.lengths
+        doubts = np.zeros(len(samples))
+        for i, (a, b) in enumerate(pairwise(samples)):
             share = (alpha[a:b, None] - alpha[b]) / (alpha[a] - alpha[b])
             bulge = np.linalg.norm(P[a:b] - P[b] - share * (P[a] - P[b]), axis=1).max()
             doubt = bulge + 2 * kernel.MARGIN * nodes[a : b + 1, 3].max()
             doubts[i : i + 2] = np.maximum(doubts[i : i + 2], doubt)
-        doubts += kernel.MARGIN * nodes[posts, 3]
+        doubts += kernel.MARGIN * nodes[samples, 3]
         near = np.flatnonzero(outside & ~(excess < -doubts[:, None]).all(axis=0))
-        end, picked = posts[-1] + 1, 3 * len(near) < len(outside)
+        end, picked = samples[-1] + 1, 3 * len(near) < len(outside)
         near = near if picked else np.arange(len(outside))
         C, w, lengths = P[:end] @ (A[:, near] if picked else A), self.w[near], self.lengths[near]
         count = kernel.undisturbed(C, nodes[:end], w, lengths, outside[near], positive)
@@ -163,7 +165,7 @@ class FloatSteps:
             nodes, X, V, self.anchoring = nodes[:-1], X[:-1], V[:-1], True
         columns, outside = self.working.columns, ~self.ignored
         outside[columns] = False
-        alpha, error, full = nodes[:, :1], nodes[:, 3], nodes[:, 4:] > 0
+        alpha, error, full = nodes[:, :1], nodes[:, 3], nodes[:, 4:5] > 0
         tolerance = kernel.accuracy(len(active), self.lasso.design.shape[0])
         if not (outside.any() or self.lasso.sqrt):
             # Nothing needs the residuals now. `x` gives them later, if they are not small.
@@ -188,21 +190,27 @@ class FloatSteps:
         self.run = min(self.longest, max(SHORTEST_RUN, 2 * count))
         return nodes[:count], X[:count].copy(), P[:count].copy()
 
-    def steps(self, active: Active) -> tuple[list[Node], Active]:
+    def steps(self, active: Active, before: Node | None) -> tuple[list[Node], Active]:
         """The next nodes that floats can vouch for, which may be none, and the face after them."""
+        self.above = math.inf if before is None else before.penalty
+        if before is not None and self.lasso.sqrt:
+            self.above *= math.hypot(*before.p.tolist())
         for candidates in WIDTHS:
             if (run := self._run(active, candidates)) is None and not self.anchoring:
                 self.anchoring = True
-                return self.steps(active)
+                return self.steps(active, before)
             if run is None or len(run[0]):
                 break
         if run is None:
             return [], active
         found, active, columns = [], dict(active), self.working.columns.copy()
-        for (penalty, event, sign, _, full), x, p in zip(run[0].tolist(), *run[1:], strict=True):
+        for (penalty, event, sign, _, full, tie), x, p in zip(
+            run[0].tolist(), *run[1:], strict=True
+        ):
             changed = () if event == kernel.END else (int(columns[int(event)]),)
             enter, leave = (changed, ()) if sign else ((), changed)
-            found.append(Node(penalty, columns, x, p, bool(full), enter, leave, not changed))
+            flags = not changed, tie != kernel.CLEAR, tie == kernel.REPEATED
+            found.append(Node(penalty, columns, x, p, bool(full), enter, leave, *flags))
             if enter:
                 active[enter[0]] = int(sign)
             elif leave:

@@ -9,8 +9,9 @@ from lassodual.certify.optimality import nonzeros
 from lassodual.family import Lasso
 from lassodual.polyhedral.faces import column_peaks
 from lassodual.polyhedral.homotopy.floats import FloatSteps
+from lassodual.polyhedral.homotopy.kernel import COARSE, TIE
 from lassodual.polyhedral.homotopy.nodes import Active, Node
-from lassodual.polyhedral.homotopy.precise import PreciseSteps, unpenalised_start
+from lassodual.polyhedral.homotopy.precise import PreciseSteps, UndecidedError, unpenalised_start
 
 
 def _redundant(lasso: Lasso) -> Any:
@@ -36,8 +37,12 @@ def _redundant(lasso: Lasso) -> Any:
     return marks
 
 
-def trace(lasso: Lasso) -> Iterator[Node]:
-    """The squared loss's nodes, down to its α, or for the square-root loss down to α = 0."""
+def trace(lasso: Lasso, ties: bool) -> Iterator[Node]:
+    """The squared loss's nodes, down to its α, or for the square-root loss down to α = 0.
+
+    With `ties`, floats settle them. A precise step may later find that one was no tie in the data
+    as given, and raise `UndecidedError` or `ZeroDivisionError`.
+    """
     unpenalised = lasso.factors == 0
     active: Active = (
         unpenalised_start(lasso, np.flatnonzero(unpenalised)) if unpenalised.any() else {}
@@ -47,19 +52,27 @@ def trace(lasso: Lasso) -> Iterator[Node]:
     if not lasso.design.squares.all():
         ignored |= column_peaks(lasso.design) == 0
     ignored[list(active)] = False
-    floats, precise = FloatSteps(lasso, ignored), None
-    usable = floats.usable
+    floats, precise = FloatSteps(lasso, ignored, ties), None
+    usable, before, repeats = floats.usable, None, 0
     while True:
         nodes: list[Node] = []
         if usable:
-            nodes, active = floats.steps(active)
+            nodes, active = floats.steps(active, before)
         if not nodes:
             if precise is None:
                 ignored |= _redundant(lasso)
-                floats, precise = FloatSteps(lasso, ignored), PreciseSteps(lasso, ignored)
+                floats, precise = FloatSteps(lasso, ignored, ties), PreciseSteps(lasso, ignored)
                 continue
             node, active = precise.step(active)
+            if ties and before and node.penalty > before.penalty * (1 + COARSE):
+                raise UndecidedError("the face is optimal only above the last knot")
+            if before and before.tied and not node.last:
+                node = node._replace(repeated=node.penalty > before.penalty * (1 - TIE))
             nodes = [node]
+        repeats = repeats + len(nodes) if all(node.repeated for node in nodes) else 0
+        if ties and repeats > 4 * len(ignored):
+            raise UndecidedError("the events of a tie go round in a circle")
         yield from nodes
+        before = nodes[-1]
         if nodes[-1].last:
             return

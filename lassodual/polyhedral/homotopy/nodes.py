@@ -14,6 +14,8 @@ class Node(NamedTuple):
     `penalty` is α, or `α/‖p‖` for the square-root loss, and `x` holds the entries on `columns`.
     On a piece that `interpolates`, `p` is a multiple of α.
     For the squared loss `p` may be `None`, where the residual of `x` gives it accurately.
+    A node is `tied` if floats took a difference at the level of their rounding for none.
+    It is `repeated` if that puts it at the penalty of the node before.
     """
 
     penalty: float
@@ -24,3 +26,5 @@ class Node(NamedTuple):
     enter: tuple[int, ...] = ()
     leave: tuple[int, ...] = ()
     last: bool = False
+    tied: bool = False
+    repeated: bool = False

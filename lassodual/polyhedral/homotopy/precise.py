@@ -1,5 +1,6 @@
 """One piece of the path in rationals, or with many bits where those show no tie."""
 
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -64,6 +65,10 @@ def _turn(frame: Frame, face: Face, zero: Any, tight: Active) -> Face:
         face, direction = walk(frame, face, direction, lambda face: face.v, held)
 
 
+class UndecidedError(ArithmeticError):
+    """This arithmetic cannot tell what comes next, or the face is not optimal in it."""
+
+
 class PreciseSteps:
     def __init__(self, lasso: Lasso, ignored: Any) -> None:
         with working_precision(BITS):
@@ -76,14 +81,11 @@ class PreciseSteps:
         """The node at which this face ends, and the next face."""
         with working_precision(BITS):
             if len(active) > SMALL_FACE:
-                try:
+                with suppress(UndecidedError, ZeroDivisionError):
                     return self._step(self.rounded, active)
-                except ZeroDivisionError:
-                    pass
             return self._step(self.exact, active)
 
     def _step(self, frame: Frame, active: Active) -> tuple[Node, Active]:
-        """With rounding, raises `ZeroDivisionError` where it cannot tell what comes next."""
         face = self._last.get(frame)
         if face is None or _active(face) != active:
             face = frame.face(np.fromiter(active, np.intp), np.fromiter(active.values(), object))
@@ -101,17 +103,20 @@ class PreciseSteps:
             face.interpolates,
         )
         zero = (x == 0) & (face.signs != 0)
+        idle = (face.u == 0) & (face.v == 0) & (face.signs != 0)
+        if np.any(idle | (x * face.signs < 0)) or len(frame.violators(face.columns, p, alpha)[0]):
+            raise UndecidedError("the face is not that of the solution")
         if not alpha > end:
             return node._replace(leave=tuple(face.columns[zero].tolist()), last=True), active
         tight = dict(zip(face.columns[zero].tolist(), face.signs[zero], strict=True))
         for columns, signs, excess in frame.excesses(face.columns, p, alpha):
             reached = ~(excess < 0) & ~self.ignored[columns]
             tight.update(zip(columns[reached].tolist(), signs[reached], strict=True))
-        if frame is self.rounded and (len(tight) != 1 or np.any(x * face.signs < 0)):
-            raise ZeroDivisionError("a tie, as far as these bits show")
+        if frame is self.rounded and len(tight) != 1:
+            raise UndecidedError("a tie, as far as these bits show")
         self._last[frame] = face = _turn(frame, face, zero, tight)
         after = _active(face)
         if frame is self.rounded and after == active:
-            raise ZeroDivisionError("rounding has hidden the event")
+            raise UndecidedError("rounding has hidden the event")
         enter, leave = sorted(after.keys() - active.keys()), sorted(active.keys() - after.keys())
         return node._replace(enter=tuple(enter), leave=tuple(leave)), after
