@@ -10,7 +10,7 @@ from typing import Any
 
 import cvxpy as cp
 
-from lassodual.arithmetic.convex import Convex, constraints, negated
+from lassodual.arithmetic.convex import Convex, Problem, constraints, negated
 from lassodual.arithmetic.primitives import Value
 from lassodual.family import Lasso
 from lassodual.functions.base import Function
@@ -50,7 +50,7 @@ def dual(f: Function, A: Any, g: Function, intercept: bool, sign: int) -> cp.Pro
     variable = cp.Variable(A.shape[0], name="p" if sign == 1 else "Lambda")
     p, minus_p = (variable, -variable)[::sign]
     conjugates, feasible = dual_parts(Convex(), f, A, g, intercept, p, minus_p)
-    return cp.Problem(cp.Maximize(negated(conjugates)), feasible)
+    return Problem(cp.Maximize(negated(conjugates)), feasible)
 
 
 def projection(f: Function, A: Any, g: Function, lasso: Lasso) -> cp.Problem:

@@ -62,12 +62,21 @@ PROVED = NORMS | {
     "labels": F.Stretch(F.Hinge(), [1, -1, -1, 1]),
     "separable": F.Separable([F.L2(), F.Exp(), F.Box(0, 1)], [[0, 3], [2], [1]]),
 }
-EXAMPLES = PROVED | {
+UNENCLOSED = {
     "singular quadratic": F.Quadratic(LAPLACIAN),
     "singular sparse quadratic": F.Quadratic(csr_array(LAPLACIAN)),
     "simplex": F.Polyhedron(SIMPLEX, [1, 1, 1, 1, 2]),
     "sparse cone": F.Polyhedron(csr_array(SIMPLEX[1:]), [0, 0.5, 0, 1]),
 }
+OF_PROBLEMS = {
+    "barrier": F.NegativeLog(),
+    "cube of sizes": F.Power(3),
+    "root": F.Power(0.5),
+    "largest entries": F.SumLargest(2.5),
+    "log det": F.NegativeLogDet(2),
+    "largest eigenvalue": F.LargestEigenvalue(2),
+}
+EXAMPLES = PROVED | UNENCLOSED | OF_PROBLEMS
 
 
 def composition(seed, depth=3, leaves=PROVED):

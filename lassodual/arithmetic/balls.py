@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from flint import arb, arb_mat, fmpq
 
+from lassodual.arithmetic.floats import symmetric_part
 from lassodual.arithmetic.primitives import Condition, Value
 from lassodual.arithmetic.structures import Form, Partition
 from lassodual.data.inputs import Constant, Indices
@@ -56,6 +57,12 @@ def _softplus(ball: arb) -> arb:
     return ball.max(arb(0)) + (-abs(ball)).exp().log1p()
 
 
+def _xlog_ratio(a: arb, b: arb) -> arb:
+    if a > 0 and b > 0:
+        return a * (a / b).log()
+    return a if a.is_zero() and b >= 0 else arb.nan()
+
+
 def _frobenius(matrix: arb_mat) -> arb:
     return _root(sum((entry * entry for entry in matrix.entries()), arb(0)))
 
@@ -67,6 +74,20 @@ def _from_identity(matrix: arb_mat) -> arb:
 
 def _around_zero(bound: arb) -> arb:
     return bound.union(-bound)
+
+
+def is_definite(matrix: Any) -> bool:
+    """Whether each symmetric matrix in these balls is positive definite.
+
+    For any square `X`, `‖XᵀMX − I‖ < 1` shows it. Floats propose `X`.
+    """
+    middle = matrix.astype(float)
+    if not (np.isfinite(middle).all() and (middle.diagonal() > 0).all()):
+        return False
+    units = np.sqrt(middle.diagonal())
+    values, vectors = np.linalg.eigh(middle / units / units[:, None])
+    X = arb_mat((vectors / units[:, None] / np.sqrt(np.abs(values) + 1e-300)).tolist())
+    return bool(_from_identity(X.transpose() * arb_mat(matrix.tolist()) * X) < 1)
 
 
 def above(ball: arb) -> float:
@@ -175,6 +196,40 @@ class Balls:
         entries, product = matrix.value.tocoo(), enclose(np.zeros(matrix.value.shape[0]))
         np.add.at(product, entries.row, enclose(entries.data) * v[entries.col])
         return product
+
+    def ln(self, v: Value) -> Value:
+        return np.frompyfunc(arb.log, 1, 1)(v)
+
+    def power(self, v: Value, exponent: Fraction) -> Value:
+        sizes = np.frompyfunc(_power, 2, 1)(v, _ball(abs(exponent)))
+        return sizes if exponent > 0 else 1 / sizes
+
+    def xlog_ratio(self, a: Value, b: Value) -> Value:
+        return np.frompyfunc(_xlog_ratio, 2, 1)(a, b)
+
+    def geo_mean(self, v: Value, weights: Constant) -> Value:
+        matrix = v.reshape(len(weights.value), -1).T
+        means = np.frompyfunc(_power, 2, 1)(matrix, self.constant(weights)).prod(axis=1)
+        return np.where((matrix >= 0).all(axis=1), means, arb.nan())
+
+    def sum_largest(self, v: Value, count: Constant) -> Value:
+        """It never falls as an entry rises, so it lies between its values at the two ends."""
+        if not all(ball.is_finite() for ball in v):
+            return arb.nan()
+        shares = _minimum(self.pos(self.constant(count) - enclose(np.arange(len(v)) * 1.0)), arb(1))
+        ends = (sorted(map(end, v), reverse=True) for end in (arb.lower, arb.upper))
+        return arb.union(*(self.inner(np.array(end), shares) for end in ends))
+
+    def log_det(self, v: Value, order: int) -> Value:
+        matrix = symmetric_part(v, order)
+        return arb_mat(matrix.tolist()).det().log() if is_definite(matrix) else arb.nan()
+
+    def lambda_max(self, v: Value, order: int) -> Value:
+        """Once no eigenvalue is negative, the largest is the operator norm."""
+        matrix = symmetric_part(v, order)
+        shift = _frobenius(arb_mat(matrix.tolist())).upper()
+        shifted = (matrix + enclose(np.eye(order)) * shift).ravel()
+        return self.singular_norm(shifted, (order, order), math.inf) - shift
 
     def quadratic(self, form: Form, v: Value) -> Value:
         return self.inner(v, self.matvec(form.data, v))

@@ -3,12 +3,14 @@
 from fractions import Fraction
 from functools import reduce
 from operator import add
+from typing import Any
 
 import cvxpy as cp
 import numpy as np
 from cvxpy.atoms.affine.add_expr import AddExpression
 from cvxpy.atoms.affine.unary_operators import NegExpression
 
+from lassodual.arithmetic.floats import symmetric_part
 from lassodual.arithmetic.primitives import Condition, Value
 from lassodual.arithmetic.structures import Form, Partition
 from lassodual.data.inputs import Constant, Indices
@@ -16,6 +18,19 @@ from lassodual.data.inputs import Constant, Indices
 # CVXPY writes an ℓp norm with second-order cones by rounding 1/p to a fraction with at most this
 # denominator. Other orders take power cones, which solvers find harder.
 LARGEST_DENOMINATOR = 1024
+# An exponent this near to such a fraction is that fraction, rounded.
+ROUNDED = 2.0**-44
+
+
+class Problem(cp.Problem):
+    """A `cvxpy.Problem` whose value is finite whenever it has a solution."""
+
+    def unpack(self, solution: Any) -> None:
+        """CVXPY evaluates the objective at the solver's point, which may just miss its domain."""
+        with np.errstate(invalid="ignore", divide="ignore"):
+            super().unpack(solution)
+        if not np.isfinite(self._value):  # type: ignore[has-type]
+            self._value = solution.opt_val
 
 
 def negated(v: Value) -> Value:
@@ -124,6 +139,32 @@ class Convex:
 
     def matvec(self, matrix: Constant, v: Value) -> Value:
         return matrix.value @ v
+
+    def ln(self, v: Value) -> Value:
+        return cp.log(v)
+
+    def power(self, v: Value, exponent: Fraction) -> Value:
+        near = cp.power(v, float(exponent))
+        return near if near.approx_error < ROUNDED else cp.power(v, float(exponent), approx=False)
+
+    def xlog_ratio(self, a: Value, b: Value) -> Value:
+        return cp.rel_entr(a, b)
+
+    def geo_mean(self, v: Value, weights: Constant) -> Value:
+        matrix = cp.reshape(v, (len(weights.value), -1), order="C")
+        near = cp.geo_mean(matrix, weights.value, axis=0)
+        if near.approx_error < ROUNDED:
+            return near
+        return cp.geo_mean(matrix, weights.value, axis=0, approx=False)
+
+    def sum_largest(self, v: Value, count: Constant) -> Value:
+        return cp.sum_largest(v, count.value)
+
+    def log_det(self, v: Value, order: int) -> Value:
+        return cp.log_det(cp.reshape(v, (order, order), order="F"))
+
+    def lambda_max(self, v: Value, order: int) -> Value:
+        return cp.lambda_max(cp.symmetric_wrap(symmetric_part(v, order)))
 
     def quadratic(self, form: Form, v: Value) -> Value:
         Q = form.data.value

@@ -78,6 +78,32 @@ class Floats:
     def matvec(self, matrix: Constant, v: Value) -> Value:
         return matrix.value @ v
 
+    def ln(self, v: Value) -> Value:
+        with np.errstate(divide="ignore"):
+            return np.log(self.pos(v))
+
+    def power(self, v: Value, exponent: Fraction) -> Value:
+        with np.errstate(divide="ignore", over="ignore"):
+            return self.pos(v) ** float(exponent)
+
+    def xlog_ratio(self, a: Value, b: Value) -> Value:
+        from scipy.special import rel_entr
+
+        return rel_entr(a, b)
+
+    def geo_mean(self, v: Value, weights: Constant) -> Value:
+        matrix = v.reshape(len(weights.value), -1).T
+        return np.where(matrix.min(axis=1) < 0, -np.inf, (np.abs(matrix) ** weights.value).prod(1))
+
+    def sum_largest(self, v: Value, count: Constant) -> Value:
+        return np.sort(v)[::-1] @ np.clip(count.value - np.arange(len(v)), 0.0, 1.0)
+
+    def log_det(self, v: Value, order: int) -> Value:
+        return self.sum(self.ln(np.linalg.eigvalsh(symmetric_part(v, order))))
+
+    def lambda_max(self, v: Value, order: int) -> Value:
+        return np.linalg.eigvalsh(symmetric_part(v, order))[-1]
+
     def quadratic(self, form: Form, v: Value) -> Value:
         return v @ (form.data.value @ v)
 
@@ -88,6 +114,11 @@ class Floats:
     def support(self, G: Constant, h: Constant, v: Value) -> Value:
         vertex = farthest(G, h, v)
         return np.inf if vertex is None else v @ vertex
+
+
+def symmetric_part(v: Value, order: int) -> Value:
+    matrix = v.reshape((order, order), order="F")
+    return (matrix + matrix.T) / 2
 
 
 def binary_unit(v: Value) -> float:

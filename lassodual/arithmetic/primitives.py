@@ -71,6 +71,26 @@ class Algebra(Protocol):
 
     def matvec(self, matrix: Constant, v: Value) -> Value: ...
 
+    def ln(self, v: Value) -> Value:
+        """The natural logarithm, entry by entry."""
+
+    def power(self, v: Value, exponent: Fraction) -> Value:
+        """`v^exponent`, entry by entry, for `v ≥ 0`."""
+
+    def xlog_ratio(self, a: Value, b: Value) -> Value:
+        """`a·log(a/b)`, entry by entry. It is 0 at `a = 0 ≤ b`, and elsewhere needs `a, b > 0`."""
+
+    def geo_mean(self, v: Value, weights: Constant) -> Value:
+        """`Π_k v_ik^w_k` for each row `i` of the matrix `v ≥ 0` with a column for each weight."""
+
+    def sum_largest(self, v: Value, count: Constant) -> Value: ...
+
+    def log_det(self, v: Value, order: int) -> Value:
+        """Of the symmetric part of the square matrix that `v` stacks, if that is definite."""
+
+    def lambda_max(self, v: Value, order: int) -> Value:
+        """The largest eigenvalue of that symmetric part."""
+
     def quadratic(self, form: Form, v: Value) -> Value:
         """`vᵀQv`."""
 

@@ -10,30 +10,15 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from flint import arb, arb_mat, fmpq, fmpq_mat
+from flint import arb, fmpq, fmpq_mat
 
-from lassodual.arithmetic.balls import LARGEST_PROVED_FORM
+from lassodual.arithmetic.balls import LARGEST_PROVED_FORM, is_definite
 from lassodual.certify.rational import RationalMap
 from lassodual.data.inputs import Indices
 
 # The entries of a matrix: rows, columns and rational values.
 Entries = tuple[Indices, Indices, Any]
 balls = np.frompyfunc(arb, 1, 1)
-
-
-def is_definite(matrix: Any) -> bool:
-    """Whether each symmetric matrix in these balls is positive definite.
-
-    For any square `X`, `‖XᵀMX − I‖ < 1` shows it. Floats propose `X`.
-    """
-    middle = matrix.astype(float)
-    if not (np.isfinite(middle).all() and (middle.diagonal() > 0).all()):
-        return False
-    units = np.sqrt(middle.diagonal())
-    values, vectors = np.linalg.eigh(middle / units / units[:, None])
-    X = arb_mat((vectors / units[:, None] / np.sqrt(np.abs(values) + 1e-300)).tolist())
-    defect = X.transpose() * arb_mat(matrix.tolist()) * X - arb_mat(np.eye(len(units)).tolist())
-    return bool(sum(entry * entry for entry in defect.entries()) < 1)
 
 
 def is_semidefinite(Q: RationalMap) -> bool:

@@ -3,6 +3,10 @@ from .base import Function as Function
 from .base import Indicator as Indicator
 from .box import Box as Box
 from .box import BoxSupport as BoxSupport
+from .eigenvalues import LargestEigenvalue as LargestEigenvalue
+from .eigenvalues import NegativeLogDet as NegativeLogDet
+from .eigenvalues import NegativeLogDetConjugate as NegativeLogDetConjugate
+from .eigenvalues import Spectraplex as Spectraplex
 from .elastic_net import ElasticNet as ElasticNet
 from .elastic_net import SquaredExcess as SquaredExcess
 from .exp import Entropy as Entropy
@@ -17,6 +21,8 @@ from .l1 import L1 as L1
 from .l1 import LInf as LInf
 from .l2 import L2 as L2
 from .laws import check_laws as check_laws
+from .log import NegativeLog as NegativeLog
+from .log import NegativeLogConjugate as NegativeLogConjugate
 from .logistic import BinaryEntropy as BinaryEntropy
 from .logistic import Logistic as Logistic
 from .lp import Lp as Lp
@@ -29,6 +35,7 @@ from .point import Point as Point
 from .point import Zero as Zero
 from .polyhedron import Polyhedron as Polyhedron
 from .polyhedron import PolyhedronSupport as PolyhedronSupport
+from .power import Power as Power
 from .quadratic import InverseQuadratic as InverseQuadratic
 from .quadratic import Quadratic as Quadratic
 from .quantile import Quantile as Quantile
@@ -46,4 +53,6 @@ from .spectral import TraceNorm as TraceNorm
 from .squared import Squared as Squared
 from .squared_norm import DualSquaredNorm as DualSquaredNorm
 from .squared_norm import SquaredNorm as SquaredNorm
+from .sum_largest import CappedSimplex as CappedSimplex
+from .sum_largest import SumLargest as SumLargest
 from .weighted_norm import WeightedNorm as WeightedNorm

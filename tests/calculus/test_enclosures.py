@@ -5,7 +5,7 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from calculus_examples import EXAMPLES, PROVED, SIZE, WITH_ZERO, Y, composition
+from calculus_examples import EXAMPLES, PROVED, SIZE, UNENCLOSED, WITH_ZERO, Y, composition
 from flint import arb, ctx, fmpq_mat
 from scipy.linalg import hadamard, hilbert
 from scipy.sparse import csr_array
@@ -116,7 +116,7 @@ def test_the_inverse_of_an_ill_conditioned_form_is_enclosed(store):
     assert encloses(value(F.Quadratic(store(whole)).conjugate(), np.ones(6)), exact, 1e-7)
 
 
-@pytest.mark.parametrize("name", sorted(EXAMPLES.keys() - PROVED.keys()))
+@pytest.mark.parametrize("name", UNENCLOSED)
 def test_what_cannot_be_enclosed_is_not_finite(name):
     assert not value(EXAMPLES[name].conjugate(), [1.0, -1.0, 0.0, 0.0]).is_finite()
 

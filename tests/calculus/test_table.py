@@ -17,6 +17,7 @@ L1(); L1(w); L1(positive=True); L2(); LInf(); Lp(3); WeightedNorm(L2(), w); Grou
 DualGroupNorm(groups, w); TraceNorm(shape); OperatorNorm(shape); SquaredNorm(); SquaredNorm(w);
 Squared(L1()); Quadratic(Q); ElasticNet(alpha, l2); Huber(delta); Logistic(); Exp(); Hinge();
 Quantile(tau); Zero(); Ball(L2(), 2); Box(a, b); Orthant(); Point(c); Polyhedron(G, h);
+NegativeLog(); Power(3); Power(-1); SumLargest(2); NegativeLogDet(2); LargestEigenvalue(2);
 2 * Exp(); Shift(SquaredNorm(), y); Tilt(SquaredNorm(), c); SquaredNorm() + 1;
 Stretch(SquaredNorm(), d); Separable([L1(), SquaredNorm()], [2, 3])
 """

@@ -7,11 +7,13 @@ import numpy as np
 import pytest
 from flint import arb, fmpq
 
+from lassodual.arithmetic.balls import Balls
 from lassodual.arithmetic.precision import working_precision
 from lassodual.certify import cone_program
 from lassodual.certify.cone_program import ConeProgram, blend, enclosure, upper_bound
 from lassodual.certify.cones import Exponential, Power, Semidefinite, balls, is_semidefinite
 from lassodual.certify.rational import RationalMap, rational
+from lassodual.data.inputs import constant
 
 TINY, NONE = Fraction(1, 10**40), np.arange(0)
 
@@ -154,3 +156,22 @@ def test_a_cone_that_is_not_convex_gives_no_bound():
 
 def test_the_bound_is_rounded_up():
     assert bound([[THIRD, 0]], [1, 0], []) > THIRD
+
+
+def test_the_primitives_of_cones_enclose_their_exact_values():
+    ops, v = Balls(), balls(exact([2, 0, 2, 3]))  # Its symmetric part is [[2, 1], [1, 3]].
+    weights = constant([THIRD, 2 * THIRD], "weights")
+    pairs = [
+        (ops.log_det(v, 2), arb(5).log()),
+        (ops.lambda_max(v, 2), (5 + arb(5).sqrt()) / 2),
+        (ops.lambda_max(-v, 2), (arb(5).sqrt() - 5) / 2),
+        (ops.sum_largest(-v, constant(Fraction(4, 3), "count")), arb(-2) / 3),
+        (ops.geo_mean(v, weights)[0], 2),
+        (ops.power(v[2:], -HALF)[1], 1 / arb(3).sqrt()),
+        (ops.xlog_ratio(v[:2], v[2:]).sum(), 0),
+    ]
+    assert all(ball.overlaps(arb(value)) and ball.rad() < 1e-13 for ball, value in pairs)
+    wide = np.array([arb(0, 1), arb(0.5)])
+    assert all(map(ops.sum_largest(wide, constant(1, "count")).contains, (0.5, 1)))
+    outside = ops.log_det(-v, 2), ops.geo_mean(-v, weights)[0], ops.xlog_ratio(-v, -v)[0]
+    assert not any(ball.is_finite() for ball in outside)

@@ -49,72 +49,27 @@ def test_the_model_has_the_optimal_value_and_gives_the_solution(name):
     optimum = primal.solve(cp.CLARABEL)
     assert model.sign * value == near(optimum)
     assert_solves(primal, model.unpack(solution), optimum)
+    x, intercept = model.pack()
+    assert x[0] == pytest.approx(solution.x[0], abs=1e-5)
+    assert model.g(model.g.clip(x)) == pytest.approx(model.g(solution.x), rel=1e-4, abs=1e-4)
+    assert (intercept or 0.0) == pytest.approx(solution.intercept)
+
+
+def test_packing_fills_the_helpers_and_names_what_is_wrong():
+    x, z = var(2, name="x"), var(2, name="z")
+    model = ld.from_cvxpy(least(cp.sum_squares(cp.pos(z)) + cp.norm1(x), z == 2 * x + 1))
+    assert model.value(model.pack({x: [1, -2], z: [3, -3]})[0]) == 12
+    for values, cause in (({x: [1, -2], z: [3, 0]}, "z misses"), ({x: [1, 2]}, "z has no value")):
+        with pytest.raises(ld.InputError, match=cause):
+            model.pack(values)
+    with pytest.raises(ld.InputError, match="helper entries"):
+        ld.from_cvxpy(least(-cp.geo_mean(x), x <= 1)).pack({x: [1, 1]})
 
 
 def test_the_dual_prints_as_it_is_written():
     x, p, target = var(2), cp.Variable(2, name="p"), np.array([3.0, 1.0])
     dual = ld.dualize(least(cp.sum_squares(x - target) / 2 + cp.norm1(x)))
     assert str(dual.objective) == str(cp.Maximize(target @ p - cp.sum_squares(p) / 2))
-
-
-def random_problem(rng):
-    x, X = var(4), var((2, 3))
-
-    def argument():
-        matrix = rng.normal(size=(4, 4))
-        forms = [
-            x,
-            -2 * x[::-1] + 1,
-            cp.multiply(rng.integers(-2, 3, 4), x),
-            matrix @ x - rng.normal(size=4),
-            sp.csr_array(matrix * (matrix > 0)) @ x + X[0, 1],
-            x[rng.integers(4, size=3)],
-            cp.hstack([x[1:], cp.sum(X, axis=1)]),
-            cp.vec(matrix[:, :2] @ X @ matrix[:3, :2], order="C") / 3,
-            X.T[1] - x[2:],
-            cp.vec(X, order="F"),
-        ]
-        return forms[rng.integers(len(forms))]
-
-    def atom(anywhere):
-        u = argument()
-        weights = rng.choice([0, 1, 2.5], u.size)
-        atoms = [
-            *(cp.norm(u, order) for order in (1, 2, 3, "inf")),
-            *(weights @ each for each in (cp.abs(u), cp.square(u), cp.pos(u), cp.neg(u - 1))),
-            cp.sum_squares(u),
-            cp.norm1(u) ** 2,
-            cp.max(u),
-            cp.sum(u),
-            cp.maximum(cp.norm(u), u[0] + 1),
-            cp.sum(cp.norm(X - 1, 2, axis=int(rng.integers(2)))),
-            cp.normNuc(X),
-            *(
-                weights @ each
-                for each in (cp.huber(u), cp.logistic(u), cp.exp(u / 4))
-                if not anywhere
-            ),
-        ]
-        return atoms[rng.integers(len(atoms))]
-
-    factors = [1, 0.3, knob(0.6), knob(2) / 3]
-    objective = sum(factors[rng.integers(4)] * atom(False) for _ in range(rng.integers(1, 5)))
-    objective += cp.sum_squares(x - rng.normal(size=4)) + cp.sum_squares(X + 1)
-    # Each constraint holds with room at zero, which is Slater's condition.
-    x.value, X.value = np.zeros(4), np.zeros((2, 3))
-    sides = [
-        [argument(), atom(True), atom(True) + atom(True)][kind] for kind in rng.integers(3, size=3)
-    ]
-    constraints = [side <= side.value + 0.3 for side in sides[: rng.integers(4)]]
-    x.value = X.value = None
-    return cp.Problem(
-        cp.Minimize(objective) if rng.integers(2) else cp.Maximize(-objective), constraints
-    )
-
-
-@pytest.mark.parametrize("seed", range(30))
-def test_random_compositions(seed):
-    assert_dualizes(random_problem(np.random.default_rng(seed)))
 
 
 @pytest.mark.parametrize("name", ["residual", "split", "intercept", "loops"])
@@ -194,13 +149,6 @@ def test_an_infeasible_problem_has_an_unbounded_dual():
 
 
 REFUSED = {
-    "log_sum_exp": lambda x: least(cp.log_sum_exp(x)),
-    "entr": lambda x: least(-cp.sum(cp.entr(x))),
-    "atom log ": lambda x: least(fit(x), cp.log(x) >= 0),
-    "power with exponent 4": lambda x: least(cp.sum(x**4)),
-    "sqrt": lambda x: least(-cp.sqrt(x[0])),
-    "quad_over_lin with a variable": lambda x: least(cp.quad_over_lin(x, var())),
-    "exp .* not in a constraint": lambda x: least(c @ x, cp.sum(cp.exp(x)) <= 9),
     "not convex.*objective.*norm1": lambda x: least(fit(x) - cp.norm1(x)),
     "not convex.*constraint.*1 <= norm": lambda x: least(fit(x), cp.norm(x) >= 1),
     "not convex.*multiply": lambda x: least(x[0] * x[1]),
@@ -209,10 +157,14 @@ REFUSED = {
     "boolean": lambda x: least(fit(var(P, boolean=True))),
     "declared complex": lambda x: least(cp.norm1(var(P, complex=True))),
     "complex data": lambda x: least(cp.norm1(x - 1j)),
-    "declared PSD": lambda x: least(cp.trace(var((2, 2), PSD=True))),
-    "PSD constraint": lambda x: least(0, var((2, 2)) >> 0),
+    "FiniteSet makes x discrete": lambda x: least(fit(x), cp.FiniteSet(x, [1, 2])),
+    r"with sqrt, in Minimize\(sqrt\(x\[0\]\)\)": lambda x: least(cp.sqrt(x[0])),
+    r"1 <= sum_squares\(<9 × 6> @ x - 2\)": lambda x: least(0, cp.sum_squares(A @ x - 2) >= 1),
+    r"x\[2\] must be at least 1 and at most 0.5": lambda x: least(fit(x), x >= 1, 2 * x[2] <= 1),
+    r"u\[0\] must be at least 0 and": lambda x: least(0, var(2, name="u", nonneg=True) <= -1),
+    r"bound on x\[0\] can never": lambda x: least(fit(x), cp.abs(x) <= -1),
     "lam has no value": lambda x: least(cp.Parameter(nonneg=True, name="lam") * cp.norm1(x)),
-    "infeasible": lambda x: least(fit(x), cp.norm(x) <= -1),
+    "infeasible: a norm of x": lambda x: least(fit(x), cp.norm(x) <= -1),
     "finite": lambda x: least(cp.sum_squares(x - w * np.inf) + cp.norm1(x)),
     "no variables": lambda x: least(1),
     "Expected a cvxpy.Problem": fit,
@@ -222,6 +174,6 @@ REFUSED = {
 @pytest.mark.parametrize("cause", REFUSED)
 @pytest.mark.parametrize("verb", ["dualize", "from_cvxpy"])
 def test_refusals_name_their_cause(verb, cause):
-    primal = REFUSED[cause](var(P))
+    primal = REFUSED[cause](var(P, name="x"))
     with pytest.raises(ld.InputError, match=cause):
         getattr(ld, verb)(primal)

@@ -25,6 +25,7 @@ LETTERS = {
     "weights": "w",
     "sample_weight": "s",
     "stretch": "d",
+    "count": "k",
     "slope": "c",
     "at": "c",
     "lower": "a",
@@ -170,6 +171,27 @@ class Symbols:
 
     def matvec(self, matrix: Constant, v: Expression) -> Expression:
         return apply(self._named(matrix), v)
+
+    def ln(self, v: Expression) -> Expression:
+        return call("ln", v)
+
+    def power(self, v: Expression, exponent: Fraction) -> Expression:
+        return call("power", v, exponent)
+
+    def xlog_ratio(self, a: Expression, b: Expression) -> Expression:
+        return call("xlog_ratio", a, b)
+
+    def geo_mean(self, v: Expression, weights: Constant) -> Expression:
+        return call("geo_mean", v, self._named(weights))
+
+    def sum_largest(self, v: Expression, count: Constant) -> Expression:
+        return call("sum_largest", v, self._named(count), shape=())
+
+    def log_det(self, v: Expression, order: int) -> Expression:
+        return call("log_det", v, order, shape=())
+
+    def lambda_max(self, v: Expression, order: int) -> Expression:
+        return call("lambda_max", v, order, shape=())
 
     def quadratic(self, form: Form, v: Expression) -> Expression:
         share, rest = v.factored()

@@ -17,6 +17,8 @@ from lassodual.data.inputs import Array, Indices
 # A matrix is assembled dense if the user's dense data fill this share of it. Up to SMALL_AREA
 # entries the share is SMALL_SHARE, since a sparse matrix would take longer to make.
 DENSE_SHARE, SMALL_SHARE, SMALL_AREA = 0.5, 0.2, 2**18
+# Up to this many it is sparse only if some of the data are.
+TINY_AREA = 2**12
 # Two maps are multiples of each other if they are so to a few roundings.
 ROUNDING = 4 * float(np.finfo(float).eps)
 
@@ -187,14 +189,15 @@ class Affine:
                     side.append(Piece(rows, piece.cols[chosen], piece.values[..., chosen]))
         return self._like(np.zeros(len(self)), sides[0]), self._like(self.offset, sides[1])
 
-    def matrix(self, columns: Indices) -> Any:
+    def matrix(self, columns: Indices, sparse_data: bool = False) -> Any:
         """The matrix over `columns`, which are in order and hold all that occur."""
         shape = len(self), len(columns)
         place = np.zeros(columns.max(initial=0) + 1, dtype=np.intp)
         place[columns] = np.arange(len(columns))
         area = shape[0] * shape[1]
         filled = sum(piece.values.size for piece in self.pieces if piece.dense)
-        if filled < area * (DENSE_SHARE if area > SMALL_AREA else SMALL_SHARE):
+        share = DENSE_SHARE if area > SMALL_AREA else SMALL_SHARE
+        if filled < area * share and (area > TINY_AREA or sparse_data):
             return self._sparse(shape, place)
         matrix = np.zeros(shape)
         for piece in self.pieces:

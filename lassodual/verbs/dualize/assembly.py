@@ -9,7 +9,8 @@ import numpy as np
 from lassodual import functions as F
 from lassodual.arithmetic.structures import Partition
 from lassodual.data.inputs import Indices
-from lassodual.verbs.dualize.affine import Affine, stack, total
+from lassodual.errors import InputError
+from lassodual.verbs.dualize.affine import ROUNDING, Affine, stack, total
 from lassodual.verbs.dualize.reader import Reader
 from lassodual.verbs.dualize.terms import (
     Abs,
@@ -77,6 +78,8 @@ class Assembly:
                 self._add_up(term)
             else:
                 self.others.append(term)
+        if (crossed := np.flatnonzero(self.lower > self.upper)).size:
+            self._uncross(crossed)
         self.positive = (self.lower == 0) & (self.upper == np.inf)
         if self.slope[self.positive].any():
             # Where x ≥ 0, a linear term is an ℓ1 penalty.
@@ -85,6 +88,16 @@ class Assembly:
                 self.l1[self.positive] += self.slope[self.positive]
                 self.slope[self.positive] = 0.0
             self.factor = None
+
+    def _uncross(self, cols: Indices) -> None:
+        """Bounds that cross only by the rounding of their quotients meet. Others are refused."""
+        lower, upper = self.lower[cols], self.upper[cols]
+        if (apart := cols[lower - upper > ROUNDING * np.abs(lower)]).size:
+            raise InputError(
+                f"The problem is infeasible: {self.reader.names_in(apart[:1])} must be at least "
+                f"{self.lower[apart[0]] + 0:.15g} and at most {self.upper[apart[0]] + 0:.15g}."
+            )
+        self.lower[cols] = upper
 
     @staticmethod
     def _adds_up(term: Term) -> bool:
@@ -172,7 +185,7 @@ class Assembly:
                 form = form.split(range(intercept[0], intercept[0] + 1))[1]
             f = F.Shift(loss.outer(self.reader.hold), 0.0 - form.offset)
             g = penalty.outer(self.reader.hold)
-            return Parts(f, form.matrix(columns), g, columns, intercept)
+            return Parts(f, form.matrix(columns, self.reader.sparse), g, columns, intercept)
         return None
 
     def general(self) -> Parts:
@@ -198,7 +211,7 @@ class Assembly:
         ends = np.cumsum([len(term.form) for term in in_f])
         rows = np.split(np.arange(ends[-1]), ends[:-1])
         f = _separable([term.function(self.reader.hold) for term in in_f], rows)
-        A = stack([term.form for term in in_f]).matrix(self.columns)
+        A = stack([term.form for term in in_f]).matrix(self.columns, self.reader.sparse)
         return Parts(f, A, self._g(in_g), self.columns)
 
     def _g(self, terms: list[Any]) -> F.Function:

@@ -1,7 +1,8 @@
 """Turn weighted sums of convex atoms into terms.
 
 An atom with no term of its own, or inside another, is *lifted*: a new variable takes its place, and
-is constrained to lie above it, or below a concave one. CVXPY's rules make that exact.
+is constrained to lie above it, or below a concave one. CVXPY's rules make that exact. An atom
+that nothing here knows is *expanded*: CVXPY's own reduction writes it with cones.
 """
 
 from collections.abc import Iterator
@@ -15,6 +16,7 @@ from lassodual import functions as F
 from lassodual.data.inputs import Array, Indices
 from lassodual.errors import InputError
 from lassodual.verbs.dualize.affine import Affine
+from lassodual.verbs.dualize.conjugates import closed_terms
 from lassodual.verbs.dualize.expressions import Flattener, labels, name
 from lassodual.verbs.dualize.factoring import factor
 from lassodual.verbs.dualize.terms import (
@@ -23,24 +25,16 @@ from lassodual.verbs.dualize.terms import (
     Normed,
     OtherNorm,
     Slopes,
-    Smooth,
     Squares,
     Term,
     Whole,
     stacked,
+    weighted,
 )
 
 NORMS = {"abs", "norm1", "norm_inf", "pnorm", "normNuc", "sigma_max"}
 QUADRATICS = {"power", "quad_over_lin", "quad_form"}
 EXTREMES = {"max", "maximum", "min", "minimum"}
-SMOOTH = {"huber", "logistic", "exp"}
-
-
-def unsupported(what: str) -> InputError:
-    return InputError(
-        f"{what} is not supported. The supported atoms are the affine ones, norms, squares, "
-        "quad_form, huber, logistic, exp, and maxima and minima."
-    )
 
 
 def grouped(atom: cp.Expression, form: Affine) -> tuple[Affine, Indices]:
@@ -52,6 +46,13 @@ def grouped(atom: cp.Expression, form: Affine) -> tuple[Affine, Indices]:
 class Atoms(Flattener):
     def lift(self, atom: cp.Expression) -> int:
         """The first column of the variable that stands for the atom."""
+        raise NotImplementedError
+
+    def expanded(self, atom: cp.Expression) -> Affine:
+        """What CVXPY's reduction puts in the atom's place."""
+        raise NotImplementedError
+
+    def constrain(self, constraint: cp.Constraint) -> None:
         raise NotImplementedError
 
     def argument(self, expression: cp.Expression, shape: tuple[int, ...] | None = None) -> Affine:
@@ -77,17 +78,15 @@ class Atoms(Flattener):
         return self.argument(expression).upright()
 
     def kind(self, atom: cp.Expression) -> str:
-        """The atom's name, if it is supported in the form that it has."""
+        """The atom's name, if it is a norm, a square or an extreme. Otherwise "other"."""
         kind = name(atom)
-        if kind not in NORMS | QUADRATICS | EXTREMES | SMOOTH:
-            raise unsupported(f"The atom {kind}")
-        if kind == "power" and (order := self.value(atom.p)) != 2:
-            alias = {0.5: " (sqrt)", -1: " (inv_pos)"}.get(float(order), "")
-            raise unsupported(f"The atom power with exponent {order:g}{alias}")
-        if kind == "pnorm" and atom.p < 1:
-            raise unsupported(f"The atom pnorm with p = {atom.p}")
-        if kind in ("quad_over_lin", "quad_form") and not atom.args[1].is_constant():
-            raise unsupported(f"The atom {kind} with a variable as its second argument")
+        if (
+            kind not in NORMS | QUADRATICS | EXTREMES
+            or (kind == "power" and atom.p_used != 2)
+            or (kind == "pnorm" and atom.p < 1)
+            or (kind == "quad_over_lin" and not atom.args[1].is_constant())
+        ):
+            return "other"
         return kind
 
     def terms(self, form: Affine, weights: Array) -> Iterator[Term]:
@@ -102,15 +101,18 @@ class Atoms(Flattener):
             found = slopes[max(span.start - first, 0) : max(span.stop - first, 0)]
             own[max(first - span.start, 0) :][: len(found)] = found
             if not own.any():
-                continue
-            if isinstance(leaf, cp.Variable):
+                # An atom that counts for nothing still confines its argument.
+                for constraint in leaf.domain if self.kind(leaf) == "other" and leaf.args else ():
+                    if constraint.is_dcp():
+                        self.constrain(constraint)
+            elif isinstance(leaf, cp.Variable):
                 yield Term(self.flatten(leaf).after(own[None]))
             else:
                 yield from self.of_atom(leaf, own)
 
     def sole(self, form: Affine) -> Any:
         """The one term that a sum of norms, or of squares, stacks into. Otherwise `None`."""
-        kinds = {name(leaf) for leaf, _ in self.leaves_in(form)}
+        kinds = {self.kind(leaf) for leaf, _ in self.leaves_in(form)}
         if not (kinds <= NORMS or kinds <= QUADRATICS):
             return None
         terms = list(self.terms(form, np.ones(1)))
@@ -147,12 +149,15 @@ class Atoms(Flattener):
 
     def of_atom(self, atom: cp.Expression, w: Array) -> Iterator[Term]:
         kind, first = self.kind(atom), atom.args[0]
-        if kind in ("abs", "norm1"):
+        if kind == "other":
+            closed = closed_terms(self, atom, w)
+            yield from self.terms(self.expanded(atom), w) if closed is None else closed
+        elif kind in ("abs", "norm1"):
             w = w if kind == "abs" else w[labels(atom)]
             if self.flatten(first).curved and first.is_nonneg():
                 yield from self.terms(self.flatten(first), w)
             else:
-                yield from _weighted(Abs(self.magnitude(first), w))
+                yield from weighted(Abs(self.magnitude(first), w))
         elif kind in ("max", "min") and first.size == atom.size:
             # CVXPY reads the ℓ1 norm of a column as a matrix norm: the largest of one sum.
             yield from self.terms(self.flatten(first), w)
@@ -165,13 +170,6 @@ class Atoms(Flattener):
             yield OtherNorm(self.magnitude(first), w, self.norm(atom))
         elif kind in QUADRATICS:
             yield from self._of_quadratic(atom, w)
-        elif kind == "huber":
-            if delta := float(self.value(atom.M).item()):
-                form = self.magnitude(first)
-                yield from _weighted(Smooth(form, 2 * w, F.Huber(delta), (kind, delta)))
-        elif kind in SMOOTH:
-            inner = F.Exp() if kind == "exp" else F.Logistic()
-            yield from _weighted(Smooth(self.argument(first), w, inner, kind))
         elif kind in ("maximum", "minimum") and len(atom.args) == 2:
             sign = 1.0 if kind == "maximum" else -1.0
             a, b = (self.argument(arg, atom.shape) * sign for arg in atom.args)
@@ -194,12 +192,6 @@ class Atoms(Flattener):
         form, weights, groups = self.squares(atom)
         if (weights := 2 * weights * w[groups]).any():
             yield Squares(form, weights)
-
-
-def _weighted(term: Any) -> Iterator[Term]:
-    """The term without its rows of weight zero."""
-    if term.weights.any():
-        yield term if term.weights.all() else term.take(np.flatnonzero(term.weights))
 
 
 def _of_maximum(a: Affine, b: Affine, w: Array) -> Iterator[Term]:

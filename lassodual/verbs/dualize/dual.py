@@ -1,18 +1,20 @@
 """`dualize`: the dual of a user's problem, and the primal solution from it."""
 
 import pickle
+from copy import deepcopy
 from typing import Any
 
 import cvxpy as cp
 import numpy as np
 import scipy.sparse as sp
 
-from lassodual.arithmetic.convex import Convex, constraints, negated
+from lassodual.arithmetic.convex import Convex, Problem, constraints, negated
 from lassodual.data.design import design
 from lassodual.data.inputs import Array, Constant, Indices
 from lassodual.errors import InputError
 from lassodual.programs import dual_parts
 from lassodual.verbs.dualize.model import Reading
+from lassodual.verbs.dualize.multipliers import multipliers, solve_split
 
 # The multipliers' primal point is accepted if it is feasible and optimal to this share: what
 # Clarabel's default tolerance of 1e-8 leaves after they have been multiplied by A.
@@ -25,7 +27,7 @@ class _Holding(Convex):
 
     def __init__(self, held: dict[Constant, cp.Expression]) -> None:
         super().__init__()
-        self.held = held
+        self._constants: dict[Constant | float, Any] = dict(held.items())
         self._taken: dict[tuple[int, bytes], Any] = {}
 
     def take(self, v: Any, indices: Indices) -> Any:
@@ -35,14 +37,16 @@ class _Holding(Convex):
         return self._taken[key]
 
     def constant(self, data: Constant | float) -> Any:
-        return self.held[data] if data in self.held else super().constant(data)
+        if data not in self._constants:
+            self._constants[data] = super().constant(data)
+        return self._constants[data]
 
 
 def _values(parameters: list[cp.Parameter]) -> list[bytes]:
     return [pickle.dumps(parameter.value) for parameter in parameters]
 
 
-class Dual(cp.Problem):
+class Dual(Problem):
     """A `cvxpy.Problem` in one variable `p`, with the optimal value of the problem it came from."""
 
     def _derive(self, primal: cp.Problem, p: cp.Variable | None = None) -> None:
@@ -65,6 +69,7 @@ class Dual(cp.Problem):
         if _values(self._reading.frozen) != self._read_at:
             self._derive(self._primal, self._p)
         self._solved_at = _values(self._primal.parameters())  # type: ignore[assignment]
+        self._multipliers: dict[int, Any] = {}
         return super().solve(*args, **keywords)
 
     def recover(self) -> dict[cp.Variable, Array]:
@@ -73,13 +78,19 @@ class Dual(cp.Problem):
         It comes from the multipliers. Where they do not settle it, the dual is solved once more
         with `q == Aᵀp` as a constraint, whose multiplier it is.
         """
+        self._require_solved("primal solution")
+        with np.errstate(all="ignore"):
+            found = self._from_multipliers()
+            if not (found and self._is_optimal(*found)):
+                found = solve_split(self._reading.parts, _Holding(self._reading.held))[1:]
+        return self._reading.unpack(*found)
+
+    def _require_solved(self, wanted: str) -> None:
         if self.status not in SOLVED:
             state = f"is {self.status}" if self.status else "has not been solved"
-            raise InputError(f"The dual {state}, so it gives no primal solution.")
+            raise InputError(f"The dual {state}, so it gives no {wanted}.")
         if _values(self._primal.parameters()) != self._solved_at:
             raise InputError("A parameter has changed since the dual was solved. Solve it again.")
-        found = self._from_multipliers()
-        return self._reading.unpack(*found if found and self._is_optimal(*found) else self._split())
 
     def _intercept(self, solved: cp.Problem) -> float:
         return float(solved.constraints[-1].dual_value) if self._reading.parts.intercept else 0.0
@@ -108,22 +119,16 @@ class Dual(cp.Problem):
             value += function.formula(ops, at).value
         return bool(abs(self._reading.sign * value - self.value) <= RECOVERY_RTOL * abs(self.value))
 
-    def _split(self) -> tuple[Array, float]:
-        parts, ops = self._reading.parts, _Holding(self._reading.held)
-        p, q = (cp.Variable(size) for size in self._A.shape)
-        f_star, g_star = parts.f.conjugate(), parts.g.conjugate()
-        feasible = [
-            self._A.T @ p == q,
-            *constraints(f_star.domain(ops, -p) + g_star.domain(ops, q)),
-        ]
-        feasible += [cp.sum(p) == 0] if parts.intercept else []
-        split = cp.Problem(cp.Minimize(f_star.formula(ops, -p) + g_star.formula(ops, q)), feasible)
-        split.solve(cp.CLARABEL, ignore_dpp=True)
-        if split.status not in SOLVED:
-            raise InputError(
-                f"No primal solution was found: Clarabel calls the dual {split.status}."
-            )
-        return np.ravel(feasible[0].dual_value), self._intercept(split)
+    def multiplier(self, constraint: cp.Constraint) -> Any:
+        """That constraint's multiplier, with the sign and shape of CVXPY's `dual_value`.
+
+        The first call solves the dual once more, with a multiplier for every constraint.
+        """
+        if not any(constraint is each for each in self._primal.constraints):
+            raise InputError("That is not one of the constraints of the problem that was dualised.")
+        self._require_solved("multipliers")
+        self._multipliers = self._multipliers or multipliers(self._primal)
+        return deepcopy(self._multipliers[constraint.id])
 
 
 def dualize(problem: cp.Problem) -> Dual:

@@ -95,6 +95,8 @@ class Flattener:
         self.leaves: list[tuple[cp.Expression, range]] = []
         self.frozen: dict[int, cp.Parameter] = {}
         """The parameters whose values have been read."""
+        self.sparse = False
+        """Whether any of the data are sparse."""
         self._starts: list[int] = []
         # Each entry keeps its expression alive, so that no other can take its id.
         self._seen: dict[int, tuple[cp.Expression, Affine]] = {}
@@ -103,7 +105,9 @@ class Flattener:
         """A constant's present value, noting that the result depends on its parameters."""
         if isinstance(constant, cp.Expression) and type(constant) is not cp.Constant:
             self.frozen.update((each.id, each) for each in constant.parameters())
-        return present_value(constant)
+        value = present_value(constant)
+        self.sparse |= sp.issparse(value)
+        return value
 
     def numbers(self, constant: Any, shape: tuple[int, ...]) -> Array:
         """A constant, broadcast to `shape` and flattened."""

@@ -6,32 +6,59 @@ from typing import Any
 
 import cvxpy as cp
 import numpy as np
-from cvxpy.constraints import SOC, Equality, Inequality, NonNeg, NonPos, Zero
+from cvxpy.constraints import Equality, Inequality, NonNeg, NonPos, Zero
 
 from lassodual import functions as F
 from lassodual.data.inputs import Array, Constant, Indices, scalar
 from lassodual.errors import InputError
 from lassodual.functions.cone import Cone
+from lassodual.functions.eigenvalues import SemidefiniteCone
+from lassodual.verbs.dualize import reduction
 from lassodual.verbs.dualize.affine import Affine, stack
 from lassodual.verbs.dualize.atoms import (
     EXTREMES,
     NORMS,
     QUADRATICS,
-    SMOOTH,
     Atoms,
     grouped,
     merged_slopes,
 )
 from lassodual.verbs.dualize.expressions import labels, name, present_value
-from lassodual.verbs.dualize.terms import Bounds, Cones, Equal, Normed, Squares, Term, Whole
-
-SIGNS = {"nonneg": (0, np.inf), "pos": (0, np.inf), "nonpos": (-np.inf, 0), "neg": (-np.inf, 0)}
+from lassodual.verbs.dualize.terms import (
+    Bounds,
+    Cones,
+    Equal,
+    Exponentials,
+    Normed,
+    Powers,
+    Squares,
+    Term,
+    Whole,
+)
 
 
 def _is_knob(expression: cp.Expression) -> bool:
     """Whether this is one number, made of parameters, that is never negative."""
     single = expression.size == 1 and expression.is_constant()
     return bool(single and expression.parameters() and expression.is_nonneg())
+
+
+def _in_cones(form: Affine, cones: reduction.Layout) -> Iterator[Term]:
+    index, weights = cones.index, cones.weights
+    if cones.kind == "semidefinite":
+        for matrix in index:
+            yield Whole(form.take(matrix.ravel(order="F")), SemidefiniteCone(len(matrix)))
+    elif cones.kind == "exponential":
+        yield Exponentials(form.take(index.ravel()))
+    elif weights.shape[1] == 1:
+        yield Cones(form.take(index.ravel()), np.full(*index.shape))
+    else:
+        if cones.kind == "rotated":
+            form = form * np.where(np.isin(np.arange(len(form)), index[:, 0]), 2.0, 1.0)
+        for exponents in np.unique(weights, axis=0):
+            alike = index[(weights == exponents).all(axis=1)]
+            tail = alike.shape[1] - len(exponents)
+            yield Powers(form.take(alike.ravel()), tuple(exponents), tail)
 
 
 class Reader(Atoms):
@@ -42,15 +69,18 @@ class Reader(Atoms):
         self.found: list[Term] = []
         self.held: dict[Constant, cp.Expression] = {}
         """The constants that stand for the user's parameters."""
-        self._lifts: dict[int, int] = {}
-        for variable in problem.variables():
-            self._variable(variable)
-        self.variables = list(self.leaves)
+        self.lifts: dict[int, tuple[cp.Expression, int]] = {}
+        """By its id, each lifted atom and the first column of the variable that stands for it."""
+        self._expansions: dict[int, Affine] = {}
+        ends = np.cumsum([each.size for each in problem.variables()])
+        pairs = zip(problem.variables(), ends.tolist(), strict=True)
+        self.variables = [(each, range(end - each.size, end)) for each, end in pairs]
         """The user's own variables, with their columns."""
+        self._declare(problem.variables())
         sign = 1.0 if isinstance(problem.objective, cp.Minimize) else -1.0
         objective = list(merged_slopes(list(self._objective(problem.objective.expr, sign))))
         for constraint in problem.constraints:
-            self._constraint(constraint)
+            self.written(constraint)
         self.found = [term for term in objective + self.found if len(term.form)]
 
     def hold(self, multiple: float, knob: Any, symbol: str = "factor") -> Constant:
@@ -61,21 +91,41 @@ class Reader(Atoms):
         self.held[held] = knob if multiple == 1 else multiple * knob
         return held
 
-    def _variable(self, variable: cp.Variable) -> None:
-        form = self.flatten(variable)
-        for attribute, setting in variable.attributes.items():
-            if setting is None or setting is False:
+    def unknowns(self) -> Indices:
+        """The columns of the variables, helpers included."""
+        spans = (span for leaf, span in self.leaves if isinstance(leaf, cp.Variable))
+        return np.concatenate([np.arange(span.start, span.stop) for span in spans])
+
+    def _declare(self, variables: list[cp.Variable]) -> None:
+        """Give columns to the variables that are new, and add what their attributes ask for."""
+        new = [variable for variable in variables if -variable.id not in self._seen]
+        for variable, form in [(variable, self.flatten(variable)) for variable in new]:
+            if all(value is None or value is False for value in variable.attributes.values()):
                 continue
-            if attribute == "symmetric":
-                self.found.append(Equal(self.flatten(cp.upper_tri(variable - variable.T))))
-            elif attribute in SIGNS or attribute == "bounds":
-                sides = SIGNS.get(attribute, setting)
-                self._between(form, *(self.numbers(side, variable.shape) for side in sides))
-            else:
-                raise InputError(
-                    f"The variable {variable.name()} is declared {attribute}, which is not "
-                    "supported. Variables are real, and may be symmetric or have signs or bounds."
-                )
+            twins = reduction.places(variable)
+            if (tied := np.flatnonzero(twins != np.arange(variable.size))).size:
+                self.found.append(Equal(form.take(tied) - form.take(twins[tied])))
+            for constraint in variable.domain:
+                self.constrain(constraint)
+
+    def expanded(self, atom: cp.Expression) -> Affine:
+        if id(atom) not in self._expansions:
+            args = reduction.stand_ins(atom)
+            for stand_in, arg in zip(args, atom.args, strict=True):
+                if stand_in is not arg:
+                    self._seen[-stand_in.id] = stand_in, self.argument(arg)
+            for parameter in atom.parameters():
+                self.value(parameter)
+            value, constraints = reduction.reduced(atom, args)
+            self._constrain_new(constraints, value.variables())
+            self._expansions[id(atom)] = self.flatten(value)
+        return self._expansions[id(atom)]
+
+    def _constrain_new(self, constraints: list[cp.Constraint], more: Any = ()) -> None:
+        for variables in (*(each.variables() for each in constraints), more):
+            self._declare(variables)
+        for constraint in constraints:
+            self.constrain(constraint)
 
     def _objective(self, expression: cp.Expression, weight: float) -> Iterator[Term]:
         """Multiples of sums are opened here, so that a parameter can stay the factor of a norm."""
@@ -99,12 +149,16 @@ class Reader(Atoms):
                         yield from (replace(term, factor=knob) for term in terms)
                         return
             yield from self._objective(other, weight * self.numbers(factor, ())[0])
-        elif kind in NORMS and weight:
+        elif kind in NORMS and weight and self.kind(expression) == kind:
             yield from self.of_atom(expression, np.array([weight]))
         else:
             yield from self.terms(self.flatten(expression), np.array([weight]))
 
-    def _constraint(self, constraint: cp.Constraint) -> None:
+    def written(self, constraint: cp.Constraint) -> None:
+        """Add one of the problem's own constraints."""
+        self.constrain(constraint)
+
+    def constrain(self, constraint: cp.Constraint) -> None:
         if type(constraint) in (Equality, Zero):
             self.found.append(Equal(self.argument(constraint.expr).upright()))
         elif type(constraint) is Inequality:
@@ -115,18 +169,26 @@ class Reader(Atoms):
             self._nonpositive(
                 self.flatten(constraint.expr) * (-1 if type(constraint) is NonNeg else 1)
             )
-        elif type(constraint) is SOC:
-            t, X = constraint.args
-            self._below(cp.pnorm(X, 2, constraint.axis if X.ndim == 2 else None), self.argument(t))
+        elif cones := reduction.layout(constraint):
+            self.found += _in_cones(stack([self.argument(arg) for arg in constraint.args]), cones)
         else:
-            raise InputError(
-                f"A {type(constraint).__name__} constraint is not supported. Use ==, <= and >=."
-            )
+            self._constrain_new(reduction.quadrature(constraint))
+
+    def names_in(self, columns: Indices) -> str:
+        """The user's variables that have those columns, or the entry if it is one."""
+        names = []
+        for variable, span in self.variables:
+            if (own := columns[(span.start <= columns) & (columns < span.stop)]).size:
+                entry = np.unravel_index(own[0] - span.start, variable.shape or (1,), order="F")
+                one = len(own) == 1 < variable.size
+                names.append(variable.name() + (str(list(map(int, entry))) if one else ""))
+        return " and ".join(names) or "a constant or an atom"
 
     def _between(self, form: Affine, lower: Any, upper: Any) -> None:
         lower, upper = (np.broadcast_to(side - form.offset, len(form)) for side in (lower, upper))
-        if not ((lower <= upper) & (lower < np.inf) & (upper > -np.inf)).all():
-            raise InputError("The problem is infeasible: one of its bounds can never hold.")
+        if (never := ~((lower <= upper) & (lower < np.inf) & (upper > -np.inf))).any():
+            names = self.names_in(np.unique(form.take(np.flatnonzero(never)[:1]).entries.cols))
+            raise InputError(f"The problem is infeasible: a bound on {names} can never hold.")
         term = Bounds(form.linear(), lower, upper)
         self.found.append(term.take(np.flatnonzero(np.isfinite(lower) | np.isfinite(upper))))
 
@@ -136,7 +198,8 @@ class Reader(Atoms):
         if term is None or (knob is not None and (room or not isinstance(term, Normed))):
             return False
         if room < 0:
-            raise InputError("The problem is infeasible: a norm is bounded by a negative number.")
+            names = self.names_in(term.form.columns())
+            raise InputError(f"The problem is infeasible: a norm of {names} must be negative.")
         if room == np.inf:
             return True
         if isinstance(term, Squares):
@@ -165,20 +228,17 @@ class Reader(Atoms):
         self._between(form.linear() + finite, -np.inf, finite - form.offset)
 
     def lift(self, atom: cp.Expression) -> int:
-        if id(atom) not in self._lifts:
-            self._lifts[id(atom)] = self.width
+        if id(atom) not in self.lifts:
+            self.lifts[id(atom)] = atom, self.width
             self._below(atom, self.flatten(cp.Variable(atom.size)))
-        return self._lifts[id(atom)]
+        return self.lifts[id(atom)][1]
 
     def _below(self, atom: cp.Expression, bound: Affine) -> None:
         """Add `atom ≤ bound`, or `atom ≥ bound` for a concave atom."""
         kind, first = self.kind(atom), atom.args[0]
-        if kind in SMOOTH:
-            raise InputError(
-                f"The atom {kind} is supported as a term of the objective, but not in a "
-                "constraint or inside another atom."
-            )
-        if kind in ("abs", "norm_inf"):
+        if kind == "other":
+            self._nonpositive((self.expanded(atom) - bound) * (1 if atom.is_convex() else -1))
+        elif kind in ("abs", "norm_inf"):
             bound, form = (
                 bound if kind == "abs" else bound.take(labels(atom)),
                 self.magnitude(first),

@@ -1,13 +1,15 @@
 """What CVXPY knows of its atoms, cones and attributes, in the form that the readers need."""
 
 import math
-from typing import Any, Literal, NamedTuple
+from dataclasses import dataclass
+from typing import Any, Literal
 
 import cvxpy as cp
 import numpy as np
 from cvxpy import constraints as C
 from cvxpy.reductions.cone2cone.approx import ApproxCone2Cone
 from cvxpy.reductions.dcp2cone.canonicalizers import CANON_METHODS
+from cvxpy.reductions.dcp2cone.dcp2cone import Dcp2Cone
 from cvxpy.utilities.solver_context import SolverInfo
 
 from lassodual.data.inputs import Indices
@@ -42,6 +44,11 @@ def reduced(atom: cp.Expression, args: list[Any]) -> tuple[cp.Expression, list[c
     return expression, list(constraints)
 
 
+def reduced_shape(constraint: cp.Constraint) -> tuple[int, ...]:
+    """The shape of its `dual_value`. CVXPY's reduction turns some numbers into vectors of one."""
+    return Dcp2Cone(solver_context=SOLVER).canonicalize_tree(constraint, False)[0].shape
+
+
 def quadrature(constraint: cp.Constraint) -> list[cp.Constraint]:
     """The plain cones that define a relative-entropy cone by quadrature."""
     if type(constraint) not in (C.RelEntrConeQuad, C.OpRelEntrConeQuad):
@@ -69,7 +76,8 @@ def places(variable: cp.Variable) -> Indices:
     return np.ravel(own, order="F")
 
 
-class Layout(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Layout:
     """A cone constraint, with one cone to each line of `index`.
 
     `index` counts in the constraint's arguments, each flattened by column and all stacked. In a

@@ -99,5 +99,5 @@ def require_convex(problem: Any) -> None:
             f"in {quoted(culprit)}. Check its signs, and declare each parameter that multiplies "
             "an atom nonneg."
         )
-    if not problem.variables():
+    if not any(variable.size for variable in problem.variables()):
         raise InputError("The problem has no variables.")

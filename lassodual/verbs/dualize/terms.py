@@ -3,7 +3,7 @@
 Terms of one kind are stacked into one, so that a loop over rows reads like the vectorised sum.
 """
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -12,7 +12,7 @@ import numpy as np
 from lassodual import functions as F
 from lassodual.arithmetic.structures import Partition
 from lassodual.data.inputs import Array, Constant, Indices, constant
-from lassodual.functions.cone import Cone
+from lassodual.functions.cone import Cone, ExponentialCone, PowerCone
 from lassodual.functions.rules.reweighted import Reweighted
 from lassodual.verbs.dualize.affine import Affine, stack
 
@@ -28,7 +28,7 @@ def _brief(values: Array) -> Any:
     return values[0] if uniform(values) else values
 
 
-def _times(factor: float, function: F.Function) -> F.Function:
+def times(factor: float, function: F.Function) -> F.Function:
     return function if factor == 1 else F.Scale(factor, function)
 
 
@@ -56,6 +56,12 @@ class Term:
         """Those rows of a term that is a sum over its rows."""
         data = {key: array[rows] for key, array in vars(self).items() if type(array) is np.ndarray}
         return replace(self, form=self.form.take(rows), **data)
+
+
+def weighted(term: Any) -> Iterator[Term]:
+    """The term without its rows of weight zero."""
+    if term.weights.any():
+        yield term if term.weights.all() else term.take(np.flatnonzero(term.weights))
 
 
 def stacked(terms: list[Any]) -> Any:
@@ -141,7 +147,7 @@ class Squares(Term):
 
     def outer(self, hold: Hold) -> F.Function:
         if uniform(self.weights):
-            return _times(self.weights[0], F.SquaredNorm())
+            return times(self.weights[0], F.SquaredNorm())
         return F.SquaredNorm(self.weights)
 
 
@@ -170,7 +176,7 @@ class Smooth(Term):
 
     def outer(self, hold: Hold) -> F.Function:
         if uniform(self.weights):
-            return _times(self.weights[0], self.inner)
+            return times(self.weights[0], self.inner)
         return Reweighted(self.inner, constant(self.weights, "weights"))
 
 
@@ -207,6 +213,29 @@ class Cones(Term):
 
     def outer(self, hold: Hold) -> F.Function:
         return Cone(F.L2(), self.sizes)
+
+
+class Exponentials(Term):
+    """`y·exp(x/y) ≤ z` for consecutive blocks `(x, y, z)`."""
+
+    def outer(self, hold: Hold) -> F.Function:
+        return ExponentialCone(len(self.form) // 3)
+
+
+@dataclass(frozen=True, eq=False)
+class Powers(Term):
+    """`‖u‖₂ ≤ Π h_i^exponents_i` for consecutive blocks `(h, u)`, with `tail` entries in `u`."""
+
+    exponents: tuple[float, ...]
+    tail: int
+
+    @property
+    def kind(self) -> Hashable:
+        return Powers, self.exponents, self.tail
+
+    def outer(self, hold: Hold) -> F.Function:
+        count = len(self.form) // (len(self.exponents) + self.tail)
+        return PowerCone(constant(self.exponents, "weights"), self.tail, count)
 
 
 @dataclass(frozen=True, eq=False)

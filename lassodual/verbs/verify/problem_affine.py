@@ -147,8 +147,8 @@ class AffineReader:
         ]
         return total(
             [
-                self.read(arg).combined(atom.size, *jacobian.coords, rational(jacobian.data))
-                for arg, jacobian in jacobians(atom, values)
+                self.read(arg).combined(atom.size, J.row, J.col, rational(J.data))
+                for arg, J in jacobians(atom, values)
             ]
         )
 

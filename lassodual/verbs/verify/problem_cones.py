@@ -26,6 +26,7 @@ EXACT = {
     *("sum_largest", "dotsort", "exp", "log", "log1p", "logistic", "log_sum_exp", "xexp"),
     *("entr", "rel_entr", "kl_div", "lambda_max", "lambda_sum_largest", "sigma_max", "normNuc"),
     *("log_det", "tr_inv", "MatrixFrac", "indicator", "PartialProblem", "HuberPerspectiveAtom"),
+    "von_neumann_entr",
 }
 HALF = fmpq(1, 2)
 
@@ -86,6 +87,7 @@ class ConeReader(AffineReader):
                 self._constrain(each)
             return np.arange(0), 1.0
         form = RationalMap.stacked(list(map(self.read, constraint.args)))
+        rows: Indices
         index, went, factors = cones.index, np.zeros(form.size, np.intp), np.ones(form.size)
         if cones.kind == "semidefinite":
             i, j = np.triu_indices(index.shape[1])
@@ -152,7 +154,7 @@ class ConeReader(AffineReader):
                 inner = cp.Variable(expression.shape)
                 rest = self._stand_in(expression.args[0]) - inner
                 return self.read(cp.square(inner) + 2 * expression.M * cp.abs(rest))
-        if kind not in EXACT | {"pnorm"}:
+        if kind not in EXACT | {"pnorm"} or getattr(expression, "quad_approx", None):
             self.rounded.append(kind)
         args = [
             arg if new is arg else self._stand_in(arg)

@@ -12,6 +12,7 @@ from scipy.linalg import cho_solve
 from scipy.linalg.lapack import dpstrf
 
 from lassodual.certify.cone_program import ConeProgram, blend, enclosure, upper_bound
+from lassodual.certify.cones import Power, Semidefinite
 from lassodual.certify.rational import rational
 from lassodual.data.inputs import Array, Indices
 from lassodual.verbs.verify.problem_solving import Floated
@@ -27,6 +28,22 @@ STEPS, SETTLED = 8, 2.0**-130
 # The Gram matrix of the equalities is dense.
 MOST_EQUALITIES = 5000
 SHARES = [2.0**-k for k in range(56, -1, -1)]
+
+
+def _with_faces(program: ConeProgram, zeros: Indices) -> Indices:
+    """The rows, and those that a cone forces to zero with them. A solver leaves these larger."""
+    held = np.isin(np.arange(program.rows.size), zeros)
+    for cone in program.cones:
+        own = held[cone.rows]
+        if isinstance(cone, Power):
+            own[:, cone.heads :] |= own[:, : cone.heads].any(axis=1, keepdims=True)
+        elif isinstance(cone, Semidefinite):
+            diagonal, (i, j) = own[:, cone.square.diagonal()], np.triu_indices(cone.order)
+            own |= diagonal[:, i] | diagonal[:, j]
+        else:
+            own[:, 1] |= own[:, 2]
+        held[cone.rows] = own
+    return np.flatnonzero(held)
 
 
 class Search:
@@ -68,6 +85,7 @@ class Search:
             # What stays at zero there is zero at every feasible point, most likely.
             small = self._nearly_zero(balanced, x, math.sqrt(NEARLY_ZERO))
             zeros = np.intersect1d(self._nearly_zero(balanced, inside), small)
+            zeros = _with_faces(self.program, zeros)
             anchor = self._enclosed(inside, zeros)
         self._offer(x, zeros, anchor)
         for tolerance in TOLERANCES[1:]:

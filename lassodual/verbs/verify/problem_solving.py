@@ -44,9 +44,9 @@ def _symmetries(cone: Cone) -> Any:
 def _inward(cone: Cone) -> Array:
     """A point well inside the cone."""
     if isinstance(cone, Power):
-        return 1.0 * (np.arange(cone.rows.shape[1]) < cone.heads)
+        return (np.arange(cone.rows.shape[1]) < cone.heads).astype(float)
     if isinstance(cone, Semidefinite):
-        return 1.0 * np.equal(*np.triu_indices(cone.order))
+        return np.eye(cone.order)[np.triu_indices(cone.order)]
     return np.array([-1.0, 1.0, 1.0])
 
 
@@ -136,7 +136,7 @@ class Floated:
         for cone in self.cones:
             if isinstance(cone, Power):
                 heads = cone.rows[:, : cone.heads]
-                logs = np.log(np.maximum(s[heads], 1 / MOST_BALANCE**2))
+                logs = np.log(np.maximum(s[heads], 1 / MOST_BALANCE))
                 mean = (logs * cone.weights.astype(float)).sum(axis=1, keepdims=True)
                 rows[heads] = np.exp(mean - logs)
         return self._scaled(rows)
