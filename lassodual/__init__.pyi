@@ -3,11 +3,14 @@ from . import course as course
 from . import files as files
 from . import functions as functions
 from . import instances as instances
+from . import losses as losses
+from . import penalties as penalties
 from . import plot as plot
 from . import statements as statements
 from . import testing as testing
 from .catalog import lasso as lasso
 from .catalog import power_lasso as power_lasso
+from .catalog import regression as regression
 from .catalog import sqrt_lasso as sqrt_lasso
 from .certify.checker import check_certificate as check_certificate
 from .course.derivation import exercise as exercise

@@ -1,14 +1,98 @@
 """The usual models, by name."""
 
+import math
+from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
+from lassodual import losses, penalties
 from lassodual.data.design import design
 from lassodual.data.inputs import Constant, flag, scalar, vector
+from lassodual.data.labels import aligned, row_labels
 from lassodual.errors import InputError
-from lassodual.family import ONE, Lasso
-from lassodual.model import Model, penalty_parameter
+from lassodual.model import Model, as_model, penalty_parameter
+from lassodual.penalties.base import Penalty
+from lassodual.structure import Regression
 
 LOSSES = ("squared", "sqrt")
+
+
+def _weights(weights: Any, penalty: Penalty) -> Constant:
+    """One for each block. Infinity is allowed, and holds its block at zero."""
+    if not penalty.separable:
+        raise InputError(f"The {penalty.name} penalty takes no weights. Its sequence weighs it.")
+    entries = weights if hasattr(weights, "dtype") else np.array(weights, dtype=object)
+    infinite = np.asarray(entries == math.inf)
+    finite = np.where(infinite, 0, entries) if infinite.any() else weights
+    found = vector(finite, "weights", penalty.count, penalty.block, nonnegative=True)
+    if not infinite.any():
+        return found
+    values, exact = (
+        each if each is None else np.where(infinite.ravel(), math.inf, each)
+        for each in (found.value, found.exact)
+    )
+    return replace(found, value=values, exact=exact)
+
+
+def regression(
+    A: Any,
+    y: Any,
+    alpha: Any,
+    loss: Any = "squared",
+    penalty: Any = "l1",
+    *,
+    weights: Any = None,
+    l2: Any = 0.0,
+    positive: bool = False,
+    intercept: bool = False,
+    sample_weight: Any = None,
+) -> Model:
+    """`Σ s_i·loss(z_i, y_i) + α·penalty(x) + ½·l2·‖x‖²`, with `z = Ax + b`.
+
+    `loss` and `penalty` are names, or come from `lassodual.losses` and `lassodual.penalties`.
+    The keywords are those of `lasso`. Where `y` has a column for each task, or for the multinomial
+    loss, `x` is a matrix and `b` a vector.
+    """
+    loss = losses.named("squared" if loss is None else loss)
+    penalty = penalties.named("l1" if penalty is None else penalty)
+    strength = penalty_parameter(alpha)
+    ridge = scalar(0.0 if l2 is None else l2, "l2", nonnegative=True)
+    names = row_labels(A)
+    response, labels = loss.response(aligned(y, names, "y", "row"))
+    if np.shape(response.value)[1:] in ((), (1,), (0,)) and penalty.name != "multitask":
+        response = vector(response, "y")
+    # The pass that checks A also yields a quadratic solver's first product.
+    matrix = design(A, response.value if response.value.ndim == 1 else None)
+    rows, cols = matrix.shape
+    if len(response.value) != rows or not response.value.size:
+        raise InputError(
+            f"The shapes do not match: y must have {rows} entries, one for each row of A, "
+            f"but has {len(response.value)}."
+        )
+    positive = positive is not None and flag(positive, "positive")
+    penalty = penalty.fitted((cols, *response.value.shape[1:]), positive)
+    if weights is not None:
+        if penalty.block == Penalty.block:
+            weights = aligned(weights, matrix.names, "weights", "column")
+        penalty = replace(penalty, weights=_weights(weights, penalty))
+    if sample_weight is not None:
+        sample_weight = aligned(sample_weight, names, "sample_weight", "row")
+        sample_weight = vector(sample_weight, "sample_weight", rows, "row of A", nonnegative=True)
+        if not sample_weight.value.any():
+            raise InputError("sample_weight is zero for every row. Give some row a weight.")
+    intercept = intercept is not None and flag(intercept, "intercept")
+    parts = matrix, loss, response, penalty, strength, ridge, intercept, sample_weight
+    return as_model(Regression(*parts, labels=labels))
+
+
+def _of_one_task(model: Model) -> Model:
+    if model.tasks is not None:
+        raise InputError(
+            f"y must be a vector, but has shape {model.y.shape}. Pass one column, or use "
+            "regression with penalty='multitask'."
+        )
+    return model
 
 
 def lasso(
@@ -28,7 +112,8 @@ def lasso(
     `½·l2·‖x‖²`, `positive` asks for `x ≥ 0`, and `intercept` adds an unpenalised constant to the
     fit. With `sample_weight` the loss is `½ Σ s_i·(Ax − y)_i²`, not rescaled.
     """
-    return _build(A, y, alpha, weights, positive, intercept, l2=l2, sample_weight=sample_weight)
+    keywords = {"weights": weights, "positive": positive, "intercept": intercept}
+    return _of_one_task(regression(A, y, alpha, l2=l2, sample_weight=sample_weight, **keywords))
 
 
 def sqrt_lasso(
@@ -41,7 +126,8 @@ def sqrt_lasso(
     intercept: bool = False,
 ) -> Model:
     """`‖Ax − y‖₂ + α‖x‖₁`. The keywords are those of `lasso`."""
-    return _build(A, y, alpha, weights, positive, intercept, sqrt=True)
+    keywords = {"weights": weights, "positive": positive, "intercept": intercept}
+    return _of_one_task(regression(A, y, alpha, "sqrt", **keywords))
 
 
 def power_lasso(
@@ -57,8 +143,11 @@ def power_lasso(
     """`‖Ax − y‖₂^power + α‖x‖₁`, for power 1 or 2, with no ½."""
     if scalar(power, "power").value not in (1, 2):
         raise InputError(f"power must be 1 or 2, but is {power!r}.")
-    gain = ONE if power == 1 else Constant(2.0)
-    return _build(A, y, alpha, weights, positive, intercept, sqrt=power == 1, gain=gain)
+    build = sqrt_lasso if power == 1 else lasso
+    model = build(A, y, alpha, weights=weights, positive=positive, intercept=intercept)
+    return (
+        model if power == 1 else as_model(replace(model.require_regression(""), gain=Constant(2.0)))
+    )
 
 
 def require_loss(loss: str) -> str:
@@ -74,55 +163,3 @@ def by_loss(loss: str, A: Any, y: Any, alpha: Any, **keywords: Any) -> Model:
     if extra := sorted(keywords.keys() & {"l2", "sample_weight"}):
         raise InputError(f"The square-root loss takes no {extra[0]}. Use the squared loss.")
     return sqrt_lasso(A, y, alpha, **keywords)
-
-
-def _require_same_order(labels: Any, data: Any, name: str) -> None:
-    """Refuse pandas data that could be matched to A by label or by position, with two results."""
-    theirs = getattr(data, "index", None)
-    if hasattr(labels, "equals") and hasattr(theirs, "equals"):  # noqa: SIM102
-        if not labels.equals(theirs) and set(labels) == set(theirs):  # type: ignore[arg-type]
-            raise InputError(
-                f"{name} has the labels of A in another order. Reindex it to match A, "
-                "or pass its values to match by position."
-            )
-
-
-def _build(
-    A: Any,
-    y: Any,
-    alpha: Any,
-    weights: Any,
-    positive: bool,
-    intercept: bool,
-    *,
-    sqrt: bool = False,
-    l2: Any = 0.0,
-    sample_weight: Any = None,
-    gain: Constant = ONE,
-) -> Model:
-    penalty, ridge = penalty_parameter(alpha), scalar(l2, "l2", nonnegative=True)
-    response = vector(y, "y")
-    matrix = design(A, response.value)
-    rows, cols = matrix.shape
-    if matrix.names is not None:
-        _require_same_order(getattr(A, "index", None), y, "y")
-        _require_same_order(getattr(A, "index", None), sample_weight, "sample_weight")
-        _require_same_order(getattr(A, "columns", None), weights, "weights")
-    if weights is not None:
-        weights = vector(weights, "weights", cols, "column of A", nonnegative=True)
-    if sample_weight is not None:
-        sample_weight = vector(sample_weight, "sample_weight", rows, "row of A", nonnegative=True)
-        if not sample_weight.value.any():
-            raise InputError("sample_weight is zero for every row. Give some row a weight.")
-    f, g = Lasso(
-        matrix,
-        vector(response, "y", rows, "row of A"),
-        penalty,
-        sqrt=sqrt,
-        weights=weights,
-        l2=ridge,
-        positive=flag(positive, "positive"),
-        sample_weight=sample_weight,
-        gain=gain,
-    ).functions()
-    return Model(f, matrix, g, intercept)

@@ -1,17 +1,22 @@
 """The model from which everything else is derived."""
 
 import copy
+import math
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Self
 
 from lassodual.data.design import Design, design
-from lassodual.data.inputs import Array, Constant, flag, scalar, vector
+from lassodual.data.inputs import Array, Constant, Indices, flag, require_whole, scalar, shaped
+from lassodual.data.labels import aligned
 from lassodual.errors import InputError
-from lassodual.family import Lasso, recognise
+from lassodual.family import Lasso
 from lassodual.functions.base import Function
 from lassodual.functions.elastic_net import ElasticNet
 from lassodual.functions.norm import Norm
+from lassodual.functions.rules.add_constant import AddConstant
 from lassodual.functions.rules.scale import Scale
+from lassodual.recognition import constant_in, recognise
+from lassodual.structure import Regression
 
 if TYPE_CHECKING:
     import cvxpy as cp
@@ -43,39 +48,63 @@ def _with_alpha(g: Function, alpha: Any = None) -> Function | None:
 class Model:
     """`minimise f(Ax) + g(x)`, or `f(Ax + b) + g(x)` over a free `b` too with `intercept`.
 
-    Where `g` is a multiple of a norm, that multiple is the model's `alpha`.
+    Where `g` is a multiple of a norm, that multiple is the model's `alpha`. With `tasks`, `x` is a
+    matrix of that many columns and `b` a row; `f` and `g` take matrices stacked by column.
     """
 
     f: Function
     design: Design
     g: Function
     intercept: bool
-    lasso: Lasso | None
-    """The model's data, if it belongs to the Lasso family."""
+    tasks: int | None
+    regression: Regression | None
+    """The model's loss and penalty, if it is made of those."""
 
-    def __init__(self, f: Function, A: Any, g: Function, intercept: bool = False) -> None:
-        self._assemble(f, design(A), g, flag(intercept, "intercept"))
+    def __init__(
+        self, f: Function, A: Any, g: Function, intercept: bool = False, *, tasks: int | None = None
+    ) -> None:
+        if tasks is not None:
+            require_whole("tasks", tasks, 1)
+        self._assemble(f, design(A), g, flag(intercept, "intercept"), tasks)
 
-    def _assemble(self, f: Function, matrix: Design, g: Function, intercept: bool) -> None:
+    def _assemble(
+        self, f: Function, matrix: Design, g: Function, intercept: bool, tasks: int | None
+    ) -> None:
         for name, function, size in (("f", f, matrix.shape[0]), ("g", g, matrix.shape[1])):
             if not isinstance(function, Function):
                 raise InputError(
                     f"{name} must be a function from lassodual.functions, but is {function!r}."
                 )
-            if function.size not in (None, size):
+            if function.size not in (None, size * (tasks or 1)):
                 raise InputError(
                     f"The shapes do not match: A has shape {matrix.shape}, so {name} must take "
-                    f"{size} entries, but takes {function.size}."
+                    f"{size * (tasks or 1)} entries, but takes {function.size}."
                 )
         g = _with_alpha(g) or g
-        lasso = recognise(f, matrix, g, intercept)
-        vars(self).update(f=f, design=matrix, g=g, intercept=intercept, lasso=lasso)
+        self._store(f, matrix, g, intercept, tasks, recognise(f, matrix, g, intercept, tasks))
+
+    def _store(self, *parts: Any) -> None:
+        vars(self).update(zip(self.__dataclass_fields__, parts, strict=True))
 
     def rebuilt(self, f: Function, A: Any, g: Function) -> Self:
         """A model of the same class, and with the same intercept, from other parts."""
         other = copy.copy(self)
-        other._assemble(f, design(A), g, self.intercept)
+        other._assemble(f, design(A), g, self.intercept, self.tasks)
         return other
+
+    def as_regression(self, regression: Regression, f: Function | None = None) -> Self:
+        """A model of the same class for `regression`, whose loss may be given as a function."""
+        other = copy.copy(self)
+        f, g = f or regression.loss_function(), regression.penalty_function()
+        tasks = (*regression.x_shape, None)[1]
+        other._store(f, regression.design, g, regression.intercept, tasks, regression)
+        return other
+
+    @property
+    def lasso(self) -> Lasso | None:
+        """The model's data, if it is exactly a member of the Lasso family."""
+        regression = self.regression
+        return regression.least_squares if regression and not regression.rounded else None
 
     @property
     def A(self) -> Any:
@@ -87,23 +116,59 @@ class Model:
         return self.design.shape
 
     @property
+    def x_shape(self) -> tuple[int, ...]:
+        return self.shape[1:] if self.tasks is None else (self.shape[1], self.tasks)
+
+    @property
+    def p_shape(self) -> tuple[int, ...]:
+        """The shape of `p`, and of the fit `z`."""
+        return self.shape[:1] if self.tasks is None else (self.shape[0], self.tasks)
+
+    @property
     def y(self) -> Array:
-        y: Array = self.require_lasso("`y`").y.value
+        """The response, as numbers."""
+        y: Array = self.require_regression("`y`").y.value
         return y
 
     @property
+    def labels(self) -> tuple[Any, ...] | None:
+        """The classes in sorted order, where the response was labels."""
+        return self.regression.labels if self.regression else None
+
+    @property
     def alpha(self) -> float:
-        if isinstance(self.g, Scale) and self.lasso is None:
+        if isinstance(self.g, Scale) and self.regression is None:
             return float(self.g.factor.value)
-        return float(self.require_lasso("`alpha`").alpha.value)
+        return float(self.require_regression("`alpha`").alpha.value)
+
+    @property
+    def loss_function(self) -> Function:
+        """`f`, with any constant that `g` adds to a regression's penalty."""
+        amount = constant_in(self.g, math.prod(self.x_shape))
+        return AddConstant(self.f, amount) if amount.value else self.f
 
     def with_alpha(self, alpha: Any) -> Self:
         """The same model at another penalty. It shares this one's copy of `A`."""
-        f, g = self.lasso.functions() if self.lasso else (self.f, self.g)
-        changed = _with_alpha(g, penalty_parameter(alpha))
-        if changed is None:
+        if self.regression:
+            changed = replace(self.regression, alpha=penalty_parameter(alpha))
+            return self.as_regression(changed, self.loss_function)
+        if (g := _with_alpha(self.g, penalty_parameter(alpha))) is None:
             raise InputError("This model has no alpha: its g is not a multiple of a norm.")
-        return self.rebuilt(f, self.design, changed)
+        return self.rebuilt(self.f, self.design, g)
+
+    def take(self, columns: Indices) -> Self:
+        """The same regression on these columns alone."""
+        fewer = self.require_regression("Leaving out columns").take(columns)
+        return self.as_regression(fewer, self.loss_function)
+
+    def require_regression(self, what: str) -> Regression:
+        """The loss and the penalty, or an `InputError` that says that `what` needs them."""
+        if self.regression is None:
+            raise InputError(
+                f"{what} is for a regression, such as the Lasso family, and this model is not one. "
+                "Build one with lasso or regression."
+            )
+        return self.regression
 
     def require_lasso(self, what: str) -> Lasso:
         """The model's data, or an `InputError` that says that `what` needs the Lasso family."""
@@ -114,16 +179,21 @@ class Model:
             )
         return self.lasso
 
-    def value(self, x: Any, intercept: float = 0.0) -> float:
+    def coefficients(self, x: Any) -> Constant:
+        """A user's `x`, checked, and in the order of the columns."""
+        x = aligned(x, self.design.names, "x", "column")
+        return shaped(x, "x", self.x_shape, "column of A")
+
+    def value(self, x: Any, intercept: Any = 0.0) -> float:
         """The objective at `x`, in floats."""
-        point = vector(x, "x", self.shape[1], "column of A").value
+        point = self.coefficients(x).value
         return self.f(self.A @ point + intercept) + self.g(point)
 
     def primal(self) -> "cp.Problem":
         """(P), in the variables `x` and `z`, with the constraint `z == A @ x` first."""
         from lassodual import programs
 
-        return programs.primal(self.f, self.A, self.g, self.intercept)
+        return programs.primal(self.f, self.A, self.g, self.intercept, self.tasks)
 
     def dual(self, sign: int = 1) -> "cp.Problem":
         """(D), a maximisation in `p`. With `sign=-1` its variable is `Lambda = −p`."""
@@ -131,7 +201,7 @@ class Model:
 
         if sign not in (1, -1):
             raise InputError(f"sign must be 1 or -1, but is {sign!r}.")
-        return programs.dual(self.f, self.A, self.g, self.intercept, int(sign))
+        return programs.dual(self.f, self.A, self.g, self.intercept, int(sign), self.tasks)
 
     @property
     def has_projection(self) -> bool:
@@ -152,13 +222,16 @@ class Model:
     def __repr__(self) -> str:
         rows, cols = self.shape
         intercept = ", intercept=True" if self.intercept else ""
+        intercept += "" if self.tasks is None else f", tasks={self.tasks}"
         return f"Model({self.f!r}, <{rows} × {cols}>, {self.g!r}{intercept})"
 
 
-def as_model(lasso: Lasso) -> Model:
+def as_model(data: Lasso | Regression) -> Model:
     """The model with that data. It shares the matrix."""
-    f, g = lasso.functions()
-    return Model(f, lasso.design, g, lasso.intercept)
+    if isinstance(data, Regression):
+        return object.__new__(Model).as_regression(data)
+    f, g = data.functions()
+    return Model(f, data.design, g, data.intercept)
 
 
 def require_model(model: Any) -> Model:

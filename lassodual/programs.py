@@ -9,6 +9,7 @@ minimum over `z` is `−f*(−p)` and over `x` it is `−g*(Aᵀp)`, so the dual
 from typing import Any
 
 import cvxpy as cp
+import numpy as np
 
 from lassodual.arithmetic.convex import Convex, Problem, constraints, negated
 from lassodual.arithmetic.primitives import Value
@@ -23,14 +24,27 @@ def _total(*terms: Value) -> Value:
     return sum(kept[1:], kept[0]) if kept else terms[0]
 
 
-def primal(f: Function, A: Any, g: Function, intercept: bool) -> cp.Problem:
+def _variable(size: int, tasks: int | None, name: str) -> cp.Variable:
+    return cp.Variable(size if tasks is None else (size, tasks), name=name)
+
+
+def _stacked(v: Value) -> Value:
+    return v if v.ndim == 1 else cp.vec(v, order="F")
+
+
+def primal(
+    f: Function, A: Any, g: Function, intercept: bool, tasks: int | None = None
+) -> cp.Problem:
     """`minimise f(z) + g(x)`. The first constraint is `z == A @ x`, and its multiplier is `p`."""
     ops = Convex()
-    z, x = cp.Variable(A.shape[0], name="z"), cp.Variable(A.shape[1], name="x")
-    fit = A @ x + cp.Variable(name="intercept") if intercept else A @ x
+    z, x = _variable(A.shape[0], tasks, "z"), _variable(A.shape[1], tasks, "x")
+    b = cp.Variable(tasks or (), name="intercept")
+    if tasks is not None:
+        b = np.ones((A.shape[0], 1)) @ cp.reshape(b, (1, tasks), order="F")
+    fit, z, x = z == (A @ x + b if intercept else A @ x), _stacked(z), _stacked(x)
     return cp.Problem(
         cp.Minimize(_total(f.formula(ops, z), g.formula(ops, x))),
-        [z == fit, *constraints(f.domain(ops, z) + g.domain(ops, x))],
+        [fit, *constraints(f.domain(ops, z) + g.domain(ops, x))],
     )
 
 
@@ -38,16 +52,19 @@ def dual_parts(
     ops: Convex, f: Function, A: Any, g: Function, intercept: bool, p: Value, minus_p: Value
 ) -> tuple[Value, list[cp.Constraint]]:
     """`f*(−p) + g*(Aᵀp)` and its domain: that of `g*`, that of `f*`, then the intercept's."""
-    f_star, g_star, correlations = f.conjugate(), g.conjugate(), A.T @ p
+    f_star, g_star, correlations = f.conjugate(), g.conjugate(), _stacked(A.T @ p)
+    minus_p = _stacked(minus_p)
     feasible = constraints(g_star.domain(ops, correlations) + f_star.domain(ops, minus_p))
     if intercept:
-        feasible.append(cp.sum(p) == 0)
+        feasible.append(cp.sum(p, axis=0 if p.ndim > 1 else None) == 0)
     return _total(f_star.formula(ops, minus_p), g_star.formula(ops, correlations)), feasible
 
 
-def dual(f: Function, A: Any, g: Function, intercept: bool, sign: int) -> cp.Problem:
+def dual(
+    f: Function, A: Any, g: Function, intercept: bool, sign: int, tasks: int | None = None
+) -> cp.Problem:
     """`maximise −f*(−p) − g*(Aᵀp)`, in `p` for sign 1 and in `Lambda = −p` for sign −1."""
-    variable = cp.Variable(A.shape[0], name="p" if sign == 1 else "Lambda")
+    variable = _variable(A.shape[0], tasks, "p" if sign == 1 else "Lambda")
     p, minus_p = (variable, -variable)[::sign]
     conjugates, feasible = dual_parts(Convex(), f, A, g, intercept, p, minus_p)
     return Problem(cp.Maximize(negated(conjugates)), feasible)

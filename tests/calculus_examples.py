@@ -28,6 +28,10 @@ NORMS = {
     "groups": F.GroupNorm([2, 2]),
     "uneven groups": F.GroupNorm([[3, 0], [2], [1]], [1.5, 0.2, 1]),
     "largest group": F.DualGroupNorm([1, 3], [2, 0.5]),
+    "sorted": F.SortedL1([3, 2, 2, 0]),
+    "root of weighted squares": F.WeightedL2(WEIGHTS),
+    "largest sorted": F.DualSortedL1([2, 1, 0.5, 0.5]),
+    "root of divided squares": F.DualWeightedL2(WEIGHTS),
     "trace": F.TraceNorm((2, 2)),
     "operator": F.OperatorNorm((1, 4)),
 }
@@ -36,6 +40,12 @@ PROVED = NORMS | {
     "l1 positive": F.L1(WITH_ZERO, positive=True),
     "linf with a zero weight": F.LInf(WITH_ZERO),
     "a free group": F.GroupNorm([1, 2, 1], [1, 0, 2]),
+    "positive groups": F.GroupNorm([1, 2, 1], [1, 0, 2], positive=True),
+    "positive sorted": F.SortedL1([3, 1, 1, 0.5], positive=True),
+    "root with a zero weight": F.WeightedL2(WITH_ZERO),
+    "group net": F.ElasticNet(0.4, 0.3, F.GroupNorm([1, 3], [0, 2])),
+    "sorted net": F.ElasticNet(0.4, 0.3, F.SortedL1([3, 2, 2, 0])),
+    "poisson": F.PoissonDeviance([0, 3, 0.5, 7]),
     "squared": F.SquaredNorm(),
     "squared weighted": F.SquaredNorm(WITH_ZERO),
     "squared l1": F.Squared(F.L1()),
@@ -63,6 +73,7 @@ PROVED = NORMS | {
     "separable": F.Separable([F.L2(), F.Exp(), F.Box(0, 1)], [[0, 3], [2], [1]]),
 }
 UNENCLOSED = {
+    "log-sum-exp": F.LogSumExp((2, 2), [0.3, 2]),
     "singular quadratic": F.Quadratic(LAPLACIAN),
     "singular sparse quadratic": F.Quadratic(csr_array(LAPLACIAN)),
     "simplex": F.Polyhedron(SIMPLEX, [1, 1, 1, 1, 2]),

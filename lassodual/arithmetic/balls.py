@@ -5,6 +5,7 @@ how narrow a ball is, never whether it is right.
 """
 
 import math
+from collections.abc import Callable
 from fractions import Fraction
 from functools import reduce
 from typing import Any
@@ -12,6 +13,7 @@ from typing import Any
 import numpy as np
 from flint import arb, arb_mat, fmpq
 
+from lassodual.arithmetic.enclosures import sorted_excess
 from lassodual.arithmetic.floats import symmetric_part
 from lassodual.arithmetic.primitives import Condition, Value
 from lassodual.arithmetic.structures import Form, Partition
@@ -29,6 +31,7 @@ def _ball(number: Any) -> arb:
 
 # Floats, integers, fractions or balls, alone or in an array, as balls. Floats stay exact.
 enclose = np.frompyfunc(_ball, 1, 1)
+_spread = np.frompyfunc(lambda radius: arb(0, radius), 1, 1)
 _maximum = np.frompyfunc(arb.max, 2, 1)
 _minimum = np.frompyfunc(arb.min, 2, 1)
 
@@ -61,6 +64,15 @@ def _xlog_ratio(a: arb, b: arb) -> arb:
     if a > 0 and b > 0:
         return a * (a / b).log()
     return a if a.is_zero() and b >= 0 else arb.nan()
+
+
+def _between_ends(v: Any, rising: Callable[[Any], arb]) -> arb:
+    """A function of `v ≥ 0` sorted downward, which never falls as an entry rises."""
+    if not all(ball.is_finite() for ball in v):
+        return arb.nan()
+    ends = [ball.lower().max(arb(0)).lower() for ball in v], [ball.upper() for ball in v]
+    low, high = (rising(np.array(sorted(end, reverse=True))) for end in ends)
+    return low.union(high)
 
 
 def _frobenius(matrix: arb_mat) -> arb:
@@ -171,6 +183,28 @@ class Balls:
     def group_norms(self, v: Value, groups: Partition) -> Value:
         return np.frompyfunc(_root, 1, 1)(groups.sums(v * v))
 
+    def root(self, v: Value) -> Value:
+        return np.frompyfunc(_root, 1, 1)(v)
+
+    def row_sums(self, v: Value, shape: tuple[int, int]) -> Value:
+        return v.reshape(shape, order="F").sum(axis=1)
+
+    def log_sum_exp(self, v: Value, shape: tuple[int, int]) -> Value:
+        matrix = v.reshape(shape, order="F")
+        # Any number may be taken out of a row. Its largest keeps the digits of the rest.
+        peaks = np.frompyfunc(arb.mid, 1, 1)(_maximum.reduce(matrix, axis=1))
+        return peaks + np.frompyfunc(arb.log, 1, 1)(self.exp(matrix - peaks[:, None]).sum(axis=1))
+
+    def sorted_sum(self, v: Value, sequence: Constant) -> Value:
+        return _between_ends(v, lambda end: self.inner(end, self.constant(sequence)))
+
+    def sorted_ratio(self, v: Value, sequence: Constant) -> Value:
+        limits = np.cumsum(self.constant(sequence))
+        return _between_ends(v, lambda end: self.max(np.cumsum(end) / limits))
+
+    def sorted_excess(self, v: Value, sequence: Constant, radius: Value) -> Value:
+        return sorted_excess(self, v, sequence, radius)
+
     def singular_norm(self, v: Value, shape: tuple[int, int], order: float) -> Value:
         """Verify a decomposition `M = U·diag(s)·Vᵀ + E` that was computed in floats.
 
@@ -247,6 +281,33 @@ class Balls:
     def support(self, G: Constant, h: Constant, v: Value) -> Value:
         """No enclosure: it would take multipliers that solve `Gᵀλ = v` exactly."""
         return arb.nan()
+
+    # What an interpreter that encloses has beside the primitives.
+
+    def enclose(self, middle: Any, radius: Any = None) -> Value:
+        return enclose(middle) if radius is None else enclose(middle) + _spread(radius)
+
+    def middle(self, v: Value) -> Any:
+        return np.asarray(v).astype(float)
+
+    def above(self, v: Value) -> float:
+        return above(v)
+
+    def below(self, v: Value) -> float:
+        return below(v)
+
+    def union(self, a: Value, b: Value) -> Value:
+        return a.union(b)
+
+    def holds(self, condition: Condition) -> bool:
+        return holds(condition)
+
+    def shrinkage(self, condition: Condition) -> Any:
+        left, right = np.broadcast_arrays(np.ravel(condition.left), np.ravel(condition.right))
+        left = np.abs(left) if condition.relation == "abs<=" else left
+        failed = ~(left <= right)
+        ratios = (b / a if b > 0 else a / b for a, b in np.column_stack([left, right])[failed])
+        return min((ratio.lower() for ratio in ratios if ratio > 0), default=arb(1))
 
 
 def holds(condition: Condition) -> bool:

@@ -134,6 +134,26 @@ class Convex:
             return norms[0]
         return self.take(cp.hstack(norms), np.argsort(np.argsort(groups.sizes, kind="stable")))
 
+    def root(self, v: Value) -> Value:
+        return cp.Constant(np.sqrt(v.value))
+
+    def row_sums(self, v: Value, shape: tuple[int, int]) -> Value:
+        return cp.sum(cp.reshape(v, shape, order="F"), axis=1)
+
+    def log_sum_exp(self, v: Value, shape: tuple[int, int]) -> Value:
+        return cp.log_sum_exp(cp.reshape(v, shape, order="F"), axis=1)
+
+    def sorted_sum(self, v: Value, sequence: Constant) -> Value:
+        return cp.dotsort(v, sequence.value)
+
+    def sorted_ratio(self, v: Value, sequence: Constant) -> Value:
+        sums = [cp.sum_largest(v, count) for count in range(1, v.size)] + [cp.sum(v)]
+        return cp.max(cp.hstack(sums) / np.cumsum(sequence.value))
+
+    def sorted_excess(self, v: Value, sequence: Constant, radius: Value) -> Value:
+        w = cp.Variable(v.size, nonneg=True)
+        return cp.sum_squares(cp.pos(v - w)) + _subject_to(self.sorted_ratio(w, sequence) <= radius)
+
     def singular_norm(self, v: Value, shape: tuple[int, int], order: float) -> Value:
         return (cp.normNuc if order == 1 else cp.sigma_max)(cp.reshape(v, shape, order="F"))
 

@@ -72,6 +72,24 @@ class Floats:
     def group_norms(self, v: Value, groups: Partition) -> Value:
         return np.hypot.reduceat(np.abs(v)[groups.order], groups.starts)
 
+    def root(self, v: Value) -> Value:
+        return np.sqrt(v)
+
+    def row_sums(self, v: Value, shape: tuple[int, int]) -> Value:
+        return v.reshape(shape, order="F").sum(axis=1)
+
+    def log_sum_exp(self, v: Value, shape: tuple[int, int]) -> Value:
+        return np.logaddexp.reduce(v.reshape(shape, order="F"), axis=1)
+
+    def sorted_sum(self, v: Value, sequence: Constant) -> Value:
+        return np.sort(v)[::-1] @ sequence.value
+
+    def sorted_ratio(self, v: Value, sequence: Constant) -> Value:
+        return np.max(np.cumsum(np.sort(v)[::-1]) / np.cumsum(sequence.value))
+
+    def sorted_excess(self, v: Value, sequence: Constant, radius: Value) -> Value:
+        return self.sum_squares(sorted_prox(v, radius * sequence.value))
+
     def singular_norm(self, v: Value, shape: tuple[int, int], order: float) -> Value:
         return self.norm(np.linalg.svdvals(v.reshape(shape, order="F")), order)
 
@@ -119,6 +137,15 @@ class Floats:
 def symmetric_part(v: Value, order: int) -> Value:
     matrix = v.reshape((order, order), order="F")
     return (matrix + matrix.T) / 2
+
+
+def sorted_prox(v: Array, sequence: Array) -> Array:
+    """The `x ≥ 0` that minimises `½‖x − v‖² + Σ λ_j·x_(j)`, for `v ≥ 0`."""
+    from scipy.optimize import isotonic_regression
+
+    order, x = np.argsort(-v), np.empty(len(v))
+    x[order] = isotonic_regression(v[order] - sequence, increasing=False).x
+    return np.maximum(x, 0.0)
 
 
 def binary_unit(v: Value) -> float:

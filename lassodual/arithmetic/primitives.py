@@ -66,6 +66,24 @@ class Algebra(Protocol):
     def group_norms(self, v: Value, groups: Partition) -> Value:
         """The vector of the Euclidean norms of the groups."""
 
+    def root(self, v: Value) -> Value:
+        """`√v`, entry by entry, for a constant `v ≥ 0`."""
+
+    def row_sums(self, v: Value, shape: tuple[int, int]) -> Value:
+        """The sum of each row of the matrix whose columns `v` stacks."""
+
+    def log_sum_exp(self, v: Value, shape: tuple[int, int]) -> Value:
+        """`log Σ_k exp v_ik` for each row `i` of the matrix whose columns `v` stacks."""
+
+    def sorted_sum(self, v: Value, sequence: Constant) -> Value:
+        """`Σ λ_j·v_(j)`, for `v ≥ 0` sorted downward, and a sequence `λ ≥ 0` that never rises."""
+
+    def sorted_ratio(self, v: Value, sequence: Constant) -> Value:
+        """`max_k (v_(1) + … + v_(k))/(λ_1 + … + λ_k)`, for `v ≥ 0` and `λ_1 > 0`."""
+
+    def sorted_excess(self, v: Value, sequence: Constant, radius: Value) -> Value:
+        """The squared distance from `v ≥ 0` to the points with `sorted_ratio ≤ radius`."""
+
     def singular_norm(self, v: Value, shape: tuple[int, int], order: float) -> Value:
         """The ℓ1 or ℓ∞ norm of the singular values of the matrix whose columns `v` stacks."""
 

@@ -16,9 +16,9 @@ from lassodual.arithmetic.surds import Surd, parts
 from lassodual.certify.checker import Claim, Instance, Ranges, Real, Rejected, Vector, need
 from lassodual.certify.stationary import doubtful_columns
 from lassodual.data.design import Design
-from lassodual.data.inputs import Constant
+from lassodual.data.inputs import ONE, Constant
 from lassodual.errors import InputError
-from lassodual.family import ONE, Lasso
+from lassodual.family import Lasso
 
 
 class UnprovedError(InputError):

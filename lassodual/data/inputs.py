@@ -46,6 +46,9 @@ class Constant:
         return self.name if self.name and np.ndim(self.value) else str(self.value)
 
 
+ZERO, ONE = Constant(0.0), Constant(1.0)
+
+
 def position(index: tuple[Any, ...]) -> str:
     return f"[{', '.join(str(int(i)) for i in index)}]" if index else ""
 
@@ -179,5 +182,18 @@ def vector(
         raise InputError(
             f"The shapes do not match: {name} must have {size} entries, one for each {per}, "
             f"but has {len(found.value)}."
+        )
+    return found
+
+
+def shaped(data: Any, name: str, shape: tuple[int, ...], per: str) -> Constant:
+    """A vector with an entry for each `per`, or a matrix with a row for each."""
+    if len(shape) == 1:
+        return vector(data, name, shape[0], per)
+    found = constant(data, name)
+    if np.shape(found.value) != shape:
+        raise InputError(
+            f"The shapes do not match: {name} must have shape {shape}, with a row for each {per}, "
+            f"but has shape {np.shape(found.value)}."
         )
     return found

@@ -23,6 +23,8 @@ from .l2 import L2 as L2
 from .laws import check_laws as check_laws
 from .log import NegativeLog as NegativeLog
 from .log import NegativeLogConjugate as NegativeLogConjugate
+from .log_sum_exp import LogSumExp as LogSumExp
+from .log_sum_exp import SimplexEntropy as SimplexEntropy
 from .logistic import BinaryEntropy as BinaryEntropy
 from .logistic import Logistic as Logistic
 from .lp import Lp as Lp
@@ -33,6 +35,8 @@ from .orthant import Orthant as Orthant
 from .point import Linear as Linear
 from .point import Point as Point
 from .point import Zero as Zero
+from .poisson import PoissonConjugate as PoissonConjugate
+from .poisson import PoissonDeviance as PoissonDeviance
 from .polyhedron import Polyhedron as Polyhedron
 from .polyhedron import PolyhedronSupport as PolyhedronSupport
 from .power import Power as Power
@@ -48,6 +52,8 @@ from .rules.separable import Separable as Separable
 from .rules.shift import Shift as Shift
 from .rules.shift import Tilt as Tilt
 from .rules.stretch import Stretch as Stretch
+from .sorted_l1 import DualSortedL1 as DualSortedL1
+from .sorted_l1 import SortedL1 as SortedL1
 from .spectral import OperatorNorm as OperatorNorm
 from .spectral import TraceNorm as TraceNorm
 from .squared import Squared as Squared
@@ -55,4 +61,6 @@ from .squared_norm import DualSquaredNorm as DualSquaredNorm
 from .squared_norm import SquaredNorm as SquaredNorm
 from .sum_largest import CappedSimplex as CappedSimplex
 from .sum_largest import SumLargest as SumLargest
+from .weighted_l2 import DualWeightedL2 as DualWeightedL2
+from .weighted_l2 import WeightedL2 as WeightedL2
 from .weighted_norm import WeightedNorm as WeightedNorm

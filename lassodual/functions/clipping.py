@@ -44,6 +44,8 @@ def clip_through(
 ) -> Array:
     """A point near `v` whose exact image `slope∘v − offset` lies in the domain of `inner`."""
     image = slope * v - offset.value
+    if offset is NO_OFFSET and (np.abs(slope) == 1).all():
+        return np.asarray(slope * inner.clip(image))
     if not inner.domain(Floats(), image):
         return v
     target = inner.clip(image)

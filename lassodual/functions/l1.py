@@ -8,12 +8,12 @@ import numpy as np
 from lassodual.arithmetic.primitives import Algebra, Condition, Value
 from lassodual.data.inputs import Array, Constant
 from lassodual.functions.clipping import product_below
-from lassodual.functions.norm import Norm
+from lassodual.functions.norm import Norm, Shrinking
 from lassodual.functions.weighted import Weighted
 
 
 @dataclass(frozen=True, eq=False)
-class L1(Weighted, Norm):
+class L1(Weighted, Shrinking):
     """`Σ w_i·|v_i|`. With `positive`, +∞ unless `v ≥ 0`."""
 
     positive: bool = False
@@ -32,6 +32,14 @@ class L1(Weighted, Norm):
 
     def clip(self, v: Array) -> Array:
         return np.maximum(v, 0.0) if self.positive else v
+
+    def prox(self, v: Array, step: float) -> Array:
+        excess = np.maximum((v if self.positive else np.abs(v)) - step * self.factors, 0.0)
+        return np.asarray(np.sign(v) * excess)
+
+    def squared_excess(self, ops: Algebra, v: Value, radius: Value) -> Value:
+        size = v if self.positive else ops.abs(v)
+        return ops.sum_squares(ops.pos(size - self.weigh(ops, radius)))
 
 
 @dataclass(frozen=True, eq=False)

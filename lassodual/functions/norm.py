@@ -49,6 +49,18 @@ class Norm(Function):
         return self if power == 1 else Scale(2, Squared(self))
 
 
+class Shrinking(Norm):
+    """A norm whose proximal step is known, so that it can take a ridge term."""
+
+    @abstractmethod
+    def prox(self, v: Array, step: float) -> Array:
+        """The `x` that minimises `½‖x − v‖² + step·‖x‖`."""
+
+    @abstractmethod
+    def squared_excess(self, ops: Algebra, v: Value, radius: Value) -> Value:
+        """The squared distance from `v` to the dual ball of this radius: `‖prox(v, radius)‖²`."""
+
+
 @dataclass(frozen=True, eq=False)
 class Ball(Indicator):
     """0 where `‖v‖ ≤ radius`, and +∞ elsewhere."""

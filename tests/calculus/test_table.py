@@ -11,7 +11,7 @@ from lassodual import functions as F
 PAGE = Path(__file__).parents[2] / "docs" / "functions.md"
 TABLE = re.compile(r"(?<=<!-- generated -->\n).*(?=<!-- end -->)", re.DOTALL)
 DATA = dict.fromkeys("wycdabh", (2.0, 3.0)) | {"Q": np.eye(2), "G": np.eye(2), "groups": [1, 1]}
-DATA |= {"shape": (2, 2), "delta": 1.5, "tau": 0.3, "alpha": 0.5, "l2": 0.1}
+DATA |= {"seq": (3.0, 2.0), "shape": (2, 2), "delta": 1.5, "tau": 0.3, "alpha": 0.5, "l2": 0.1}
 ROWS = """
 L1(); L1(w); L1(positive=True); L2(); LInf(); Lp(3); WeightedNorm(L2(), w); GroupNorm(groups, w);
 DualGroupNorm(groups, w); TraceNorm(shape); OperatorNorm(shape); SquaredNorm(); SquaredNorm(w);
@@ -19,7 +19,8 @@ Squared(L1()); Quadratic(Q); ElasticNet(alpha, l2); Huber(delta); Logistic(); Ex
 Quantile(tau); Zero(); Ball(L2(), 2); Box(a, b); Orthant(); Point(c); Polyhedron(G, h);
 NegativeLog(); Power(3); Power(-1); SumLargest(2); NegativeLogDet(2); LargestEigenvalue(2);
 2 * Exp(); Shift(SquaredNorm(), y); Tilt(SquaredNorm(), c); SquaredNorm() + 1;
-Stretch(SquaredNorm(), d); Separable([L1(), SquaredNorm()], [2, 3])
+WeightedL2(w); SortedL1(seq); DualSortedL1(seq); PoissonDeviance(y); LogSumExp(shape);
+DualWeightedL2(w); Stretch(SquaredNorm(), d); Separable([L1(), SquaredNorm()], [2, 3])
 """
 NAMES = {name: getattr(F, name) for name in F.__all__}
 FUNCTIONS = {code.strip(): eval(code.strip(), NAMES | DATA) for code in ROWS.split(";")}

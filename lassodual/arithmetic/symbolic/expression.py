@@ -13,7 +13,7 @@ from lassodual.arithmetic.symbolic.numbers import Numbers
 from lassodual.arithmetic.symbolic.text import Text
 
 TO_NUMBER = {"sum", "max", "inner", "sum_squares", "norm", "singular_norm", "support"}
-TO_NUMBER |= {"quadratic", "inverse_quadratic"}
+TO_NUMBER |= {"quadratic", "inverse_quadratic", "sorted_sum", "sorted_ratio", "sorted_excess"}
 Shape = tuple[int, ...]
 # A function's formula holds for vectors of any length.
 VECTOR: Shape = (-1,)

@@ -26,6 +26,7 @@ LETTERS = {
     "sample_weight": "s",
     "stretch": "d",
     "count": "k",
+    "sequence": "lambda",
     "slope": "c",
     "at": "c",
     "lower": "a",
@@ -165,6 +166,25 @@ class Symbols:
 
     def group_norms(self, v: Expression, groups: Partition) -> Expression:
         return _even("group_norms", v, 1, self._symbol(groups, groups, "G"))
+
+    def root(self, v: Expression) -> Expression:
+        return call("root", v)
+
+    def row_sums(self, v: Expression, shape: tuple[int, int]) -> Expression:
+        share, rest = v.factored()
+        return call("row_sums", rest, shape) * share
+
+    def log_sum_exp(self, v: Expression, shape: tuple[int, int]) -> Expression:
+        return call("log_sum_exp", v, shape)
+
+    def sorted_sum(self, v: Expression, sequence: Constant) -> Expression:
+        return call("sorted_sum", v, self._named(sequence))
+
+    def sorted_ratio(self, v: Expression, sequence: Constant) -> Expression:
+        return call("sorted_ratio", v, self._named(sequence))
+
+    def sorted_excess(self, v: Expression, sequence: Constant, radius: Expression) -> Expression:
+        return call("sorted_excess", v, self._named(sequence), radius)
 
     def singular_norm(self, v: Expression, shape: tuple[int, int], order: float) -> Expression:
         return _even("singular_norm", v, 1, shape, order)

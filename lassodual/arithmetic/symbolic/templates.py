@@ -22,6 +22,7 @@ ENTRYWISE_TEMPLATES = {
     "softplus": "log(1 + exp({a}))",
     "maximum": "max({a}, {b})",
     "huber": "huber_{b}({a})",
+    "root": '"sqrt"({a})',
 }
 ENTRYWISE = {*ENTRYWISE_TEMPLATES, "multiply", "divide", "scaled", "xlogx", "xlog_ratio", "power"}
 TEMPLATES = ENTRYWISE_TEMPLATES | {
@@ -34,6 +35,11 @@ TEMPLATES = ENTRYWISE_TEMPLATES | {
     "sum_largest": '"sum of the "{b}" largest of "{A}',
     "log_det": "log det(mat({a}))",
     "lambda_max": "λmax(mat({a}))",
+    "sorted_sum": '⟨{b}, "sort"({a})⟩',
+    "sorted_ratio": 'max("cumsum"("sort"({a}))/"cumsum"({b}))',
+    "sorted_excess": '‖("isotonic"("sort"({a}) − {C}{b}))₊‖²',
+    "row_sums": '"rowsum"({a})',
+    "log_sum_exp": '"logsumexp"({a})',
     "outer": "{A}{B}ᵀ",
     "transpose": "{A}ᵀ",
     "diag": "diag({a})",

@@ -3,11 +3,10 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
-
 from lassodual.arithmetic.primitives import Algebra, Condition, Value
 from lassodual.data.inputs import Array, Constant
 from lassodual.functions.base import Function
+from lassodual.functions.clipping import clip_through
 
 
 @dataclass(frozen=True)
@@ -25,6 +24,9 @@ class _WeightedSums:
 
     def sum_squares(self, v: Value) -> Value:
         return self.sum(self.ops.square(v))
+
+    def inner(self, a: Value, b: Value) -> Value:
+        return self.sum(self.ops.multiply(a, b))
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,5 +59,8 @@ class Reweighted(Function):
         return self.inner.subgradient(v / w) if self.divided else w * self.inner.subgradient(v)
 
     def clip(self, v: Array) -> Array:
-        w = self.weights.value if self.divided else 1.0
-        return np.asarray(w * self.inner.clip(v / w))
+        return clip_through(self.inner, v, 1 / self.weights.value if self.divided else 1.0)
+
+
+def reweighted(inner: Function, weights: Constant | None) -> Function:
+    return inner if weights is None else Reweighted(inner, weights)

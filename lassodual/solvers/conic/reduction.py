@@ -7,8 +7,8 @@ import numpy as np
 from scipy.linalg import norm
 
 from lassodual.data.design import design
-from lassodual.data.inputs import Array, Constant, Indices
-from lassodual.family import ONE, Lasso
+from lassodual.data.inputs import ONE, Array, Constant, Indices
+from lassodual.family import Lasso
 from lassodual.solvers.quadratic.columns import Columns
 
 # After scaling, no column's correlation reaches this, so a larger limit changes nothing.

@@ -10,9 +10,9 @@ import numpy as np
 
 from lassodual import memory, programs
 from lassodual.data.design import design
-from lassodual.data.inputs import Array, Constant, Indices
+from lassodual.data.inputs import ONE, Array, Constant, Indices
 from lassodual.errors import InputError
-from lassodual.family import ONE, Lasso
+from lassodual.family import Lasso
 from lassodual.model import Model
 from lassodual.solvers.conic import clarabel
 from lassodual.solvers.conic.clarabel import Run

@@ -10,8 +10,8 @@ from dataclasses import replace
 import numpy as np
 
 from lassodual import conventions
-from lassodual.data.inputs import Array, Constant
-from lassodual.family import ZERO, Lasso
+from lassodual.data.inputs import ZERO, Array, Constant
+from lassodual.family import Lasso
 from lassodual.model import as_model
 from lassodual.results import Verdict
 from lassodual.verbs.check.excess import Judgement, best_intercept, judge

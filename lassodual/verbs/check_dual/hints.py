@@ -16,8 +16,7 @@ import cvxpy as cp
 import numpy as np
 from scipy.optimize import brentq
 
-from lassodual.data.inputs import Constant
-from lassodual.family import ONE, ZERO
+from lassodual.data.inputs import ONE, ZERO, Constant
 from lassodual.functions import L1, L2, LInf, Norm, Scale, Shift
 from lassodual.model import Model
 from lassodual.verbs.check_dual.optimum import Unusable, close, estimates

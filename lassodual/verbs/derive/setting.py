@@ -10,8 +10,7 @@ from lassodual.arithmetic.symbolic.expression import Expression, Point, Symbol, 
 from lassodual.arithmetic.symbolic.printing import prose, write
 from lassodual.arithmetic.symbolic.symbols import Symbols, apply
 from lassodual.arithmetic.symbolic.text import Text, fill, number
-from lassodual.data.inputs import Array, Constant
-from lassodual.family import ONE
+from lassodual.data.inputs import ONE, Array, Constant
 from lassodual.functions.base import Function
 from lassodual.model import Model
 from lassodual.verbs.derive.checks import Checker

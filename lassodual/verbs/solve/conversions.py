@@ -5,9 +5,8 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from lassodual.data.inputs import Array, Constant
+from lassodual.data.inputs import ONE, ZERO, Array, Constant
 from lassodual.errors import InputError
-from lassodual.family import ONE, ZERO
 from lassodual.model import Model, as_model, penalty_parameter, require_model
 from lassodual.results import Result
 from lassodual.solvers.quadratic.columns import Columns

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from lassodual.data.inputs import Array, vector
+from lassodual.data.inputs import ONE, ZERO, Array, vector
 from lassodual.errors import InputError
-from lassodual.family import ONE, ZERO, Lasso
+from lassodual.family import Lasso
 from lassodual.model import Model, as_model, require_model
 from lassodual.verbs.solve.solving import solve
 

@@ -8,9 +8,8 @@ import numpy as np
 from lassodual.arithmetic.precision import working_precision
 from lassodual.certify.optimality import Candidate, confirm_threshold
 from lassodual.certify.uniqueness import threshold
-from lassodual.data.inputs import Constant
+from lassodual.data.inputs import ONE, ZERO, Constant
 from lassodual.errors import InputError
-from lassodual.family import ONE, ZERO
 from lassodual.model import Model, require_model
 from lassodual.polyhedral.algebra import Midpoints, Rationals, nearest
 from lassodual.polyhedral.exact import require_size, warm_start

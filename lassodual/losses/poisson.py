@@ -1,0 +1,57 @@
+"""The Poisson loss, for counts."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.random import Generator
+
+from lassodual.arithmetic.floats import Floats
+from lassodual.data.inputs import Array, Constant
+from lassodual.functions.base import Function
+from lassodual.functions.exp import Exp
+from lassodual.functions.poisson import PoissonDeviance
+from lassodual.functions.rules.reweighted import reweighted
+from lassodual.losses.base import Loss, Reading, for_each_entry, stacked
+from lassodual.losses.responses import Response, numeric, standardised
+from lassodual.losses.spelling import Spelling
+
+
+@dataclass(frozen=True)
+class Poisson(Loss):
+    """`exp z − y·z − y + y·log y`, which is half the deviance."""
+
+    name: ClassVar = "poisson"
+
+    def response(self, y: Any) -> Response:
+        return numeric(y, nonnegative=True)
+
+    def weighted(self, y: Constant, s: Constant | None) -> Function:
+        return reweighted(PoissonDeviance(stacked(y)), for_each_entry(s, y))
+
+    def values(self, z: Array, y: Array) -> Array:
+        excess = z - np.log(np.where(y > 0, y, 1.0))
+        return np.where(y > 0, y * (np.expm1(excess) - excess), np.exp(z))
+
+    def derivatives(self, z: Array, y: Array) -> tuple[Array, Array]:
+        means = np.exp(z)
+        return means - y, means
+
+    def receding(self, y: Array) -> Array:
+        return np.where(y > 0, 0.0, -1.0)
+
+    def draw(self, rng: Generator, signal: Array) -> Array:
+        return np.asarray(rng.poisson(np.exp(0.5 + standardised(signal).clip(-4, 4))), dtype=float)
+
+    @classmethod
+    def read(cls, spelling: Spelling, shape: tuple[int, ...]) -> Reading | None:
+        size = math.prod(shape)
+        if np.any(spelling.stretch != 1) or spelling.centres(size).value.any():
+            return None
+        if type(spelling.base) is PoissonDeviance and spelling.tilt is None:
+            return Reading(cls(), spelling.base.y, spelling)
+        if not spelling.has(Exp) or not ((y := 0.0 - spelling.slopes(size)) >= 0).all():
+            return None
+        constants = (spelling.weights.value if spelling.weights else 1.0) * (y - Floats().xlogx(y))
+        return Reading(cls(), Constant(y, "y"), spelling.plus(constants.sum()))

@@ -1,0 +1,54 @@
+"""The sorted ℓ1 penalty of SLOPE."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from lassodual.arithmetic.floats import Floats
+from lassodual.data.inputs import Array, Indices
+from lassodual.errors import InputError
+from lassodual.functions.sorted_l1 import SortedL1, falling
+from lassodual.penalties.base import Penalty
+
+
+@dataclass(frozen=True, eq=False)
+class Slope(Penalty):
+    """`Σ λ_j·|x|_(j)`, with both sorted downward. `sequence` has an entry for each coefficient."""
+
+    sequence: Any
+    name: ClassVar = "slope"
+    separable: ClassVar = False
+
+    def __post_init__(self) -> None:
+        vars(self).update(sequence=falling(self.sequence))
+
+    def fitted(self, shape: tuple[int, ...], positive: bool) -> Self:
+        if (given := len(self.sequence.value)) != math.prod(shape):
+            raise InputError(
+                f"The shapes do not match: sequence must have {math.prod(shape)} entries, one for "
+                f"each coefficient, but has {given}."
+            )
+        return super().fitted(shape, positive)
+
+    def _norm(self) -> SortedL1:
+        return SortedL1(self.sequence, self.positive)
+
+    def dual_norm(self, v: Array) -> float:
+        return float(self.norm.dual().formula(Floats(), v.ravel(order="F")))
+
+    def take(self, columns: Indices) -> Self:
+        shape = (len(columns), *self.shape[1:])
+        return replace(self, sequence=self.sequence.take(np.arange(math.prod(shape))), shape=shape)
+
+    @classmethod
+    def read(cls, norm: Any, shape: tuple[int, ...]) -> Self | None:
+        if type(norm) is not SortedL1:
+            return None
+        return cls(norm.sequence, shape=shape, positive=norm.positive)
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        exact = self.sequence.exact
+        return {"sequence": (self.sequence.value if exact is None else exact).tolist()}
