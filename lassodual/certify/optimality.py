@@ -115,6 +115,7 @@ class _ModelClaim(Claim):
             _given(lasso.gain),
             lasso.positive,
             lasso.intercept,
+            _given(lasso.offset),
         )
         super().__init__(instance, radicand.p * radicand.q, with_ranges)
         self.lasso, self.radicand = lasso, radicand
