@@ -138,7 +138,7 @@ def _():
 @app.cell
 def _(lasso):
     ld.course.explore(
-        lambda route: ld.derive(lasso, route).markdown() if route else [],
+        lambda route: ld.derive(lasso, route) if route else [],
         route=ld.course.Choice(
             "Route", ["lagrangian", "subgradients", "conjugates", "kkt", "minimax"], value=None
         ),

@@ -185,7 +185,7 @@ class Choice(Control):
         return tag("select", blank, *options, name=f"{name}:chosen", aria_label=self.label)
 
     def printed(self) -> str:
-        return f"{self.label}: {self.value or '  or  '.join(self.options)}"
+        return f"{self.label}: {self.value or 'one of ' + '; '.join(self.options)}"
 
 
 class Switch(Control):

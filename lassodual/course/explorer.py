@@ -60,7 +60,7 @@ class Explorer(Panel):
     def _output(self, output: Any, live: bool) -> str:
         if hasattr(output, "grips"):
             return tag("div", shown(output), *self._grips(output) * live, class_="picture")
-        return prose(output) if isinstance(output, str) else tag("div", shown(output))
+        return tag("div", shown(output))
 
     def _solution(self) -> str:
         return folded("Solution", prose(self.solution)) if self.solution else ""

@@ -38,8 +38,9 @@ def _for_jupyter(notebook: Path) -> str:
             raise InputError(done.stderr.decode(errors="replace").strip())
         document = nbformat.read(draft, as_version=4)
     for cell in document.cells:
-        # The controls are in hidden cells, which a reader in Jupyter may want to edit.
-        cell.metadata.pop("jupyter", None)
+        # Jupyter would hide a text along with its source. Code that holds an answer stays folded.
+        if cell.cell_type == "markdown":
+            cell.metadata.pop("jupyter", None)
     document.cells.insert(0, nbformat.v4.new_markdown_cell(JUPYTER_NOTE))
     document.metadata.kernelspec = {"name": "python3", "display_name": "Python 3"}
     return str(nbformat.writes(document))

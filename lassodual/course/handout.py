@@ -6,12 +6,12 @@ import re
 import runpy
 from pathlib import Path
 
-from lassodual.course.markup import asset, shown, tag, typeset
+from lassodual.course.markup import asset, tag, typeset
 
 PAGE = """
 body { font-family: system-ui, sans-serif; max-width: 920px; margin: 24px auto; }
 body.lassodual { font-size: 17px; }
-body .paragraph { margin: 10px 0; }
+body.lassodual .paragraph { margin: 10px 0; }
 img { max-width: 100%; }
 pre { white-space: pre-wrap; }
 td, th { padding: 2px 10px; }
@@ -39,8 +39,11 @@ def _content(element: re.Match[str]) -> str:
 
 def handout(notebook: Path) -> str:
     """Run the notebook, and print what its cells show."""
+    import marimo as mo
+
     outputs, _ = runpy.run_path(str(notebook.resolve()))["app"].run()
-    cells = "".join(tag("section", ELEMENT.sub(_content, shown(each))) for each in outputs)
+    pages = (typeset(mo.as_html(output).text) for output in outputs if output is not None)
+    cells = "".join(tag("section", ELEMENT.sub(_content, page)) for page in pages)
     heading = re.search(r"<h1[^>]*>([^<]*)", cells)
     head = (
         tag("meta", charset="utf-8"),

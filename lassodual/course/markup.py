@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 
 # How marimo's Markdown hands over a formula: `||(…||)` in a line, and `||[…||]` on its own.
 FORMULA = re.compile(r"<marimo-tex[^>]*>\s*\|\|([(\[])(.*?)\|\|[)\]]\s*</marimo-tex>", re.DOTALL)
-BARS = ("|", "‖", "∥", "/")
+UNSPACED = ("|", "‖", "∥", "/", "∞", "∂")
 
 
 def asset(name: str) -> str:
@@ -35,18 +35,24 @@ def _space_as_tex(tree: ElementTree.Element) -> None:
     for row in tree.iter():
         before = "("
         for part in row:
+            part.tag = "mo" if part.text == ":" else part.tag
             symbol = html.unescape(part.text or "") if part.tag == "mo" else "x"
             part.text = "∗" if symbol == "*" else part.text
-            if symbol in BARS or (symbol in "−+±" and before in "([{⟨,=≤≥<>→"):
+            if symbol in UNSPACED or (symbol in "−+±" and before in "([{⟨,=≤≥<>→"):
                 part.attrib |= {"lspace": "0", "rspace": "0"}
-            before = "x" if symbol in BARS else symbol
+            elif symbol == ":":
+                part.attrib |= {"lspace": "0.28em", "rspace": "0.28em"}
+            before = "x" if symbol in UNSPACED else symbol
 
 
 @lru_cache(maxsize=1024)
 def formula(latex: str, block: bool = False) -> str:
     from latex2mathml.converter import convert_to_element
 
-    tree = convert_to_element(latex, display="block" if block else "inline")
+    # The library knows `split`, which sets the same lines as `aligned`.
+    tree = convert_to_element(
+        latex.replace("{aligned}", "{split}"), display="block" if block else "inline"
+    )
     _space_as_tex(tree)
     # The library's own `convert` unescapes the whole text, and so would let `<` through. Only its
     # numbered characters need that.
@@ -67,10 +73,21 @@ def prose(markdown: str) -> str:
 
 
 def shown(output: Any) -> str:
-    """Any output of a notebook's cell."""
-    import marimo as mo
+    """Markdown, a figure, or anything else that a notebook shows.
 
-    return "" if output is None else typeset(mo.as_html(output).text)
+    marimo's `as_html` would do, but in Jupyter it cuts every widget off from its page.
+    """
+    if isinstance(output, str):
+        return prose(output)
+    if hasattr(output, "savefig"):
+        from lassodual.plot.picture import as_image
+
+        return as_image(output)
+    if hasattr(output, "_repr_markdown_"):
+        return prose(output._repr_markdown_())
+    if hasattr(output, "_repr_html_"):
+        return typeset(output._repr_html_())
+    return tag("pre", html.escape(str(output)))
 
 
 def button(label: str, name: str, value: Any = "", **attributes: Any) -> str:

@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Any
 
 from lassodual.course.grammar import parser
-from lassodual.course.markup import asset, tag
+from lassodual.course.markup import asset, tag, warning
 from lassodual.extras import require_extra
 
 EXTRA = ("learn", "marimo", "matplotlib", "anywidget", "lark", "latex2mathml")
@@ -46,12 +46,13 @@ class Panel(ABC):
             page = traitlets.Tuple((0, "")).tag(sync=True)
 
         def reply(widget: Any, message: Any, _buffers: Any) -> None:
-            count, page = widget.page
             try:
                 self.receive(str(message["name"]), str(message["text"]))
                 page = self.live()
-            finally:
-                widget.page = count + 1, page
+            except Exception as error:
+                # A served lesson shows no traceback, and the reader must not wait for a reply.
+                page = self.live() + warning(f"That raised {type(error).__name__}: {error}")
+            widget.page = widget.page[0] + 1, page
             self.prepare()
 
         widget = Widget(page=(0, self.live()))
@@ -60,12 +61,16 @@ class Panel(ABC):
         return widget
 
     def _repr_html_(self) -> str:
-        return tag("div", self.printed(), class_="lassodual")
+        """For a saved Jupyter notebook, which is read with no kernel behind it."""
+        frozen = tag("fieldset", self.live(), class_="lassodual", disabled=True, style="border:0")
+        return tag("style", asset("panel.css")) + frozen
 
     def _display_(self) -> Any:
         import marimo as mo
 
-        return self.widget if mo.running_in_notebook() else mo.Html(self._repr_html_())
+        if mo.running_in_notebook():
+            return self.widget
+        return mo.Html(tag("div", self.printed(), class_="lassodual"))
 
     def _repr_mimebundle_(self, **options: Any) -> Any:
         return self.widget._repr_mimebundle_(**options)

@@ -123,11 +123,13 @@ class Quiz(Panel):
         else:
             self.place = int(text) % len(self.claims)
 
+    def prepare(self) -> None:
+        self._explanation(self.place)
+
     def _explanation(self, place: int) -> tuple[str, str]:
         claim = self.claims[place]
         if place not in self._explained:
-            parts = (prose(e) if isinstance(e, str) else shown(e) for e in claim.evidence())
-            self._explained[place] = "".join(parts)
+            self._explained[place] = "".join(map(shown, claim.evidence()))
         return f"It is {str(claim.true).lower()}.{prose(claim.why)}", self._explained[place]
 
     def live(self) -> str:

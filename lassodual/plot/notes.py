@@ -28,6 +28,8 @@ def written(value: Any, zero: float = 0.0, digits: int = 6) -> str:
         value = list(value)
     if isinstance(value, list | tuple):
         entries = [written(entry, zero, min(digits, 4)) for entry in value[:SHOWN_ENTRIES]]
+        if len(entries) == 1 and "," not in entries[0]:
+            return entries[0]
         return f"({', '.join(entries + ['…'] * (len(value) > SHOWN_ENTRIES))})"
     if isinstance(value, int) and value < 0:
         value = float(value)

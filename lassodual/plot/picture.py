@@ -28,14 +28,23 @@ class Picture(Figure):
         self.grips: dict[str, Grip] = {}
 
     def _repr_svg_(self) -> str:
-        text = io.StringIO()
-        self.savefig(text, format="svg")
-        return text.getvalue()
+        return _svg(self)
 
     def _mime_(self) -> tuple[str, Any]:
         # marimo's own way draws a figure twice and compresses it, which is too slow for a slider.
-        data = base64.b64encode(self._repr_svg_().encode()).decode()
-        return "text/html", (
-            f'<img src="data:image/svg+xml;base64,{data}" alt="Picture" '
-            'style="width:100%;max-width:1000px;margin:auto">'
-        )
+        return "text/html", as_image(self)
+
+
+def _svg(figure: Figure) -> str:
+    text = io.StringIO()
+    figure.savefig(text, format="svg")
+    return text.getvalue()
+
+
+def as_image(figure: Figure) -> str:
+    """An HTML image that holds its own data."""
+    data = base64.b64encode(_svg(figure).encode()).decode()
+    return (
+        f'<img src="data:image/svg+xml;base64,{data}" alt="Picture" '
+        'style="width:100%;max-width:1000px;margin:auto">'
+    )

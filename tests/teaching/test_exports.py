@@ -28,7 +28,7 @@ def test_a_handout_is_typeset_has_every_exercise_and_no_control(lesson):
     text = re.sub(r"<style>.*?</style>|<[^>]*>", "", page, flags=re.DOTALL)
     assert not re.search(r"<(script|link|input|button|select|form|marimo-)", page)
     assert not re.search(r'(src|href)="(?!data:)', page)
-    assert not re.search(r"[$\\]|\|\|", text)
+    assert not re.search(r"[$\\]|\|\||&amp;", text)
     assert "<math" in page
     assert "What you have learnt" in text
     asked = len(re.findall(r"\.ask\(|\.exercise\(|solution=| _claim\(\n", code))

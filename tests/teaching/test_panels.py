@@ -1,5 +1,8 @@
 """Controls, questions and the quiz, through the messages that the page sends."""
 
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 
@@ -85,3 +88,17 @@ def test_jupyter_gets_a_widget_that_answers():
     assert "application/vnd.jupyter.widget-view+json" in bundle
     question.widget._handle_custom_msg({"name": "answer", "text": "2"}, [])
     assert "Right." in question.widget.page[1]
+
+
+def test_a_fault_in_a_lesson_is_shown_and_the_last_setting_stays():
+    explorer = course.explore(lambda k: f"{1 / k}", k=course.Slider("k", range(3), value=2))
+    explorer.widget._handle_custom_msg({"name": "k:typed", "text": "0"}, [])
+    assert "ZeroDivisionError" in explorer.widget.page[1]
+    assert explorer.controls["k"].value == 2
+
+
+def test_outside_marimo_a_widget_is_left_to_jupyter():
+    code = "import lassodual as ld; panel = ld.course.explore(lambda: ld.plot.table({'a': 1})); "
+    code += "print(type(panel.widget.comm).__module__)"
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
+    assert done.stdout.startswith("comm")
