@@ -1,13 +1,13 @@
 """The float solver for the Lasso family: solve on a working set, and let violators join it."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
 from lassodual.data.compiled import kernel
 from lassodual.data.inputs import Array, Indices
 from lassodual.family import Lasso
+from lassodual.solvers.point import Point
 from lassodual.solvers.quadratic import newton
 from lassodual.solvers.quadratic.columns import Columns
 from lassodual.solvers.quadratic.gram import GramSet, TallSet
@@ -27,12 +27,6 @@ ROUGH = 0.03
 DUST = 2.0**-47
 # The square-root loss is solved as a sequence of squared ones, with at most this many levels.
 LEVELS = 60
-
-
-class Point(NamedTuple):
-    x: Array
-    intercept: float
-    p: Array
 
 
 @kernel

@@ -1,0 +1,1 @@
+"""The float solver for any smooth loss with any penalty."""
