@@ -222,9 +222,11 @@ def _():
 
 @app.cell
 def _():
-    def _checked(objective, constraint):
-        if objective is None or constraint is None:
-            return ld.plot.mark(None, None, why="", hint="")
+    def _checked(objective, constraint, run):
+        if not (objective and constraint and run):
+            return ld.plot.mark(
+                None, None, why="", hint="", waiting="Choose both, and press Check."
+            )
 
         def my_dual(A, y, alpha):
             p = cp.Variable(len(y))
@@ -257,6 +259,7 @@ def _():
         _checked,
         objective=ld.course.Choice("maximise", _objectives, value=None),
         constraint=ld.course.Choice("subject to", _constraints, value=None),
+        run=ld.course.Button("Check", value=False),
         solution=r"""Maximise $\langle y, p\rangle - \tfrac12\|p\|^2$ subject to
     $\|A^\top p\|_\infty \le \alpha$.""",
     )

@@ -176,6 +176,8 @@ def exercise(problem: Any, *, symbols: Any = None, value: Sequence[str] = ()) ->
     from the code.
     """
     found = Exercise(derive(problem, **({} if symbols is None else {"symbols": symbols})).steps)
+    if not found.questions:
+        raise InputError("This derivation has no step that can be marked. `derive` prints it.")
     for text in [value] if isinstance(value, str) else value:
         if not found.answer(text).correct:
             break

@@ -46,8 +46,11 @@ def _for_jupyter(notebook: Path) -> str:
     return str(nbformat.writes(document))
 
 
-def export(notebook: Path, folder: Path, replace: bool = False) -> list[tuple[Path, Outcome]]:
+def export(
+    notebook: Path | str, folder: Path | str, replace: bool = False
+) -> list[tuple[Path, Outcome]]:
     """Each export, and what became of it. One that is there is kept, unless `replace`."""
+    notebook, folder = Path(notebook), Path(folder)
     targets = [folder / notebook.with_suffix(suffix).name for suffix in (".ipynb", ".html")]
     wanted = [target for target in targets if replace or not target.exists()]
     texts = {}

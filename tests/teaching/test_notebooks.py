@@ -148,7 +148,7 @@ def audit(shown, family, run):
     assert value > (1 + 1e-6) * by_signs(A, y, alpha)[0]
 
 
-def wrong_dual(shown, objective, constraint):
+def wrong_dual(shown, objective, constraint, run):
     A, y, alpha, primal, yours = shown.values()
     assert primal == near(by_signs(A, y, alpha)[0])
     p = cp.Variable(len(y))
@@ -264,7 +264,7 @@ def test_every_false_claim_is_asked_and_its_numbers_agree():
 
 def test_the_right_dual_is_accepted():
     (explorer,) = explorers(9)
-    move(explorer, objective="⟨y, p⟩ − ½‖p‖²", constraint="‖Aᵀp‖∞ ≤ α")
+    move(explorer, objective="⟨y, p⟩ − ½‖p‖²", constraint="‖Aᵀp‖∞ ≤ α", run=True)
     assert marks(explorer) == [True]
 
 
