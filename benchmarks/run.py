@@ -12,6 +12,7 @@ for variable in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "
 
 import argparse  # noqa: E402
 
+import cliffs  # noqa: E402
 import controls  # noqa: E402
 import dualize  # noqa: E402
 import race  # noqa: E402
@@ -25,6 +26,7 @@ SECTIONS = {
     "verbs": verbs.in_python,
     "commands": verbs.commands,
     "growth": verbs.growth,
+    "cliffs": cliffs.main,
     "dualize": lambda options: dualize.main(),
     "controls": lambda options: controls.main(),
 }

@@ -181,7 +181,7 @@ def random_prime(bits: int) -> int:
 
 
 def independent(vectors: list[Vector], size: int, prime: int) -> bool:
-    """True only of independent vectors: elimination finds a minor that is a unit modulo a prime.
+    """True only of independent vectors: a minor of the first rows is a unit modulo the prime.
 
     A vector's residues stand side by side in one integer, so one product scales them all.
     """
@@ -192,7 +192,8 @@ def independent(vectors: list[Vector], size: int, prime: int) -> bool:
         return int.from_bytes(b"".join(parts), "little")
 
     pivots: list[tuple[int, int]] = []
-    for vector, _ in map(whole, vectors):
+    for full in vectors:
+        vector, _ = whole({i: entry for i, entry in full.items() if i < size})
         row = pack(map(vector.get, range(size), repeat(0)))
         for shift, pivot in pivots:
             row += ((row >> shift) & mask) % prime * pivot
@@ -328,8 +329,9 @@ class Claim:
             need(leads == {lead: ONE} and vector.keys() <= tight.keys(), "the kernel is malformed")
             need(not combine(tight, vector), "a kernel vector changes the fit")
         others = [column for j, column in tight.items() if j not in kernel]
-        primes = (random_prime(PRIME_BITS) for _ in range(PRIMES_TRIED))
-        shown = any(independent(others, self.rows, prime) for prime in primes)
+        # The first rows often suffice, and are quicker.
+        sizes = [min(self.rows, len(others)), *[self.rows] * PRIMES_TRIED]
+        shown = any(independent(others, size, random_prime(PRIME_BITS)) for size in sizes)
         need(shown, "the kernel is not shown to be complete")
 
     def check_move(self, move: Vector, start: Vector) -> None:

@@ -24,7 +24,7 @@ Numbers = Any
 
 middle = np.frompyfunc(arb.mid, 1, 1)
 # One call multiplies at most this many pairs of entries, and yields at most this many rows.
-MOST_PRODUCTS, MOST_ROWS = 5 * 10**7, 512
+MOST_PRODUCTS, MOST_ROWS = 5 * 10**7, 128
 # The largest system that one call solves.
 LARGEST_ORDER = 64
 
@@ -65,6 +65,16 @@ def all_nearest(numbers: Numbers, name: str) -> Array:
     return np.array([nearest(number, name) for number in numbers], dtype=float)
 
 
+def dot(u: Numbers, v: Numbers) -> Any:
+    """NumPy's loop over long fractions can take seconds, and hears no Ctrl-C."""
+    return sum(a * b for a, b in zip(u, v, strict=True))
+
+
+def plus(u: Numbers, v: Numbers, factor: Any) -> Numbers:
+    """`u + factor·v`, in Python's loop for the same reason."""
+    return np.fromiter((a + b * factor for a, b in zip(u, v, strict=True)), object, len(u))
+
+
 class Arithmetic:
     """`tolerance` is the relative size under which a computed number counts as zero."""
 
@@ -82,13 +92,13 @@ class Arithmetic:
         """A matrix times a vector or a matrix."""
         if right.ndim == 1:
             return self.times(left, right[:, None])[:, 0]
-        step = min(MOST_ROWS, math.isqrt(MOST_PRODUCTS // max(1, len(right))) + 1)
+        step = math.isqrt(MOST_PRODUCTS // max(1, len(right))) + 1
         product = np.empty((len(left), right.shape[1]), dtype=object)
         pieces = {j: self.matrix(right[:, j : j + step]) for j in range(0, right.shape[1], step)}
-        for i in range(0, len(left), step):
-            rows = self.matrix(left[i : i + step])
+        for i in range(0, len(left), height := min(step, MOST_ROWS)):
+            rows = self.matrix(left[i : i + height])
             for j, piece in pieces.items():
-                product[i : i + step, j : j + step] = self.array(rows * piece)
+                product[i : i + height, j : j + step] = self.array(rows * piece)
         return product
 
     def solve(self, system: Numbers, sides: Numbers) -> Numbers:

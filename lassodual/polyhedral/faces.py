@@ -17,7 +17,7 @@ from lassodual.certify.checker import TINY, inside
 from lassodual.data.design import Design
 from lassodual.data.inputs import Array, Constant, Indices
 from lassodual.family import Lasso
-from lassodual.polyhedral.algebra import Arithmetic, Numbers, ball
+from lassodual.polyhedral.algebra import Arithmetic, Numbers, ball, dot, plus
 from lassodual.polyhedral.independence import most_independent
 
 # A flint number with its Python object and its copies in two matrices.
@@ -43,7 +43,7 @@ class Face:
         return bool(np.all(self.p0 == 0))
 
     def p(self, alpha: Any) -> Numbers:
-        return self.p0 + self.p1 * alpha
+        return plus(self.p0, self.p1, alpha)
 
 
 def column_peaks(design: Design) -> Array:
@@ -102,14 +102,15 @@ class Frame:
         return self.arithmetic.times(self.block(columns), p)
 
     def mean(self, vectors: Numbers) -> Any:
-        return vectors.dot(self.s) / self.s.sum()
+        return dot(vectors, self.s) / self.s.sum()
 
     def weigh(self, vectors: Numbers) -> Numbers:
         """`W` times a vector, or times each row."""
         if vectors.ndim == 2:
             return np.array([self.weigh(row) for row in vectors]).reshape(vectors.shape)
         if self.lasso.intercept:
-            vectors = vectors - self.mean(vectors)
+            mean = self.mean(vectors)
+            vectors = np.fromiter((entry - mean for entry in vectors), object)
         return vectors if self._unweighted else vectors * self.s
 
     def gram(self, columns: Indices) -> Numbers:
@@ -165,12 +166,12 @@ class Frame:
         return Face(columns, signs, u, v, p0, arithmetic.tidy(p1))
 
     def x(self, face: Face, alpha: Any) -> Numbers:
-        return self.chop(face.u - face.v * alpha, np.abs(face.u))
+        return self.chop(plus(face.u, face.v, -alpha), np.abs(face.u))
 
     def intercept(self, columns: Indices, x: Numbers) -> Any:
         if not self.lasso.intercept:
             return self.zero
-        return self.mean(self.y) - (self.correlate(columns, self.s) * x).sum() / self.s.sum()
+        return self.mean(self.y) - dot(self.correlate(columns, self.s), x) / self.s.sum()
 
     def suspects(self, basis: Indices, p: Numbers, alpha: Any) -> Indices:
         """The other columns for which floats cannot prove `|A_jᵀp| < α·w_j`, worst first."""

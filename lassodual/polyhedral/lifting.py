@@ -27,7 +27,7 @@ def _whole_rows(rows: Any) -> Any:
     """Rows of rationals, each scaled to the least whole numbers."""
     whole = np.empty(rows.shape, dtype=object)
     for i, row in enumerate(rows):
-        ratios = [(int(entry.p), int(entry.q)) for entry in map(fmpq, row)]
+        ratios = [(int(entry.p), int(entry.q)) for entry in row]
         common = math.lcm(*{d for _, d in ratios})
         whole[i] = [n * (common // d) for n, d in ratios]
     return whole

@@ -24,8 +24,10 @@ from lassodual.polyhedral.algebra import (
     Rationals,
     all_nearest,
     ball,
+    dot,
     fraction,
     nearest,
+    plus,
 )
 from lassodual.polyhedral.faces import Face, Frame
 from lassodual.polyhedral.independence import independent
@@ -175,7 +177,7 @@ def stationary(frame: Frame, face: Face) -> Optimum | None:
     if not frame.lasso.sqrt:
         return Optimum(frame, face.columns, face.signs, frame.x(face, alpha), face.p(alpha))
     # Since p0 ⟂ p1, σ² = ‖p0‖² + (λσ)²·‖p1‖².
-    room = 1 - alpha * alpha * face.p1.dot(face.p1)
+    room = 1 - alpha * alpha * dot(face.p1, face.p1)
     if face.interpolates:
         room = frame.chop(np.array([room]), 1)[0]
         return (
@@ -185,8 +187,8 @@ def stationary(frame: Frame, face: Face) -> Optimum | None:
         )
     if not room > 0:
         return None
-    sigma = frame.arithmetic.root(face.p0.dot(face.p0) / room)
-    p = face.p0 * (1 / sigma) + face.p1 * alpha
+    sigma = frame.arithmetic.root(dot(face.p0, face.p0) / room)
+    p = plus(face.p1 * alpha, face.p0, 1 / sigma)
     return Optimum(frame, face.columns, face.signs, frame.x(face, sigma * alpha), p, sigma)
 
 
@@ -203,7 +205,10 @@ def _search(frame: Frame, face: Face) -> Optimum:
     root, every optimal face is optimal at the root too, so the search ends.
     """
     penalty, centred = frame.alpha, frame.pull
-    low, high = frame.zero, _short(frame, 2 * frame.arithmetic.root(centred.dot(centred)) * penalty)
+    low, high = (
+        frame.zero,
+        _short(frame, 2 * frame.arithmetic.root(dot(centred, centred)) * penalty),
+    )
     for _ in _rounds(frame):
         found, alpha = stationary(frame, face), low
         if found is not None:
@@ -216,7 +221,7 @@ def _search(frame: Frame, face: Face) -> Optimum:
             alpha = alpha if low < alpha < high else frame.arithmetic.tidy((low + high) / 2)
         face = descend(frame, face, alpha)
         residual = face.p(alpha)
-        square = residual.dot(residual)
+        square = dot(residual, residual)
         excess = frame.chop(np.array([alpha * alpha - penalty * penalty * square]), alpha * alpha)
         if excess[0] == 0 and alpha > 0:
             return Optimum(

@@ -15,6 +15,7 @@ from lassodual.arithmetic.surds import Surd
 from lassodual.certify.checker import Vector
 from lassodual.certify.optimality import Extreme, Witnesses
 from lassodual.errors import InputError
+from lassodual.polyhedral.algebra import dot
 from lassodual.polyhedral.independence import basis, weighted_rows
 from lassodual.polyhedral.pivots import Optimum
 
@@ -65,7 +66,7 @@ class SolutionSet:
         variables = list(self.signs)
         vectors = list(frame.block(np.array(variables, dtype=np.intp)))
         # An irrational p is outside the span of the tight columns, so σ cannot move.
-        if frame.lasso.sqrt and not any(isinstance(entry, Surd) for entry in p) and p.dot(p) == 1:
+        if frame.lasso.sqrt and not any(isinstance(entry, Surd) for entry in p) and dot(p, p) == 1:
             variables.append(self.cols + 1)
             vectors.append(p)
             self.point[self.cols + 1], self.signs[self.cols + 1] = optimum.sigma, 1

@@ -9,7 +9,7 @@ import numpy as np
 from lassodual.arithmetic.precision import working_precision
 from lassodual.data.inputs import ONE, Indices
 from lassodual.family import Lasso
-from lassodual.polyhedral.algebra import Midpoints, Rationals, all_nearest, ball, nearest
+from lassodual.polyhedral.algebra import Midpoints, Rationals, all_nearest, ball, dot, nearest
 from lassodual.polyhedral.faces import Face, Frame
 from lassodual.polyhedral.homotopy.nodes import Active, Node
 from lassodual.polyhedral.pivots import BITS, approximate, exactly, walk, widen
@@ -94,7 +94,7 @@ class PreciseSteps:
         x, p = frame.x(face, alpha), face.p(alpha)
         penalty = alpha
         if self.lasso.sqrt and alpha > 0:
-            penalty = ball(alpha) / ball(p.dot(p)).sqrt()
+            penalty = ball(alpha) / ball(dot(p, p)).sqrt()
         node = Node(
             nearest(penalty, "A knot"),
             face.columns,
