@@ -97,11 +97,13 @@ class Certificate:
         found, instance = self.found, _instance(self.found.lasso)
         x, intercept, p, sigma = found.point
         spread = [written(x.get(j, 0)) for j in range(len(instance["columns"]))]
-        version = 2 if any(isinstance(column, str) for column in instance["columns"]) else 1
+        packed = any(isinstance(column, str) for column in instance["columns"])
+        if packed or found.lasso.offset.fractions():
+            instance["offset"] = _data(found.lasso.offset)
         return {
             "format": checker.FORMAT,
-            "version": version,
-            "instance": instance | ({"offset": 0} if version == 2 else {}),
+            "version": 2 if "offset" in instance else 1,
+            "instance": instance,
             "radicand": written(sigma.q) if isinstance(sigma, Surd) else None,
             "solution": {
                 "value": written(found.value),

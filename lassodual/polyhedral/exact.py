@@ -19,7 +19,7 @@ from lassodual.family import Lasso
 from lassodual.model import Model, require_model
 from lassodual.polyhedral.algebra import fraction
 from lassodual.polyhedral.certificate import Certificate, written
-from lassodual.polyhedral.pivots import exactly, on_support, support
+from lassodual.polyhedral.optimum import exactly, on_support, support
 from lassodual.results import SHOWN_ENTRIES, Result, public_fields, show
 
 # An exact solve takes time as the fourth power of the system's order.

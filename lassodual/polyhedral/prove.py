@@ -20,7 +20,7 @@ from lassodual.polyhedral.algebra import ball
 from lassodual.polyhedral.certificate import Certificate
 from lassodual.polyhedral.exact import require_size, warm_start
 from lassodual.polyhedral.independence import independent, most_independent
-from lassodual.polyhedral.pivots import Support, exactly, likely_support, on_support, support
+from lassodual.polyhedral.optimum import Support, exactly, likely_support, on_support, support
 from lassodual.polyhedral.solution_set import SolutionSet
 from lassodual.results import Result
 

@@ -17,7 +17,7 @@ from lassodual.certify.optimality import Extreme, Witnesses
 from lassodual.errors import InputError
 from lassodual.polyhedral.algebra import dot
 from lassodual.polyhedral.independence import basis, weighted_rows
-from lassodual.polyhedral.pivots import Optimum
+from lassodual.polyhedral.optimum import Optimum
 
 # Limits on the tied columns, in entries of `A` and in 64-bit words that pivots rewrite.
 MOST_TIED_ENTRIES, MOST_WORDS = 500_000, 20_000_000

@@ -9,7 +9,7 @@ from flint import fmpq
 
 import lassodual as ld
 from lassodual.certify.optimality import Candidate, UnprovedError, confirm_threshold
-from lassodual.polyhedral import faces, independence, lifting, pivots, solution_set
+from lassodual.polyhedral import faces, independence, lifting, optimum, pivots, solution_set
 from lassodual.solvers.quadratic.active_set import Solver
 
 RNG = np.random.default_rng(0)
@@ -73,15 +73,16 @@ BREAKAGES = {
     "no suspects": [(faces.Frame, "suspects", lambda frame, basis, *_: basis[:0])],
     "no descent": [
         LOST,
-        (pivots, "descend", lambda frame, face, alpha: face),
-        (pivots, "_rounds", lambda frame: range(3)),
+        (optimum, "descend", lambda frame, face, alpha: face),
+        (optimum, "rounds", lambda frame: range(3)),
     ],
-    "a column lost": [LOST, changed(pivots, "_optimise", without_first)],
+    "a column lost": [LOST, changed(optimum, "_optimise", without_first)],
     "x off by 2⁻⁹⁹": [changed(faces.Frame, "x", lambda x: x + fmpq(1, 2**99))],
     "wrong intercept": [changed(faces.Frame, "intercept", lambda b: b + 1)],
     "weights doubled": [
         changed(faces.Frame, "weights", lambda w: 2 * w),
-        (pivots, "_rounds", lambda frame: range(30)),
+        (pivots, "rounds", lambda frame: range(30)),
+        (optimum, "rounds", lambda frame: range(30)),
     ],
     "no kernel": [(solution_set.SolutionSet, "_kernel", lambda *_: {})],
     "no pushes": [(solution_set.SolutionSet, "_push", lambda *_: None)],
@@ -142,5 +143,14 @@ def test_no_prime_is_special(prime):
 
 @pytest.mark.parametrize("verb", [ld.exact, ld.prove, ld.path, ld.interpolation_threshold])
 def test_other_models_are_refused_by_name(verb):
-    with pytest.raises(ld.InputError, match=verb.__name__):
-        verb(ld.Model(ld.functions.Huber(1.0), np.eye(2), ld.functions.L2()))
+    A, y = np.eye(2), [0, 1]
+    for model in (
+        ld.Model(ld.functions.Huber(1.0), A, ld.functions.L2()),
+        ld.regression(A, y, 0.1, "logistic"),
+        ld.regression(A, y, 0.1, ld.losses.Quantile(0.5)),
+        ld.regression(A, y, 0.1, penalty=ld.penalties.Group([2])),
+        ld.regression(A, y, 0.1, penalty=ld.penalties.Slope([2, 1])),
+        ld.regression(A, A, 0.1, penalty="multitask"),
+    ):
+        with pytest.raises(ld.InputError, match=verb.__name__):
+            verb(model)

@@ -12,7 +12,7 @@ from textbook import Case, drawn, small_cases, violation
 
 import lassodual as ld
 from lassodual.polyhedral.independence import PRIME
-from lassodual.polyhedral.pivots import refine
+from lassodual.polyhedral.optimum import refine
 
 TEACHER = Case("squared", [[2, 1], [1, 3], [0, 1]], [5, 4, 1], 1.5)
 PROBLEMS = sorted((Path(__file__).parents[2] / "problems").glob("*.json"))
@@ -72,6 +72,22 @@ def test_fractions_stay_exact_and_floats_are_what_they_are():
     assert ld.exact(ld.lasso([[1]], [1], 0.1)).x == (1 - F(0.1),)
     hilbert = [[F(1, i + j + 1) for j in range(30)] for i in range(30)]
     assert_optimal(Case("squared", hilbert, [1] * 30, F(1, 10**40)))
+
+
+@pytest.mark.parametrize("constant", [F(-1, 3), 2.5])
+@pytest.mark.parametrize("build", [ld.lasso, ld.sqrt_lasso])
+def test_an_added_constant_moves_the_value_alone(build, constant):
+    plain = build([[1], [2], [3]], [2, 4, 6], 0.5)
+    model = ld.Model(ld.functions.AddConstant(plain.f, constant), plain.A, plain.g)
+    found, expected = ld.exact(model), ld.exact(plain)
+    assert (found.x, found.value) == (expected.x, expected.value + F(constant))
+    assert ld.path(model).knots.tolist() == ld.path(plain).knots.tolist()
+    assert ld.interpolation_threshold(model) == pytest.approx(math.sqrt(14))
+    for certificate in (found.certificate, ld.prove(model).certificate):
+        document = json.loads(certificate.to_json())
+        assert (document["version"], F(document["instance"]["offset"])) == (2, constant)
+        assert F(document["solution"]["value"]) == found.value
+        assert ld.check_certificate(document).verdict == "pass"
 
 
 def test_power_two_has_twice_the_value_and_the_dual_point():

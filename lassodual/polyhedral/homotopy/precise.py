@@ -12,7 +12,8 @@ from lassodual.family import Lasso
 from lassodual.polyhedral.algebra import Midpoints, Rationals, all_nearest, ball, dot, nearest
 from lassodual.polyhedral.faces import Face, Frame
 from lassodual.polyhedral.homotopy.nodes import Active, Node
-from lassodual.polyhedral.pivots import BITS, approximate, exactly, walk, widen
+from lassodual.polyhedral.optimum import BITS, approximate, exactly
+from lassodual.polyhedral.pivots import walk, widen
 
 # Up to this many columns, rationals cost little more than rounding does.
 SMALL_FACE = 32

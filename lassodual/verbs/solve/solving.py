@@ -87,7 +87,7 @@ def _attempts(model: Model, lasso: Lasso, point: Point, goal: float) -> Iterator
     yield (plain := in_balls(model, lasso, point, "balls"))
     if _effort(lasso, point.x) > AFFORDABLE:
         return
-    from lassodual.polyhedral.pivots import refine
+    from lassodual.polyhedral.optimum import refine
 
     for bits, method in ((256, "balls"), (None, "rationals")):
         point = Point(*refine(lasso, point.x, bits))

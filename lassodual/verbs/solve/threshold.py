@@ -14,7 +14,8 @@ from lassodual.model import Model, require_model
 from lassodual.polyhedral.algebra import Midpoints, Rationals, nearest
 from lassodual.polyhedral.exact import require_size, warm_start
 from lassodual.polyhedral.faces import Frame, column_peaks
-from lassodual.polyhedral.pivots import BITS, first_face, last_face, support
+from lassodual.polyhedral.optimum import BITS, last_face, support
+from lassodual.polyhedral.pivots import first_face
 from lassodual.polyhedral.prove import LARGEST_IN_BALLS
 
 # The float solver starts at this share of a column's size, which is nearly always below λ₀.
@@ -32,7 +33,7 @@ def interpolation_threshold(model: Model) -> float:
         raise InputError(
             "The threshold is the square-root loss's, which has no l2 or sample_weight."
         )
-    lasso = replace(lasso, sqrt=True, gain=ONE, alpha=ONE)
+    lasso = replace(lasso, sqrt=True, gain=ONE, alpha=ONE, offset=ZERO)
     rows, cols = lasso.design.shape
     if rows > cols + lasso.intercept:
         from lassodual.verbs.solve.solving import solve_to
