@@ -2,6 +2,7 @@
 
 from lassodual.solvers.point import Solver
 from lassodual.solvers.quadratic import active_set
+from lassodual.solvers.simplex import Simplex
 from lassodual.solvers.smooth.solver import SmoothSolver
 from lassodual.structure import Regression
 
@@ -10,4 +11,6 @@ def choose(regression: Regression) -> Solver:
     """The fastest solver for this pair, at any α. No column may have a weight of infinity."""
     if (lasso := regression.least_squares) is not None:
         return active_set.Solver(lasso)
+    if Simplex.applies(regression):
+        return Simplex(regression)
     return SmoothSolver(regression)
