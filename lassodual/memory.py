@@ -18,7 +18,7 @@ CGROUP_FILES = {
 
 def _cgroups() -> Iterator[tuple[Path, str]]:
     """The folder and the kind of this process's memory cgroup, and of each one above it."""
-    paths = {}
+    paths: dict[str, Path] = {}
     for line in (PROCESS / "cgroup").read_text().splitlines():
         _, controllers, path = line.split(":", 2)
         paths |= dict.fromkeys(controllers.split(","), Path(path))

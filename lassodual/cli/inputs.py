@@ -1,4 +1,4 @@
-"""The options that describe a model, and the one function that reads it from a file.
+"""Read a model from a file and the options.
 
 A command declares `file: File` and `**options`, is decorated with `model_options`, and calls
 `read_model(file, **options)`.
@@ -13,15 +13,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from lassodual.cli import flags
 from lassodual.errors import InputError
 
 if TYPE_CHECKING:
     from lassodual.files import Table
     from lassodual.model import Model
-
-
-def option(flags: str, metavar: str | None, about: str) -> Any:
-    return typer.Option(*flags.split(), metavar=metavar, help=about, show_default=False)
 
 
 FILE = typer.Argument(
@@ -32,42 +29,6 @@ FILE = typer.Argument(
 )
 File = Annotated[Path, FILE]
 OptionalFile = Annotated[Path | None, FILE]
-Target = Annotated[
-    list[str] | None,
-    option("--target", "COLUMN", "The column y: its name, or 'last'. Repeat it for tasks."),
-]
-Response = Annotated[Path | None, option("--response", "FILE", "y, from a file of its own.")]
-Alpha = Annotated[
-    float | None, option("--alpha --lambda", "A", "The penalty, in the convention's units.")
-]
-Loss = Annotated[str | None, option("--loss", "squared|sqrt", "The loss; squared by default.")]
-Intercept = Annotated[bool, option("--intercept", None, "Fit an unpenalised intercept.")]
-Positive = Annotated[bool, option("--positive", None, "Keep the coefficients nonnegative.")]
-Convention = Annotated[
-    str | None,
-    option(
-        "--convention",
-        "NAME",
-        "Whose objective: textbook (the default), sklearn, celer, skglm, adelie, statsmodels or "
-        "glmnet. None implies an intercept.",
-    ),
-]
-Ratio = Annotated[float | None, option("--l1-ratio", "R", "The L1 share of an elastic net.")]
-Weights = Annotated[Path | None, option("--weights", "FILE", "A penalty factor for each column.")]
-SampleWeight = Annotated[str | None, option("--sample-weight", "COLUMN", "The rows' weights.")]
-Raw = Annotated[bool, option("--no-standardize", None, "As glmnet's standardize=FALSE.")]
-Drop = Annotated[list[str] | None, option("--drop", "COLUMN", "Leave a column out. Repeatable.")]
-Factor = Annotated[
-    list[str] | None,
-    option("--factor", "COLUMN", "Code a column of categories as R does. Repeatable."),
-]
-Incomplete = Annotated[
-    bool, option("--drop-incomplete", None, "Leave out rows with NA or empty cells.")
-]
-Header = Annotated[
-    bool | None, option("--header/--no-header", None, "Whether the first row holds names.")
-]
-Decimal = Annotated[str | None, option("--decimal", ".|,", "The decimal mark, where in doubt.")]
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,12 +38,19 @@ class Data:
     table: "Table"
     convention: str
     keywords: dict[str, Any]
+    l2: float | None = None
 
     def model(self, alpha: float) -> "Model":
-        from lassodual import conventions
+        from lassodual import catalog, conventions
 
         A, y = self.table.design, self.table.y
-        return conventions.model(self.convention, A, y, alpha, **self.keywords)
+        given = {key: value for key, value in self.keywords.items() if value is not None}
+        if self.convention == "textbook" and "l1_ratio" not in given:
+            given.pop("standardize", None)
+            return catalog.regression(A, y, alpha, l2=self.l2, **given)
+        if given["penalty"] == "l1":
+            del given["penalty"]
+        return conventions.model(self.convention, A, y, alpha, **given)
 
 
 def is_instance_file(file: Path) -> bool:
@@ -94,33 +62,46 @@ def is_instance_file(file: Path) -> bool:
 def read_data(
     file: Path,
     *,
-    target: Target = None,
-    alpha: Alpha = None,
-    loss: Loss = None,
-    intercept: Intercept = False,
-    convention: Convention = None,
-    l1_ratio: Ratio = None,
-    positive: Positive = False,
-    weights: Weights = None,
-    sample_weight: SampleWeight = None,
-    no_standardize: Raw = False,
-    response: Response = None,
-    drop: Drop = None,
-    factor: Factor = None,
-    drop_incomplete: Incomplete = False,
-    header: Header = None,
-    decimal: Decimal = None,
+    target: flags.Target = None,
+    alpha: flags.Alpha = None,
+    loss: flags.Loss = None,
+    delta: flags.Delta = None,
+    tau: flags.Tau = None,
+    penalty: flags.Penalty = None,
+    groups: flags.Groups = None,
+    sequence: flags.Slopes = None,
+    l2: flags.Ridge = None,
+    intercept: flags.Intercept = False,
+    convention: flags.Convention = None,
+    l1_ratio: flags.Ratio = None,
+    positive: flags.Positive = False,
+    weights: flags.Weights = None,
+    sample_weight: flags.SampleWeight = None,
+    no_standardize: flags.Raw = False,
+    response: flags.Response = None,
+    drop: flags.Drop = None,
+    factor: flags.Factor = None,
+    drop_incomplete: flags.Incomplete = False,
+    header: flags.Header = None,
+    decimal: flags.Decimal = None,
 ) -> Data:
     """A data file under the options. `alpha` is left to the caller."""
+    options = dict(locals())
     from lassodual import conventions, files
+    from lassodual.cli import parameters
 
-    convention, loss = convention or "textbook", loss or "squared"
-    if not conventions.get(convention, loss).standardises and no_standardize:
+    convention = convention or "textbook"
+    if no_standardize and not conventions.get(convention).standardises:
         raise InputError("--no-standardize is only for --convention glmnet. Omit it.")
+    if l2 is not None and (convention != "textbook" or l1_ratio is not None):
+        raise InputError(
+            "--l2 is in the textbook's units. With a convention, use --l1-ratio alone."
+        )
     table = files.read_table(
         file,
         target,
         response=response,
+        multitask=penalty == "multitask",
         sample_weight=sample_weight,
         drop=drop or (),
         factor=factor or (),
@@ -130,16 +111,21 @@ def read_data(
     )
     for note in table.notes:
         print(f"Note: in {file}, {note}.", file=sys.stderr)
-    keywords = {
-        "loss": loss,
-        "l1_ratio": 1.0 if l1_ratio is None else l1_ratio,
-        "weights": weights and files.read_coefficients(weights, table.columns, decimal).x,
+    keywords = dict(zip(("loss", "penalty"), parameters.for_table(options, table), strict=True))
+    factors = None
+    if weights is not None and parameters.penalty_name(options) == "group":
+        factors = files.read_vector(weights, decimal)
+    elif weights is not None:
+        factors = files.read_coefficients(weights, table.columns, decimal).x
+    keywords |= {
+        "l1_ratio": l1_ratio,
+        "weights": factors,
         "sample_weight": table.sample_weight,
         "positive": positive,
         "intercept": intercept,
         "standardize": not no_standardize,
     }
-    return Data(table, convention, keywords)
+    return Data(table, convention, keywords, l2)
 
 
 OPTIONS = {
@@ -147,6 +133,10 @@ OPTIONS = {
     for name, parameter in inspect.signature(read_data).parameters.items()
     if parameter.kind is parameter.KEYWORD_ONLY
 }
+
+
+# The options that choose the loss and the penalty, with or without a file.
+CHOICES = ("loss", "delta", "tau", "penalty", "groups", "sequence")
 
 
 def given_flags(options: dict[str, Any], but: Collection[str] = ()) -> list[str]:
@@ -158,13 +148,14 @@ def given_flags(options: dict[str, Any], but: Collection[str] = ()) -> list[str]
 def _instances(file: Path, options: dict[str, Any]) -> list[tuple[str, "Model"]]:
     from lassodual import files
 
-    if flags := given_flags(options, but=("alpha", "loss")):
-        raise InputError(f"{file} states its own model, so {flags[0]} is not for it. Omit it.")
+    if others := given_flags(options, but=("alpha", "loss", "penalty")):
+        raise InputError(f"{file} states its own model, so {others[0]} is not for it. Omit it.")
     found = [(problem.name, problem.model) for problem in files.read_problems(file)]
     for name, model in found:
-        own = "sqrt" if model.require_lasso(name).sqrt else "squared"
-        if options.get("loss") not in (None, own):
-            raise InputError(f"{name!r} in {file} has the {own} loss. Omit --loss.")
+        regression = model.require_regression(name)
+        for part, own in (("loss", regression.loss.name), ("penalty", regression.penalty.name)):
+            if options.get(part) not in (None, own):
+                raise InputError(f"{name!r} in {file} has the {own} {part}. Omit --{part}.")
     return found
 
 
@@ -192,6 +183,20 @@ def read_model(file: Path, default_alpha: float | None = None, **options: Any) -
     if others:
         raise InputError(f"{file} holds {1 + len(others)} instances. Save the one you want alone.")
     return model
+
+
+def example_model(rows: int, cols: int, **options: Any) -> "Model":
+    """A random model under the options. Groups or a sequence bring their own number of columns."""
+    from lassodual import instances
+    from lassodual.cli.parameters import loss_and_penalty
+
+    keywords = {name: options.get(name) for name in ("intercept", "positive", "l2")}
+    if others := given_flags(options, but=(*keywords, "alpha", *CHOICES)):
+        raise InputError(f"{others[0]} describes a file. Give FILE, or omit it.")
+    loss, penalty = loss_and_penalty(options)
+    size = rows, cols if isinstance(penalty, str) else None
+    model = instances.draw("gaussian", 0, loss, *size, penalty=penalty).model(**keywords)
+    return model if options.get("alpha") is None else model.with_alpha(options["alpha"])
 
 
 def column_names(model: "Model") -> list[str]:

@@ -3,6 +3,7 @@
 import os
 import signal
 import socket
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -38,12 +39,16 @@ def ended_by_ctrl_c() -> Iterator[threading.Event]:
 
     watcher = threading.Thread(target=watch, daemon=True)
     previous = signal.set_wakeup_fd(writer.fileno())
+    # Raised in a callback of Numba's compiler, the interruption would be printed as a fault.
+    hook = sys.unraisablehook
+    sys.unraisablehook = lambda lost: None if lost.exc_type is KeyboardInterrupt else hook(lost)
     watcher.start()
     with reader, writer:
         try:
             yield interrupted
         finally:
             finished.set()
+            sys.unraisablehook = hook
             signal.set_wakeup_fd(previous)
             writer.shutdown(socket.SHUT_WR)
             watcher.join()

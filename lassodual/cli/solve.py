@@ -1,12 +1,59 @@
 """`lassodual solve`."""
 
 import json
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
 
 import typer
 
 from lassodual.cli.inputs import File, column_names, model_options, printable, read_model
 from lassodual.cli.output import Json, exit_status
+
+if TYPE_CHECKING:
+    from lassodual.model import Model
+    from lassodual.verbs.solve.solution import Solution
+
+
+def _headings(model: "Model", targets: Sequence[str]) -> list[str]:
+    """The class or the task of each column of a matrix `x`."""
+    if model.tasks is None:
+        return []
+    if len(targets) == model.tasks:
+        return list(targets)
+    regression = model.require_regression("solve")
+    if model.labels and regression.loss.pivots(model.y) is not None:
+        return [_label(label) for label in model.labels]
+    return [f"task {k + 1}" for k in range(model.tasks)]
+
+
+def _label(label: Any) -> str:
+    return str(label).removesuffix(".0") if isinstance(label, float) else str(label)
+
+
+def _table(rows: list[list[str]]) -> Iterator[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        yield "  " + "  ".join(map(str.ljust, row, widths)).rstrip()
+
+
+def _describe(solution: "Solution", names: list[str], headings: list[str]) -> Iterator[str]:
+    import numpy as np
+
+    model, x = solution.model, solution.x.reshape(len(names), -1)
+    yield f"{solution.verdict}: {solution.lower!r} ≤ optimum ≤ {solution.upper!r}"
+    yield (
+        f"{model.shape[0]} rows, textbook α = {model.alpha:.12g}, "
+        f"{np.count_nonzero(x)} of {x.size} coefficients are nonzero"
+    )
+    if model.labels and headings != [*map(_label, model.labels)]:
+        first, last = map(_label, model.labels)
+        yield f"The coefficients favour y = {last} over y = {first}."
+    entries = [("(Intercept)", np.ravel(solution.intercept))] if model.intercept else []
+    entries += [(names[j], x[j]) for j in np.flatnonzero(x.any(axis=1))]
+    rows = [[name, *(f"{value: .12g}" for value in values)] for name, values in entries]
+    if headings and rows:
+        rows.insert(0, ["", *(f" {heading}" for heading in headings)])
+    yield from _table([[*map(printable, row)] for row in rows])
 
 
 @model_options
@@ -16,19 +63,12 @@ def solve(file: File, as_json: Json = False, **options: Any) -> None:
 
     model = read_model(file, **options)
     solution, names = ld.solve(model), column_names(model)
+    headings = _headings(model, options["target"] or ())
     if as_json:
-        print(json.dumps(solution.to_dict() | {"columns": names}, allow_nan=False))
+        extras = {"columns": names, "labels": model.labels, "headings": headings}
+        about = {key: value for key, value in extras.items() if value}
+        print(json.dumps(solution.to_dict() | about, allow_nan=False))
     else:
-        rows, cols = model.shape
-        entries = [(printable(names[j]), solution.x[j]) for j in solution.x.nonzero()[0]]
-        print(f"{solution.verdict}: {solution.lower!r} ≤ optimum ≤ {solution.upper!r}")
-        print(
-            f"{rows} rows, textbook α = {model.alpha:.12g}, "
-            f"{len(entries)} of {cols} coefficients are nonzero"
-        )
-        if model.intercept:
-            entries.insert(0, ("(Intercept)", solution.intercept))
-        width = max((len(name) for name, _ in entries), default=0)
-        for name, value in entries:
-            print(f"  {name:<{width}}  {value: .12g}")
+        for line in _describe(solution, names, headings):
+            print(printable(line))
     raise typer.Exit(exit_status([solution.verdict]))

@@ -4,19 +4,20 @@ import json
 import shlex
 import sys
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 import typer
 
 from lassodual.cli.campaigns import Jobs, Output, Scheduler
+from lassodual.cli.flags import option
 from lassodual.cli.inputs import (
-    OPTIONS,
+    CHOICES,
     OptionalFile,
+    given_flags,
     model_options,
-    option,
     printable,
     read_models,
 )
@@ -25,20 +26,39 @@ from lassodual.errors import InputError
 
 Record = dict[str, Any]
 
+
+class Run(NamedTuple):
+    total: int
+    titles: list[str]
+    records: Iterator[Record]
+
+
 DEFAULT_COUNT = 10
-LINE = "{:<16} {:<7} {:>5} {:>10} {:>17} {:>17} {:>8} {:>8}  {}".format
-HEADER = LINE("instance", "loss", "seed", "size", "primal", "dual", "gap", "map", "verdict")
-PLOTTED = ["verdict", "family", "loss", "seed", "lower", "upper"]
+DEFAULT_LOSSES = ["squared", "sqrt"]
+LINE = "{:<16} {:<{width}} {:>5} {:>10} {:>17} {:>17} {:>8} {:>8}  {}".format
+HEADINGS = ("instance", "loss", "seed", "size", "primal", "dual", "gap", "map", "verdict")
+PLOTTED = ["verdict", "family", "loss", "penalty", "seed", "lower", "upper"]
 PLOTTED += ["primal_value", "dual_value", "map_residual"]
 
 
 @model_options
 def verify(
     file: OptionalFile = None,
-    loss: Annotated[str | None, option("--loss", "squared|sqrt", "Only this loss.")] = None,
+    loss: Annotated[
+        str | None,
+        option(
+            "--loss",
+            "NAME",
+            "One of lassodual.losses, such as logistic, or all. By default, squared and sqrt.",
+        ),
+    ] = None,
+    penalty: Annotated[
+        str | None,
+        option("--penalty", "NAME", "l1 (the default), group, multitask, slope, or all."),
+    ] = None,
     rows: Annotated[int | None, option("--rows", "N", "Rows of each random instance.")] = None,
     cols: Annotated[int | None, option("--cols", "P", "Columns of each one.")] = None,
-    count: Annotated[int | None, option("--count", "K", "Instances for each loss.")] = None,
+    count: Annotated[int | None, option("--count", "K", "Instances for each model.")] = None,
     seed: Annotated[int | None, option("--seed", "S", "The first seed; 0 by default.")] = None,
     family: Annotated[
         str | None, option("--family", "F", "gaussian (the default), another family, or all.")
@@ -51,27 +71,29 @@ def verify(
     output: Output = None,
     **options: Any,
 ) -> None:
-    """Prove that primal and dual agree, on random instances under both losses or on FILE."""
+    """Prove that primal and dual agree, on random instances or on FILE."""
     from lassodual.cli import plotting
 
     if plot:
         plotting.require_plot(plot)
     drawing = {"rows": rows, "cols": cols, "count": count, "seed": seed, "family": family}
+    options |= {"loss": loss, "penalty": penalty}
     if file:
         given = drawing | {"scheduler": scheduler, "output": output}
-        _refuse([name for name, value in given.items() if value is not None], "random instances")
-        total, records = _from_file(file, rtol, loss=loss, **options)
+        _refuse([f"--{name}" for name in given if given[name] is not None], "random instances")
+        total, titles, records = _from_file(file, rtol, **options)
     else:
-        _refuse([name for name in options if options[name] != OPTIONS[name].default], "a FILE")
+        _refuse(given_flags(options, but=CHOICES), "a FILE")
         campaign = {"jobs": jobs, "scheduler": scheduler, "output": output}
-        total, records = _at_random(loss, rtol, campaign, **drawing)  # type: ignore[arg-type]
+        total, titles, records = _at_random(options, rtol, campaign, **drawing)  # type: ignore[arg-type]
+    line = partial(LINE, width=max(map(len, [*DEFAULT_LOSSES, *titles])))
     verdicts: Counter[str] = Counter()
     refined, plotted, interrupted = 0, [], False
     try:
         with progress("Verifying", total) as advance:
             for record in records:
-                text = json.dumps(record) if as_json else _describe(record, total == 1)
-                print(text if as_json or verdicts else f"{HEADER}\n{text}", flush=True)
+                text = json.dumps(record) if as_json else _describe(record, line, total == 1)
+                print(text if as_json or verdicts else f"{line(*HEADINGS)}\n{text}", flush=True)
                 verdicts[record["verdict"]] += 1
                 refined += record["refined"]
                 if plot:
@@ -87,12 +109,16 @@ def verify(
     raise typer.Exit(INTERRUPTED if interrupted else exit_status(verdicts))
 
 
-def _refuse(names: list[str], purpose: str) -> None:
-    if names:
-        raise InputError(f"--{names[0].replace('_', '-')} is only for {purpose}. Omit it.")
+def _refuse(flags: list[str], purpose: str) -> None:
+    if flags:
+        raise InputError(f"{flags[0]} is only for {purpose}. Omit it.")
 
 
-def _from_file(file: Path, rtol: float, **options: Any) -> tuple[int, Iterator[Record]]:
+def _title(loss: str, penalty: str) -> str:
+    return loss if penalty == "l1" else f"{loss}+{penalty}"
+
+
+def _from_file(file: Path, rtol: float, **options: Any) -> Run:
     from lassodual.verbs.verify.records import record
 
     models, command = read_models(file, **options), shlex.join(["lassodual", *sys.argv[1:]])
@@ -100,11 +126,12 @@ def _from_file(file: Path, rtol: float, **options: Any) -> tuple[int, Iterator[R
         record(model, rtol, name=name, columns=model.design.names, command=command)
         for name, model in models
     )
-    return len(models), records
+    parts = (model.require_regression(name) for name, model in models)
+    return Run(len(models), [_title(each.loss.name, each.penalty.name) for each in parts], records)
 
 
 def _at_random(
-    loss: str | None,
+    options: dict[str, Any],
     rtol: float,
     campaign: dict[str, Any],
     *,
@@ -113,36 +140,50 @@ def _at_random(
     count: int | None,
     seed: int | None,
     family: str | None,
-) -> tuple[int, Iterator[Record]]:
-    from lassodual import catalog, instances
+) -> Run:
+    from lassodual import choices, instances
     from lassodual.campaign import run
+    from lassodual.cli import parameters
     from lassodual.data.inputs import require_whole
+    from lassodual.files.names import numbered
     from lassodual.verbs.verify import require_rtol
     from lassodual.verbs.verify.records import drawn
 
     family = "gaussian" if family is None else family
-    losses = list(catalog.LOSSES) if loss is None else [catalog.require_loss(loss)]
+    asked = {"loss": options["loss"], "penalty": parameters.penalty_name(options)}
+    losses, penalties = (
+        list(choices.KINDS[part]) if name == "all" else DEFAULT_LOSSES if name is None else [name]
+        for part, name in asked.items()
+    )
+    given = parameters.parameters(options, None if cols is None else numbered(cols))
+    choices.require_used(given, losses, penalties, "--")
     count = max(DEFAULT_COUNT, len(instances.names(family))) if count is None else count
     for name, number in (("--count", count), ("--rows", rows), ("--cols", cols)):
         require_whole(name, 1 if number is None else number, 1)
     require_whole("--seed", seed or 0, 0)
     settings = {"family": family, "seed": seed or 0, "losses": losses, "rows": rows, "cols": cols}
-    settings["rtol"], total = require_rtol(rtol), count * len(losses)
-    task = partial(drawn, **settings)  # type: ignore[arg-type]
-    return total, run(task, total, {"command": "verify", **settings}, **campaign)
+    # Left as `None`, these match a file that does not state them.
+    settings |= {
+        "penalties": None if penalties == ["l1"] else penalties,
+        "parameters": given or None,
+    }
+    settings["rtol"] = require_rtol(rtol)
+    titles = [_title(loss, penalty) for penalty in penalties for loss in losses]
+    task, total = partial(drawn, **settings), count * len(titles)  # type: ignore[arg-type]
+    return Run(total, titles, run(task, total, {"command": "verify", **settings}, **campaign))
 
 
 def _figure(number: float | None, style: str) -> str:
     return "-" if number is None else format(number, style)
 
 
-def _describe(record: Record, in_full: bool) -> str:
+def _describe(record: Record, line: Callable[..., str], in_full: bool) -> str:
     """A line of the table. The checks follow it where it stands alone, or did not verify."""
     lower, upper, verified = record["lower"], record["upper"], record["verdict"] == "verified"
     lines = [
-        LINE(
+        line(
             printable(record.get("family") or record["name"]),
-            record["loss"],
+            _title(record["loss"], record.get("penalty", "l1")),
             record.get("seed", "-"),
             f"{record['rows']}×{record['cols']}",
             _figure(record["primal_value"], ".11g"),

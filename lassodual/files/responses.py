@@ -47,7 +47,7 @@ def _words(text: str, count: int) -> Labelled | None:
 def read_response(path: AnyPath, sheet: Sheet, reading: Reading, tasks: bool) -> Any:
     """`y` in the order of the sheet's rows: by name where both files name their rows."""
     with about(path) as file:
-        found = None
+        found: Labelled | None = None
         if tasks:
             own = read_sheet(file, [], replace(reading, targets=(), drop=(), factors=()))
             found = dense(own.values), own.row_names

@@ -1,23 +1,16 @@
-"""Seeded families of instances, from the easy to the ones that break solvers.
+"""The families: how each draws its matrix, its signal and its α."""
 
-An instance depends only on its family, seed, loss and size, so its command reproduces it alone.
-"""
-
-import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
-from lassodual import catalog, memory
-from lassodual.data.inputs import Array, require_whole
-from lassodual.errors import InputError
-from lassodual.model import Model
+from lassodual.data.inputs import Array
+from lassodual.losses import Loss
+from lassodual.penalties import Penalty
 
-# Drawing and verifying an instance holds about this many copies of its matrix at once.
-COPIES = 4
 # A sparse column has about this many entries, and no more than a fifth of its rows.
 ENTRIES_PER_COLUMN = 10
 
@@ -106,6 +99,8 @@ def _integer_response(rng: Generator, A: Any) -> Array:
 
 def _correlations(A: Any, v: Array) -> Array:
     """`Aᵀv` without BLAS, whose rounding varies with the machine and the number of threads."""
+    if v.ndim == 2:
+        return np.column_stack([_correlations(A, column) for column in v.T])
     return np.asarray(np.einsum("ij,i->j", A, v) if isinstance(A, np.ndarray) else v @ A)
 
 
@@ -113,27 +108,52 @@ def _length(v: Array) -> float:
     return float(np.sqrt(np.square(v).sum())) or 1.0
 
 
-def _largest(A: Any, y: Array, loss: str) -> float:
-    """The α from which `x = 0` is optimal, or 1 if that is every α."""
-    largest = float(np.abs(_correlations(A, y)).max()) or 1.0
-    return largest / _length(y) if loss == "sqrt" else largest
+class Origin(NamedTuple):
+    """An instance at `x = 0`. `p` is the dual point there, or for the square root a multiple."""
+
+    A: Any
+    p: Array
+    loss: Loss
+    penalty: Penalty
+
+    @classmethod
+    def of(cls, A: Any, y: Any, loss: Loss, penalty: Penalty) -> "Origin":
+        coded = loss.response(y).y.value
+        return cls(A, -loss.derivatives(np.zeros_like(coded), coded)[0], loss, penalty)
+
+    @property
+    def largest(self) -> float:
+        """The α from which `x = 0` is optimal, or 1 if that is every α."""
+        largest = self.penalty.dual_norm(_correlations(self.A, self.p)) or 1.0
+        return largest / _length(self.p) if self.loss.euclidean else largest
 
 
-Penalty = Callable[[Generator, Any, Array, str], float]
+Strength = Callable[[Generator, Origin], float]
 
 
-def _share(low: float, high: float) -> Penalty:
+def _share(low: float, high: float) -> Strength:
     """α between two shares of its largest useful value, uniform in the logarithm."""
-    return lambda rng, A, y, loss: low * (high / low) ** rng.random() * _largest(A, y, loss)
+    return lambda rng, origin: low * (high / low) ** rng.random() * origin.largest
 
 
-def _half_integer(rng: Generator, A: Any, y: Array, loss: str) -> float:
-    return float(rng.integers(1, max(2, int(2 * _largest(A, y, loss))))) / 2
+def _zero(rng: Generator, origin: Origin) -> float:
+    return 0.0
 
 
-def _breakpoint(rng: Generator, A: Any, y: Array, loss: str) -> float:
-    """The second knot of the path, where the next column is about to enter."""
+def _half_integer(rng: Generator, origin: Origin) -> float:
+    return float(rng.integers(1, max(2, int(2 * origin.largest)))) / 2
+
+
+def _breakpoint(rng: Generator, origin: Origin) -> float:
+    """The second knot of the Lasso's path, where the next column is about to enter.
+
+    Other paths have no formula. There it is where a second block is at its limit for `x = 0`.
+    """
+    A, y, loss, penalty = origin
     start = _correlations(A, y)
+    if not ((loss.quadratic or loss.euclidean) and penalty.entrywise):
+        sizes = np.unique(penalty.sizes(start))
+        return origin.largest * float(sizes[-2] / sizes[-1] if sizes[:-1].any() else 1.0)
     first = np.abs(start).argmax()
     column = A[:, first] * np.sign(start[first])
     direction = column / _length(column) ** 2
@@ -143,7 +163,7 @@ def _breakpoint(rng: Generator, A: Any, y: Array, loss: str) -> float:
         knots = np.abs(base) / (1 - np.sign(base) * slope)
     knots[first] = 0.0
     alpha = float(np.nanmax(knots))
-    return alpha / _length(y - (abs(start[first]) - alpha) * direction) if loss == "sqrt" else alpha
+    return alpha / _length(y - (abs(start[first]) - alpha) * direction) if loss.euclidean else alpha
 
 
 WIDE, TALL, SQUARE = (20, 50), (50, 20), (20, 20)
@@ -157,13 +177,23 @@ class Family:
     about: str
     matrix: Callable[[Generator, int, int], Any] = _gaussian
     response: Callable[[Generator, Any], Array] = _noisy
-    penalty: Penalty = BROAD
+    alpha: Strength = BROAD
     shapes: tuple[tuple[int, int], ...] = (WIDE, TALL, SQUARE)
     units: tuple[tuple[int, int], tuple[int, int]] = ((0, 0), (0, 0))
 
+    @property
+    def unpenalised(self) -> bool:
+        return self.alpha is _zero
+
+    def entries(self, rows: int, cols: int) -> int:
+        """About how many floats its matrix takes, with the dense block that makes the signal."""
+        if self.matrix is _sparse:
+            return 2 * ENTRIES_PER_COLUMN * cols + rows * min(rows, cols) // 20
+        return rows * cols
+
 
 FAMILIES: dict[str, Family] = {
-    "gaussian": Family("independent normal entries", penalty=USUAL),
+    "gaussian": Family("independent normal entries", alpha=USUAL),
     "wide": Family("more columns than rows", shapes=(WIDE, (10, 100))),
     "tall": Family("more rows than columns", shapes=(TALL, (100, 10))),
     "square": Family("as many columns as rows", shapes=(SQUARE,)),
@@ -189,79 +219,13 @@ FAMILIES: dict[str, Family] = {
     "vandermonde": Family(
         "powers of points in [0, 1]", _vandermonde, _noise, _share(1e-12, 0.1), ((12, 12), (20, 10))
     ),
-    "noiseless": Family("y is Ax for a sparse x", response=_noiseless, penalty=_share(1e-8, 0.5)),
+    "noiseless": Family("y is Ax for a sparse x", response=_noiseless, alpha=_share(1e-8, 0.5)),
     "one-row": Family("a single row", shapes=((1, 10),)),
     "one-column": Family("a single column", shapes=((10, 1),)),
     "zero-y": Family("y = 0", response=lambda rng, A: np.zeros(A.shape[0])),
-    "alpha-zero": Family("α = 0, which is least squares", penalty=lambda rng, A, y, loss: 0.0),
-    "alpha-tiny": Family("α from 1e-14 to 1e-6 of its maximum", penalty=_share(1e-14, 1e-6)),
-    "alpha-breakpoint": Family("α at a knot of the path", penalty=_breakpoint),
-    "alpha-max": Family("α at its largest useful value", penalty=_share(1, 1)),
-    "alpha-beyond": Family("α past its largest useful value", penalty=_share(1.001, 1000)),
+    "alpha-zero": Family("α = 0", alpha=_zero),
+    "alpha-tiny": Family("α from 1e-14 to 1e-6 of its maximum", alpha=_share(1e-14, 1e-6)),
+    "alpha-breakpoint": Family("α at a knot of the path", alpha=_breakpoint),
+    "alpha-max": Family("α at its largest useful value", alpha=_share(1, 1)),
+    "alpha-beyond": Family("α past its largest useful value", alpha=_share(1.001, 1000)),
 }
-
-
-@dataclass(frozen=True, eq=False)
-class Instance:
-    """One drawn problem. `command` verifies it alone."""
-
-    A: Any
-    y: Array
-    alpha: float
-    loss: str
-    family: str
-    seed: int
-    command: str
-
-    def model(self, **keywords: Any) -> Model:
-        return catalog.by_loss(self.loss, self.A, self.y, self.alpha, **keywords)
-
-
-def names(family: str) -> list[str]:
-    """The families that `family` stands for: itself, or every one for "all"."""
-    if family != "all" and family not in FAMILIES:
-        raise InputError(f"There is no family {family!r}. Choose all, {', '.join(FAMILIES)}.")
-    return list(FAMILIES) if family == "all" else [family]
-
-
-def draw(
-    family: str = "gaussian",
-    seed: int = 0,
-    loss: str = "squared",
-    rows: int | None = None,
-    cols: int | None = None,
-) -> Instance:
-    """One instance. A size that is left out is one of the family's own."""
-    require_whole("seed", seed, 0)
-    choices = names(family)
-    family = choices[seed % len(choices)]
-    recipe = FAMILIES[family]
-    command = f"lassodual verify --family {family} --loss {catalog.require_loss(loss)}"
-    command += f" --seed {seed} --count 1"
-    rng = np.random.default_rng([seed, zlib.crc32(f"{family} {loss}".encode())])
-    shape = list(recipe.shapes[rng.integers(len(recipe.shapes))])
-    for axis, (name, size) in enumerate((("rows", rows), ("cols", cols))):
-        if size is not None:
-            require_whole(name, size, 1)
-            command += f" --{name} {size}"
-            # A single row or column is the point of its family, whatever size is asked for.
-            shape[axis] = size if shape[axis] > 1 else 1
-    rows, cols = shape
-    entries = rows * cols
-    if recipe.matrix is _sparse:
-        entries = 2 * ENTRIES_PER_COLUMN * cols + rows * min(rows, cols) // (5 * COPIES)
-    memory.require(8 * COPIES * entries, f"An instance of {rows} × {cols}")
-    A = recipe.matrix(rng, rows, cols)
-    y = recipe.response(rng, A)
-    A_unit, y_unit = (10.0 ** rng.integers(low, high + 1) for low, high in recipe.units)
-    A *= A_unit
-    y *= y_unit
-    return Instance(A, y, recipe.penalty(rng, A, y, loss), loss, family, seed, command)
-
-
-def sample(
-    family: str = "all", count: int | None = None, seed: int = 0, loss: str = "squared"
-) -> Iterator[Instance]:
-    """`count` instances from consecutive seeds; by default one for each family asked for."""
-    for offset in range(len(names(family)) if count is None else count):
-        yield draw(family, seed + offset, loss)
