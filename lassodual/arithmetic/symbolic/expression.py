@@ -17,6 +17,7 @@ TO_NUMBER |= {"quadratic", "inverse_quadratic", "sorted_sum", "sorted_ratio", "s
 Shape = tuple[int, ...]
 # A function's formula holds for vectors of any length.
 VECTOR: Shape = (-1,)
+UNIT, NUMBERS = Fraction(1), Numbers()
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +60,11 @@ class Expression:
     def _unordered(self) -> frozenset[tuple[Atom, Fraction]]:
         return frozenset(self.terms)
 
+    @cached_property
+    def printed(self) -> dict[tuple[str, int], Text]:
+        """What the printer has made of it so far."""
+        return {}
+
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Expression) and self._unordered == other._unordered
 
@@ -84,7 +90,7 @@ class Expression:
     @property
     def atom(self) -> Atom:
         """The atom, if this is one atom and nothing else."""
-        return self.terms[0][0] if [share for _, share in self.terms] == [1] else None
+        return self.terms[0][0] if len(self.terms) == 1 and self.terms[0][1] == 1 else None
 
     @property
     def negative(self) -> bool:
@@ -93,6 +99,9 @@ class Expression:
 
     def factored(self) -> tuple[Fraction, "Expression"]:
         """The factor that all terms share, and what is left."""
+        if len(self.terms) == 1:
+            ((atom, share),) = self.terms
+            return share, self if share == 1 else Expression(((atom, UNIT),))
         sizes = {abs(share) for _, share in self.terms}
         common = (sizes.pop() if len(sizes) == 1 else Fraction(1)) * (-1 if self.negative else 1)
         return common, self / common
@@ -106,15 +115,16 @@ class Expression:
         return total([self, expression(other)])
 
     def __mul__(self, factor: Any) -> "Expression":
-        if (factor := Fraction(factor)) == 1:
+        if factor == 1:
             return self
+        factor = Fraction(factor)
         return Expression(tuple((atom, share * factor) for atom, share in self.terms if factor))
 
     def __truediv__(self, divisor: Any) -> "Expression":
         return self * (1 / Fraction(divisor))
 
     def __neg__(self) -> "Expression":
-        return self * -1
+        return Expression(tuple((atom, -share) for atom, share in self.terms))
 
     def __sub__(self, other: Any) -> "Expression":
         return self + -other
@@ -133,7 +143,7 @@ def expression(part: Any) -> Expression:
     if isinstance(part, Expression):
         return part
     if isinstance(part, Symbol | Call):
-        return Expression(((part, Fraction(1)),))
+        return Expression(((part, UNIT),))
     return Expression(((None, Fraction(part)),) if part else ())
 
 
@@ -157,10 +167,12 @@ def uniform(part: Expression) -> Expression | None:
     """The number that every entry equals, if the terms are all multiples of a vector of ones."""
     found = []
     for atom, share in part.terms:
-        if (whole := expression(atom or 1)).call("ones"):
+        if not isinstance(atom, Call):
+            return None
+        if atom.primitive == "ones":
             found.append(expression(share))
-        elif (scaled := whole.call("scaled")) and scaled.args[0].call("ones"):
-            _, first, *rest = scaled.args
+        elif atom.primitive == "scaled" and atom.args[0].call("ones"):
+            _, first, *rest = atom.args
             alone = first if rest == [1] else call("scaled", expression(1), first, *rest)
             found.append(alone * share)
         else:
@@ -210,7 +222,7 @@ def evaluate(formula: Expression, point: Mapping[Atom, Value]) -> Value:
 
 def _value(atom: Atom, point: Mapping[Atom, Value]) -> Value:
     if isinstance(atom, Call):
-        return getattr(Numbers(), atom.primitive)(*(_argument(arg, point) for arg in atom.args))
+        return getattr(NUMBERS, atom.primitive)(*(_argument(arg, point) for arg in atom.args))
     if atom is None:
         return np.float64(1.0)
     return point[atom] if atom.data is None else atom.data.value

@@ -14,12 +14,16 @@ _DIGITS = str.maketrans("₀₁₂₃₄₅₆₇₈₉", "0123456789")
 
 
 class Run(NamedTuple):
-    """`text` for each `letter` from `first` to `last`, or with no letter `text` alone."""
+    """`text` for each `letter` from `first` to `last`, or with no letter `text` alone.
+
+    `end` is the last of the texts.
+    """
 
     text: Text
     letter: str = ""
     first: int = 0
     last: int = 0
+    end: Text = Text("", "")
 
     def listed(self) -> Text:
         span = f'  "for "{self.letter} = {self.first}, …, {self.last}'
@@ -44,9 +48,13 @@ def _indices(text: Text) -> list[int]:
     return [int(each.translate(_DIGITS)) for each in found]
 
 
+def _used(letter: str) -> str:
+    return rf"{letter.translate(SUBSCRIPTS)}|\b{letter}\b"
+
+
 def _general(members: list[Text], moving: list[int]) -> Run:
     text = members[0]
-    letter = next((c for c in "ikt" if c.translate(SUBSCRIPTS) not in text.plain), None)
+    letter = next((c for c in "ikt" if not re.search(_used(c), text.plain)), None)
     first = min(index for index, step in zip(_indices(text), moving, strict=True) if step)
     steps = iter(moving)
 
@@ -60,7 +68,7 @@ def _general(members: list[Text], moving: list[int]) -> Run:
 
     plain = re.sub("_(?=[ᵢₖₜ])", "", _PLAIN.sub(replaced, text.plain))
     general = Text(plain, _LATEX.sub(replaced, text.latex))
-    return Run(general, letter or "", first, first + len(members) - 1)
+    return Run(general, letter or "", first, first + len(members) - 1, members[-1])
 
 
 def fold(texts: list[Text], kinds: list[bool] | None = None) -> list[tuple[int, Run]]:

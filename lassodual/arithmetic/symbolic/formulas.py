@@ -2,9 +2,10 @@
 
 import math
 from fractions import Fraction
-from functools import lru_cache, reduce
+from functools import reduce
 from typing import Any
 
+from lassodual.arithmetic.symbolic import matrices as m
 from lassodual.arithmetic.symbolic.expression import (
     Atom,
     Call,
@@ -13,9 +14,9 @@ from lassodual.arithmetic.symbolic.expression import (
     atoms,
     expression,
     total,
-    uniform,
 )
 from lassodual.arithmetic.symbolic.folding import fold
+from lassodual.arithmetic.symbolic.restyling import restyled
 from lassodual.arithmetic.symbolic.templates import (
     BINDING,
     ENTRYWISE,
@@ -24,23 +25,33 @@ from lassodual.arithmetic.symbolic.templates import (
     SUM,
     TEMPLATES,
     TIGHT,
+    WHOLE,
+    Key,
     beside,
     norm,
     quotient,
 )
 from lassodual.arithmetic.symbolic.text import Text, fill, join, number, raised, subscript, word
 
-ONE = expression(1)
-
 
 def formula(part: Expression, index: str = "", binding: int = SUM) -> Text:
     """With an `index`, a vector is printed as that entry of it."""
+    if (index, binding) not in part.printed:
+        part.printed[index, binding] = _sum(part, index, binding)
+    return part.printed[index, binding]
+
+
+def _sum(part: Expression, index: str, binding: int) -> Text:
+    if isinstance(part.atom, Symbol):
+        return _atom(part.atom, index)
     if not part.terms:
         return number(0)
-    if part.vector and (index or (len(part.shape) == 1 and uniform(part) is None)):
-        # Beside a vector, a number stands for that number in every entry.
-        alone = (Expression((term,)) for term in part.terms)
-        part = total(uniform(each) or each for each in alone)
+    common, rest = part.factored()
+    if part.vector and part.terms[1:] and abs(common) != 1 and None not in dict(part.terms):
+        text = _times(abs(common), formula(rest, index, TIGHT))
+        text = text if common > 0 else fill("−{a}", a=text)
+        return fill("({a})", a=text) if binding > (PRODUCT if common > 0 else SUM) else text
+    part = restyled(part, bool(index))
     texts = [_term(term, index) for term in part.terms]
     signs = [share > 0 for _, share in part.terms]
     pieces = [(signs[k], run.summed()) for k, run in fold(texts, signs)]
@@ -62,10 +73,12 @@ def _binding(part: Expression, index: str) -> int:
     most = TIGHT if share == 1 else PRODUCT
     if not isinstance(atom, Call) or (index and atom.shape and atom.primitive not in ENTRYWISE):
         return most
-    if atom.primitive == "scaled" and min(atom.args[2::2]) < 0:
+    if atom.primitive == "scaled" and (min(atom.args[2::2]) < 0 or atom.args[0].call("divide")):
         return OPERATOR
     if atom.primitive == "dot" and _summed(*atom.args):
         return OPERATOR
+    if atom.primitive == "dot" and atom.args[0].shape[1:]:
+        return OPERATOR if atom.args[0].call("ones") and not atom.args[1].call("abs") else most
     return min(BINDING.get(atom.primitive, TIGHT), most)
 
 
@@ -75,6 +88,8 @@ def _term(term: tuple[Atom, Fraction], index: str) -> Text:
         return number(size)
     if isinstance(atom, Call) and atom.primitive == "divide":
         top, bottom = atom.args
+        if top.call("ones"):
+            return _scaled(size, Call("scaled", (expression(atom),), atom.shape), index)
         if size.numerator == 1 and size.denominator < 10:
             size, bottom = Fraction(1), bottom * size.denominator
         return _times(size, _quotient(top, bottom, index))
@@ -84,12 +99,14 @@ def _term(term: tuple[Atom, Fraction], index: str) -> Text:
 
 
 def _times(size: Fraction, body: Text) -> Text:
+    if size == 1:
+        return body
     factor = number(size)
     if "/" in factor.plain:
         factor = Text(f"({factor.plain})", factor.latex)
     if "e" in factor.plain:
         return fill("{a}·{b}", a=factor, b=body)
-    return body if size == 1 else beside(factor, body)
+    return beside(factor, body)
 
 
 def _quotient(top: Expression, bottom: Expression, index: str) -> Text:
@@ -99,8 +116,12 @@ def _quotient(top: Expression, bottom: Expression, index: str) -> Text:
 
 def _scaled(size: Fraction, atom: Call, index: str) -> Text:
     body, powers = atom.args[0], list(zip(atom.args[1::2], atom.args[2::2], strict=True))
-    top = [(factor, power) for factor, power in powers if power > 0] + [(body, 1)] * (body != ONE)
+    top = [(factor, power) for factor, power in powers if power > 0]
     bottom = [(factor, -power) for factor, power in powers if power < 0]
+    if ratio := body.call("divide"):
+        body = m.ONE if ratio.args[0].call("ones") else ratio.args[0]
+        bottom.append((ratio.args[1], 1))
+    top += [(body, 1)] * (body != m.ONE)
 
     def product(whole: int | Fraction, factors: list[Any], last: int) -> Text:
         texts = []
@@ -154,13 +175,17 @@ def _over_entries(operator: Text, v: Expression) -> Text:
     return fill("{a} {b}", a=operator, b=formula(whole, index, OPERATOR))
 
 
+def _indexed(v: Expression) -> Text:
+    """As it stands before an index."""
+    return fill("({a})", a=formula(v)) if v.call("transpose") else formula(v, "", TIGHT)
+
+
 def _part(arg: Any, index: str, binding: int = SUM) -> Text:
     if isinstance(arg, Expression):
         return formula(arg, index, binding)
     return arg.name if hasattr(arg, "name") else number(arg)
 
 
-@lru_cache(maxsize=4096)
 def _atom(atom: Symbol | Call, index: str) -> Text:
     index = index if atom.shape else ""
     if isinstance(atom, Symbol):
@@ -169,8 +194,12 @@ def _atom(atom: Symbol | Call, index: str) -> Text:
         case "group_norms", (v, groups):
             return fill("‖{a}[{G}ₖ]‖₂", a=formula(v, "", TIGHT), G=groups.name)
         case "axis_norms", (v, order, axis) if index:
-            line = fill("{a}[i, :]" if axis else "{a}[:, i]", a=formula(v, "", TIGHT))
+            line = Key(("i", WHOLE)[:: 1 if axis else -1]).of(_indexed(v))
             return norm(line, order)
+        case "outer", (a, b) if len(index) == 2 and (a.call("ones") or b.call("ones")):
+            return formula(*((b, index[1]) if a.call("ones") else (a, index[0])), TIGHT)
+        case "transpose", (v,) if index:
+            return formula(v, index[::-1], TIGHT)
     if index and atom.primitive not in ENTRYWISE:
         whole = _atom(atom, "")
         return subscript(whole if atom.primitive == "take" else fill("({a})", a=whole), index)
@@ -194,7 +223,7 @@ def _entrywise(atom: Call, index: str) -> Text:
         case "multiply", (a, b):
             return beside(formula(a, index, PRODUCT), formula(b, index, OPERATOR))
         case "xlogx" | "xlog_ratio", (v, *below):
-            inside = _quotient(v, below[0], index) if below else formula(v, index)
+            inside = formula(m.over(v, below[0]) if below else v, index)
             template = "{a}∘log({b})" if v.vector and not index else "{a} log({b})"
             return fill(template, a=formula(v, index, PRODUCT), b=inside)
         case "power", (v, exponent) if exponent == 0.5:
@@ -217,8 +246,7 @@ def _dot(a: Expression, b: Expression) -> Text:
         v = inner.args[0]
         return _whole(Call("norm", (v, 1), ()) if b.call("abs") else Call("sum_squares", (v,), ()))
     if _summed(a, b):
-        weighed = b if a.call("ones") else expression(Call("multiply", (a, b), b.shape))
-        return _over_entries(fill("Σ"), weighed)
+        return _over_entries(fill("Σ"), m.times(a, b))
     if a.call("identity"):
         return fill("tr({a})", a=formula(b))
     if len(a.shape) > 1:
@@ -228,7 +256,8 @@ def _dot(a: Expression, b: Expression) -> Text:
             b = flipped.args[0]
         elif not any(isinstance(v.atom, Symbol) and v.atom.symmetric for v in (a, b)):
             return fill("⟨{a}, {b}⟩", a=formula(a), b=formula(b))
-        return fill("tr({a})", a=beside(formula(a, "", TIGHT), formula(b, "", TIGHT)))
+        factors = (formula(v, "", PRODUCT if v.call("matmul") else TIGHT) for v in (a, b))
+        return fill("tr({a})", a=beside(*factors))
     if _binding(a, "") < TIGHT and isinstance(b.atom, Symbol):
         a, b = b, a
     right = formula(b, "", PRODUCT if b.call("matmul") else TIGHT)
@@ -238,8 +267,8 @@ def _dot(a: Expression, b: Expression) -> Text:
 def _whole(atom: Call) -> Text:
     """A primitive that does not work entry by entry."""
     match atom.primitive, atom.args:
-        case "sum" | "max", (v,):
-            return _over_entries(fill("Σ" if atom.primitive == "sum" else "max"), v)
+        case "sum" | "max" | "min", (v,):
+            return _over_entries(fill("Σ" if atom.primitive == "sum" else atom.primitive), v)
         case "dot", (a, b):
             return _dot(a, b)
         case "matmul" | "matvec", factors:
@@ -252,7 +281,7 @@ def _whole(atom: Call) -> Text:
         case "unit", (_, position, letter):
             return subscript(letter, str(position))
         case "entries", (v, key):
-            return key.of(formula(v, "", TIGHT))
+            return key.of(_indexed(v))
         case "blocks", (layout, *parts):
             return layout.of([*map(formula, parts)])
         case "sum_squares", (v,):

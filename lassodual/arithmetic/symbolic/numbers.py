@@ -8,9 +8,12 @@ import numpy as np
 
 from lassodual.arithmetic.floats import Floats
 from lassodual.arithmetic.primitives import Value
+from lassodual.data.inputs import Constant
 
 # A weight of zero is read as the limit from above, so that 0/0 is 0 and 0·log(0/0) is 0.
 VANISHING = 1e-14
+# An eigenvalue below this share of the largest is zero but for rounding.
+SINGULAR = 1e-12
 
 
 def _away_from_zero(v: Value) -> Value:
@@ -35,6 +38,10 @@ class Numbers(Floats):
 
     def divide(self, a: Value, b: Value) -> Value:
         return a / _away_from_zero(b)
+
+    def huber_loss(self, v: Value, threshold: Value) -> Value:
+        """CVXPY's, which is twice ours."""
+        return 2 * self.huber(v, Constant(threshold))
 
     def dot(self, a: Value, b: Value) -> Value:
         return self.inner(a, b)
@@ -69,7 +76,7 @@ class Numbers(Floats):
         return np.linalg.inv(v) if np.linalg.slogdet(v)[0] else np.full_like(v, np.nan)
 
     def pseudoinverse(self, v: Value) -> Value:
-        return np.linalg.pinv(v, hermitian=True, rtol=len(v) * np.finfo(float).eps)
+        return np.linalg.pinv(v, hermitian=True, rtol=SINGULAR)
 
     def _eigenvalues(self, v: Value) -> Value:
         v = np.atleast_2d(v)

@@ -73,14 +73,27 @@ def tidied(conditions: list[Condition]) -> list[Text]:
         if cone := _in_a_cone(condition):
             sides[cone, 0] = {}
             continue
+        if not varies(condition) and condition.relation != "abs<=":
+            sides[stated(condition), 0] = {}
+            continue
         v, bound, relation = condition.left, condition.right, str(condition.relation)
         if relation == "<=" and not varies(v):
             v, bound, relation = bound, v, ">="
         if not bound.terms and relation != "abs<=" and varies(v):
             fixed = Expression(tuple(term for term in v.terms if not varies(term[0])))
-            one_sign = len({share > 0 for _, share in v.terms}) == 1
-            if not one_sign or (uniform(fixed) or fixed).number is not None:
+            turned = fixed if (v - fixed).negative else -fixed
+            if not turned.negative or (uniform(fixed) or fixed).number is not None:
                 v, bound = v - fixed, -fixed
+        if (
+            not bound.terms
+            and relation != "abs<="
+            and len(v.terms) == 2
+            and v.terms[0][1] * v.terms[1][1] < 0
+        ):
+            first, second = sorted(
+                (Expression((t,)) for t in v.terms), key=lambda t: bool(uniform(t))
+            )
+            v, bound = first, -second
         share, v = v.factored()
         if share < 0:
             relation = {"<=": ">=", ">=": "<="}.get(relation, relation)

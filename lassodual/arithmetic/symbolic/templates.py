@@ -1,13 +1,14 @@
 """How each primitive is written, and how tightly it holds together."""
 
 import math
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from lassodual.arithmetic.symbolic.text import Text, fill, join, number, subscript
 
 # A looser piece is bracketed inside a tighter one. What is not listed is tight.
 SUM, OPERATOR, PRODUCT, TIGHT = range(4)
-BINDING = dict.fromkeys(["sum", "max", "divide", "xlogx", "xlog_ratio"], OPERATOR)
+BINDING = dict.fromkeys(["sum", "max", "min", "divide", "xlogx", "xlog_ratio"], OPERATOR)
 BINDING |= dict.fromkeys(["multiply", "matvec", "square", "sum_squares", "power"], PRODUCT)
 BINDING |= dict.fromkeys(["quadratic", "inverse_quadratic", "exp", "softplus", "ln"], PRODUCT)
 BINDING |= dict.fromkeys(["scaled", "dot", "matmul", "outer", "logdet"], PRODUCT)
@@ -23,6 +24,7 @@ ENTRYWISE_TEMPLATES = {
     "maximum": "max({a}, {b})",
     "huber": "huber_{b}({a})",
     "root": '"sqrt"({a})',
+    "huber_loss": "huber({a}, {b})",
 }
 ENTRYWISE = {*ENTRYWISE_TEMPLATES, "multiply", "divide", "scaled", "xlogx", "xlog_ratio", "power"}
 TEMPLATES = ENTRYWISE_TEMPLATES | {
@@ -47,6 +49,7 @@ TEMPLATES = ENTRYWISE_TEMPLATES | {
     "pseudoinverse": "{A}⁺",
     "logdet": "log det({a})",
     "largest_eigenvalue": "λmax({a})",
+    "least_eigenvalue": "λmin({a})",
 }
 
 
@@ -57,7 +60,7 @@ def beside(a: Text, b: Text) -> Text:
     named = (a.latex.endswith("}}") and a.plain[-2:].isalpha()) or b.latex.startswith(r"{\mathit")
     if named:
         return Text(f"{a.plain} {b.plain}", rf"{a.latex}\,{b.latex}")
-    words = (a.plain[-2:], b.plain[:2])
+    words = (a.plain[-2:], b.plain[:2], a.plain[-1] + b.plain[0])
     spaced = any(len(w) == 2 and w.isascii() and w.isalpha() and w.islower() for w in words)
     return fill("{a} {b}" if spaced else "{a}{b}", a=a, b=b)
 
@@ -78,13 +81,21 @@ def norm(v: Text, order: Any) -> Text:
     return Text(f"{bars.plain}_({digits.plain})", f"{bars.latex}_{{{digits.latex}}}")
 
 
-class Key(NamedTuple):
-    """Some entries of an array: for each axis a position, or a slice's start, stop and step."""
+WHOLE = (None, None, None)
+
+
+@dataclass(frozen=True)
+class Key:
+    """Some entries of an array: for each axis a position, or a slice's start, stop and step.
+
+    For each axis, `selectors` holds the unit vector or the matrix that picks them.
+    """
 
     axes: tuple[Any, ...]
+    selectors: tuple[Any, ...] = field(default=(), compare=False)
 
     @property
-    def index(self) -> tuple[Any, ...]:  # type: ignore[override]
+    def index(self) -> tuple[Any, ...]:
         return tuple(slice(*axis) if isinstance(axis, tuple) else axis for axis in self.axes)
 
     def of(self, whole: Text) -> Text:
@@ -106,8 +117,11 @@ class Layout(NamedTuple):
     shape: tuple[int, ...]
     keys: tuple[Key, ...]
     rows: tuple[int, ...]
+    name: Text | None = None
 
     def of(self, parts: list[Text]) -> Text:
+        if self.name is not None:
+            return self.name
         if len(self.shape) == 1:
             return fill("({a})", a=join(", ", parts))
         blocks = iter(parts)

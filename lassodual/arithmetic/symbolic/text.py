@@ -5,7 +5,7 @@ import re
 import string
 import unicodedata
 from fractions import Fraction
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from lassodual.errors import InputError
@@ -32,10 +32,10 @@ MACROS = {
     "‖∞": r"\|_\infty ", "‖": r"\|", "⟨": r"\langle ", "⟩": r"\rangle ", "≤": r"\le ",
     "≥": r"\ge ", "≠": r"\ne ", "∈": r"\in ", "∂": r"\partial ", "∇": r"\nabla ", "−": "-",
     "∞": r"\infty ", "∘": r"\circ ", "·": r"\cdot ", "×": r"\times ", "Σ": r"\sum ", "…": r"\dots ",
-    "⇔": r"\iff ", "ᵀ": r"^\top ", "²": "^2", "⁻¹": "^{-1}", "₁": "_1", "₂": "_2", "ⱼ": "_j",
+    "⇔": r"\iff ", "ᵀ": r"^\top ", "²": "^2", "⁻¹": "^{-1}", "₀": "_0", "₁": "_1", "₂": "_2", "ⱼ": "_j",
     "ₖ": "_k", "₊": "_+", "′": "'", "*": r"^\ast ", "{": r"\{", "}": r"\}", "  ": r"\quad ",
     "⪰": r"\succeq ", "⪯": r"\preceq ", "≻": r"\succ ", "≺": r"\prec ", "⁺": "^+",
-    "λmax": r"\lambda_{\max}", "⇒": r"\implies ",
+    "λmax": r"\lambda_{\max}", "λmin": r"\lambda_{\min}",
     "_tr": r"_{\mathrm{tr}}", "_op": r"_{\mathrm{op}}",
     **{word: rf"\{word} " for word in ("min", "max", "exp", "log", "det", "sup")},
     **{word: rf"\operatorname{{{word}}}" for word in ("sign", "huber", "mat", "tr", "diag")},
@@ -112,6 +112,7 @@ def subscript(base: Text, index: str) -> Text:
     return Text(base.plain + index.translate(SUBSCRIPTS), f"{base.latex}_{{{index}}}")
 
 
+@lru_cache(typed=True)
 def number(value: Fraction | float) -> Text:
     """A short decimal or a small fraction where one fits, and six digits otherwise."""
     if value == math.inf:
@@ -119,8 +120,13 @@ def number(value: Fraction | float) -> Text:
     digits = f"{float(value):.{DIGITS}g}"
     largest = LARGEST_EXACT if isinstance(value, Fraction) else LARGEST_DENOMINATOR
     near = Fraction(value).limit_denominator(largest)
-    if float(near) == float(value) and (near in FRACTIONS or float(digits) != float(value)):
+    shorter = isinstance(value, Fraction) and len(str(near)) + 1 < len(digits)
+    if float(near) == float(value) and (
+        near in FRACTIONS or shorter or float(digits) != float(value)
+    ):
         top, bottom = near.as_integer_ratio()
+        if bottom > 1 and top < 0 and isinstance(value, Fraction):
+            return fill("−{a}", a=number(-value))
         if bottom > 1 and 0 < top <= largest:
             return Text(FRACTIONS.get(near, f"{top}/{bottom}"), rf"\tfrac{{{top}}}{{{bottom}}}")
     latex = re.sub(r"e\+?(-?)0*(\d+)", r"{\\cdot}10^{\1\2}", digits).removeprefix(r"1{\cdot}")

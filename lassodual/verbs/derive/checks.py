@@ -25,6 +25,11 @@ Claim = tuple[list[Condition], list[Point]]
 DRAWS = 4
 # No check passes with a larger error, whatever might explain it.
 LOOSEST = 4e-5
+# The tolerance and the noise of a `Checker`. The Lasso's solution is proved to 1e-8 and is good to
+# nearly every digit. Others come from a conic solver, whose error has an absolute part too.
+LASSO_ACCURACY, CONIC_ACCURACY, CONIC_FLOOR = (2e-8, 1e-12), (2e-6, 1e-6), 0.1
+# Trial points lie at these distances from the solution, in units of its largest entry.
+DISTANCES = (0.01, 0.3, 1.0)
 
 
 def _terms(condition: Condition, point: Point) -> list[Any]:
@@ -33,12 +38,13 @@ def _terms(condition: Condition, point: Point) -> list[Any]:
 
 
 def _largest(values: Any) -> float:
-    return float(np.max(np.abs(values), initial=0.0, where=np.isfinite(values)))
+    sizes = np.abs(np.ravel(values))
+    return float(sizes.max(initial=0.0, where=sizes < math.inf))
 
 
 @dataclass(frozen=True)
 class Checker:
-    """A comparison may be off by `rtol` of its terms, plus what the point's own error explains.
+    """A comparison may be off by `atol`, `rtol` of its terms, and what the point's error explains.
 
     That error is `noise` of each variable's largest entry plus its entry in `floors`. It matters
     where terms cancel or vanish, as they do in a perfect fit.
@@ -48,6 +54,7 @@ class Checker:
     noise: float
     optimum: float
     floors: dict[Atom, float]
+    atol: float = 0.0
 
     def _moved(self, point: Point, symbols: list[Symbol], rng: np.random.Generator) -> Point:
         moved = dict(point)
@@ -61,7 +68,7 @@ class Checker:
         terms, count = _terms(condition, point), len(condition.left.terms)
         error = violation(Condition(sum(terms[:count]), condition.relation, sum(terms[count:])))
         size = sum(map(_largest, terms))
-        tolerance, unit = self.rtol * size, max(1.0, size)
+        tolerance, unit = self.atol + self.rtol * size, max(1.0, size)
         if condition.relation == "==" and condition.right.terms:
             # The solver's gap is a share of the optimum. It bounds the error in an equation
             # between values, and the square of that in a map between points.

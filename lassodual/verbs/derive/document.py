@@ -35,7 +35,7 @@ class Check(Result):
 
     def report(self) -> Text:
         if math.isnan(self.error):
-            return prose("Not checked, for want of a solution.")
+            return prose("Not checked, for want of a reliable solution.")
         error = number(float(f"{self.error:.1g}"))
         outcome = "Checked" if self.passed else "FAILED"
         return join("", [prose(f"{outcome}: "), self.sentence, prose(" (off by ${e}$).", e=error)])
@@ -69,13 +69,17 @@ def step(
     return Step(*shown, check, heading, tuple(lines), reason, questions)
 
 
+def labelled(label: str, lines: list[Text]) -> list[Text]:
+    """The first line carries the label, and the others stand under it."""
+    under = [
+        Text(" " * (len(label) + 2) + each.plain, rf"\quad {each.latex}") for each in lines[1:]
+    ]
+    return [write(f'"{label}"  {{line}}', line=line) for line in lines[:1]] + under
+
+
 def program(sense: str, objective: Any, conditions: list[Text]) -> list[Text]:
     """The lines of an optimisation problem."""
-    lines = [write(f'"{sense}"  {{objective}}', objective=objective)]
-    for k, each in enumerate(conditions):
-        under = Text(" " * len("subject to  ") + each.plain, rf"\quad {each.latex}")
-        lines.append(under if k else write('"subject to"  {each}', each=each))
-    return lines
+    return labelled(sense, [show(objective)]) + labelled("subject to", conditions)
 
 
 def extremum(sense: str, over: list[Any], of: Any) -> Text:

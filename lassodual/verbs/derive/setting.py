@@ -13,14 +13,14 @@ from lassodual.arithmetic.symbolic.text import Text, fill, number
 from lassodual.data.inputs import ONE, Array, Constant
 from lassodual.functions.base import Function
 from lassodual.model import Model
-from lassodual.verbs.derive.checks import Checker
+from lassodual.verbs.derive.checks import (
+    CONIC_ACCURACY,
+    CONIC_FLOOR,
+    DISTANCES,
+    LASSO_ACCURACY,
+    Checker,
+)
 from lassodual.verbs.solve.solution import Solution
-
-# The tolerance and the noise of a `Checker`. The Lasso's solution is proved to 1e-8 and is good to
-# nearly every digit. Others come from a conic solver, whose error has an absolute part too.
-LASSO_ACCURACY, CONIC_ACCURACY, CONIC_FLOOR = (2e-8, 1e-12), (2e-6, 1e-6), 0.1
-# Trial points lie at these distances from the solution, in units of its largest entry.
-DISTANCES = (0.01, 0.3, 1.0)
 
 
 @dataclass(frozen=True)
