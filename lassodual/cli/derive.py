@@ -28,6 +28,7 @@ Symbols = Annotated[
     ),
 ]
 Format = Annotated[str, typer.Option("--format", metavar="|".join(FORMATS), help="The output.")]
+Checks = Annotated[bool, typer.Option(help="Show each step's check. It is run either way.")]
 
 
 @model_options
@@ -36,6 +37,7 @@ def derive(
     route: Route = "lagrangian",
     symbols: Symbols = "",
     form: Format = "text",
+    checks: Checks = True,
     as_json: Json = False,
     **options: Any,
 ) -> None:
@@ -48,6 +50,6 @@ def derive(
         raise InputError(f"--json and --format {form} ask for two outputs. Keep one.")
     model = example_model(ROWS, COLS, **options) if file is None else read_model(file, **options)
     derivation = ld.derive(model, route, symbols)
-    print(derivation.to_json() if as_json else getattr(derivation, form)().rstrip())
+    print(derivation.to_json() if as_json else getattr(derivation, form)(checks=checks).rstrip())
     passed = derivation.verdict == ld.Verdict.CONSISTENT
     raise typer.Exit(PROVED if passed else exit_status([derivation.verdict]))

@@ -48,6 +48,8 @@ def _through(atom: Call, variable: Atom, slope: Expression) -> tuple[Expression,
             return v, ops.multiply(slope, v) * 2
         case "exp", (v,):
             return v, ops.multiply(slope, ops.exp(v))
+        case "xlogx", (v,):
+            return v, slope + ops.multiply(slope, ops.ln(v))
         case "softplus", (v,):
             return v, ops.divide(slope, 1 + ops.exp(-v))
         case "quadratic", (Q, v):

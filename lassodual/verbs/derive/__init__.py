@@ -26,8 +26,9 @@ def _is_problem(given: Any) -> bool:
 def derive(
     model: "Model | cp.Problem", route: str = "lagrangian", symbols: Any = None
 ) -> Derivation:
-    """Derive the dual by the route "lagrangian", "subgradients", "conjugates", "kkt" or "minimax".
+    """Derive the dual of a model, or of a CVXPY problem in its own notation.
 
+    A model goes by the route "lagrangian", "subgradients", "conjugates", "kkt" or "minimax".
     `symbols` renames `A, x, α, p`: as "X, beta, lambda, u", which is also called "statistics", or
     as a mapping such as `{"p": "theta"}`.
     """

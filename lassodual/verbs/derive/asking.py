@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from lassodual.arithmetic.primitives import Condition
 from lassodual.arithmetic.symbolic.expression import Expression, evaluate, variables
+from lassodual.arithmetic.symbolic.gradient import gradient
 from lassodual.arithmetic.symbolic.text import Text
-from lassodual.verbs.derive.questions import Asker, Question
+from lassodual.verbs.derive.questions import KINK, PUT_BACK, RAY, Asker, Question, Words
 from lassodual.verbs.derive.rules import why_conjugate
 from lassodual.verbs.derive.setting import Setting, Side
 
@@ -39,18 +40,23 @@ def conjugate(
 ) -> Iterator[Question]:
     centre = s.point | {s.v.atom: evaluate(side.slope, s.point)}
     # The conjugate is that of the function alone, so the matrix has no part in it.
-    asker, hint = Asker(list(s.ops.constants), centre), s.say(why_conjugate(side.function))
+    asker, rule = Asker(list(s.ops.constants), centre), why_conjugate(side.function)
     what = "the supremum of $⟨{v}, {t}⟩ − {h}({t})$, with ${h}({t}) = {value}$"
     what += " on ${domain}$" * bool(side.domain)
-    parts = {"value": side.value, "domain": side.domain}
+
+    def words(prompt: str, hint: str) -> Words:
+        return s.say(prompt, side, value=side.value, domain=side.domain), s.say(hint, side)
+
     if domain:
-        prompt = s.say(f"For which ${{v}}$ is {what}, finite?", side, **parts)
-        yield asker.conditions("constraint", (prompt, hint), domain, s.v)
-    if value.terms:
-        prompt = s.say(f"What is {what}{', where it is finite' * bool(domain)}?", side, **parts)
-        yield asker.value(
-            "conjugate", (prompt, hint), s.write("{h}*({v})", side), value, s.v, domain
-        )
+        asked = words(f"For which ${{v}}$ is {what}, finite?", f"{RAY} {rule}")
+        yield asker.conditions("constraint", asked, domain, s.v)
+    # Strictly inside its domain, the conjugate's gradient is the point that attains it.
+    solid = domain and all(condition.relation != "==" for condition in domain)
+    if solid and (best := gradient(value, s.v.atom)) is not None:
+        asked = words(f"For ${{v}}$ strictly inside that set, which ${{t}}$ attains {what}?", KINK)
+        yield asker.value("minimiser", asked, side.variable, best, s.v, domain)
+    asked = words(f"What is {what}{', where it is finite' * bool(domain)}?", f"{PUT_BACK} {rule}")
+    yield asker.value("conjugate", asked, s.write("{h}*({v})", side), value, s.v, domain)
 
 
 def intercept(s: Setting) -> Question:
@@ -72,9 +78,21 @@ def dual(s: Setting) -> Iterator[Question]:
         yield _asker(s).conditions("constraint", words, s.feasible, s.p)
 
 
-def way_back(s: Setting, conditions: list[Condition]) -> Iterator[Question]:
-    hint = s.say("At the optimum, ${x}$ and ${z} = {fit}$ attain the inner minima.")
+def way_back(
+    s: Setting, side: Side, part: Expression, conditions: list[Condition]
+) -> Iterator[Question]:
+    """`part` holds the terms of the Lagrangian in the side's variable."""
+    point = s.fit if side is s.f else s.x
+    words = (
+        s.say(
+            "Which equation says that ${a}$ minimises ${part}$ over ${t}$?",
+            side,
+            a=point,
+            part=part,
+        ),
+        s.say("Use the point that attains this minimum, or say that its value is reached."),
+    )
     given = s.feasible + s.loss_domain + s.g.domain
     for condition in conditions:
         if variables(condition):
-            yield _asker(s).way_back(hint, condition, [s.x, s.b], [s.p], given)
+            yield _asker(s).way_back(words, condition, [s.x, s.b], [s.p], given)

@@ -18,11 +18,15 @@ from lassodual.arithmetic.symbolic.expression import (
     variables,
 )
 from lassodual.arithmetic.symbolic.printing import prose, show, write
-from lassodual.arithmetic.symbolic.text import Text, join
+from lassodual.arithmetic.symbolic.text import Text
 from lassodual.verbs.derive.sampling import MARGIN, Search
 
 # A prompt, and a hint.
 Words = tuple[Text, Text]
+# Hints on an optimum over `{t}`.
+RAY = "Move ${t}$ far out along one direction, and compare the slopes of the two terms."
+KINK = "Set the gradient in ${t}$ to zero. If it is nowhere zero, the best point is a kink."
+PUT_BACK = "Find the best ${t}$, where the gradient is zero or else at a kink, and put it back in."
 
 
 class Case(NamedTuple):
@@ -120,17 +124,18 @@ class Asker:
         return Question(role, *words, Text("", ""), conditions, symbols, list(given), self.centre)
 
     def way_back(
-        self, hint: Text, condition: Condition, own: list[Expression], dual: Any, given: Any
+        self, words: Words, condition: Condition, own: Any, dual: Any, given: Any
     ) -> Question:
         """For a value, where the condition gives one side's variables from the other's."""
         left, right = set(variables(condition.left)), set(variables(condition.right))
         for known, side in ((dual, "dual"), (own, "primal")):
-            if right and right <= set(variables(known)) and not left & set(variables(known)):
+            if (
+                right
+                and right <= set(variables(known))
+                and left
+                and left.isdisjoint(variables(known))
+            ):
                 prompt = prose(f"Given the {side} solution, what is ${{a}}$?", a=condition.left)
-                words = prompt, hint
-                return self.value("way back", words, condition.left, condition.right, known, given)
-        tied = join(", ", [symbol.name for symbol in variables(condition)])
-        prompt = prose(
-            "If ${a}$ are feasible, which equation must they also meet to be optimal?", a=tied
-        )
-        return self.conditions("way back", (prompt, hint), [condition], own + dual, given)
+                sides = condition.left, condition.right
+                return self.value("way back", (prompt, words[1]), *sides, known, given)
+        return self.conditions("way back", words, [condition], own + dual, given)

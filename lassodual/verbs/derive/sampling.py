@@ -11,8 +11,8 @@ from lassodual.arithmetic.symbolic.expression import Point, Symbol, evaluate, va
 # A case lies inside or outside a bound by this share of the bound's terms, and on an equation to
 # within this other share.
 MARGIN, EXACT = 0.02, 1e-9
-# So many cases are sought of each kind, each in so many steps of Gauss and Newton's method.
-CASES, STEPS = 6, 25
+# Gauss and Newton's method starts so far from the solution, and takes at most so many steps.
+SPREADS, STEPS = (0.1, 0.3, 1.0, 1.0), 25
 # A search ends if so many steps have not halved its error.
 PATIENCE = 3
 # Differences in place of derivatives are taken over this share of a variable's size.
@@ -34,7 +34,7 @@ class Search:
         # A variable that is zero at the solution says nothing of its size.
         self.sizes = [size if size > 1e-6 * max(self.sizes) else 1.0 for size in self.sizes]
         self.ends = np.cumsum([0, *(np.size(centre[each]) for each in self.free)])
-        draws = [self._point(self.rng.standard_normal(self.ends[-1])) for _ in range(CASES)]
+        draws = [*map(self._point, self._starts())]
         self.units = [self._unit(condition, draws) for condition in conditions]
 
     def _unit(self, condition: Condition, draws: list[Point]) -> float:
@@ -68,8 +68,17 @@ class Search:
                 misses.append(np.maximum(found + room, 0))
         return np.concatenate(misses)
 
-    def _solved(self, *aim: Any) -> Point | None:
-        moves = self.rng.standard_normal(self.ends[-1]) * self.rng.choice([0.3, 1.0])
+    def _starts(self) -> Iterator[Any]:
+        """In pairs of opposite points, so that a bound on a size is tried from both sides."""
+        middle = [
+            np.ravel(self.centre[each]) / size
+            for each, size in zip(self.free, self.sizes, strict=True)
+        ]
+        for spread in SPREADS:
+            moves = spread * self.rng.standard_normal(self.ends[-1])
+            yield from (moves, -moves - 2 * np.concatenate([np.zeros(0), *middle]))
+
+    def _solved(self, moves: Any, *aim: Any) -> Point | None:
         history = [np.inf] * PATIENCE
         for _ in range(STEPS):
             misses = self._misses(moves, *aim)
@@ -87,7 +96,7 @@ class Search:
     def points(self, chosen: int = -1, excess: float = 0.0) -> Iterator[Point]:
         """The other bounds hold with room to spare, if they can."""
         for room in (MARGIN / 4, 0.0):
-            found = [self._solved(chosen, excess, room) for _ in range(CASES)]
+            found = [self._solved(moves, chosen, excess, room) for moves in self._starts()]
             if any(found):
                 yield from filter(None, found)
                 return

@@ -248,9 +248,14 @@ def loss_map(s: Setting) -> list[Condition]:
     return inclusion(s.ops, s.f.function, s.fit, s.f.slope)
 
 
-def _maps(s: Setting) -> list[Condition]:
+def _maps_by_side(s: Setting) -> tuple[list[Condition], list[Condition]]:
     penalty = s.ops, s.g.function, s.x, s.g.slope
-    return loss_map(s) + inclusion(*penalty) or [tight(*penalty)]
+    first, second = loss_map(s), inclusion(*penalty)
+    return first, second if first or second else [tight(*penalty)]
+
+
+def _maps(s: Setting) -> list[Condition]:
+    return [condition for side in _maps_by_side(s) for condition in side]
 
 
 def kkt(s: Setting) -> Step:
@@ -274,5 +279,9 @@ def map_back(s: Setting) -> Step:
             **slopes,
         ),
         s.checker.check(s.say("this holds at the solution"), (conditions, [s.point])),
-        *asking.way_back(s, conditions),
+        *(
+            question
+            for side, own in zip(s.sides, _maps_by_side(s), strict=True)
+            for question in asking.way_back(s, side, _part(s, side), own)
+        ),
     )

@@ -50,6 +50,8 @@ class Minimum:
     settled: bool = False
     # That Fenchel–Young holds with equality.
     tight: Condition | None = None
+    # Where a norm is least, for multipliers strictly inside the domain.
+    kink: Expression | None = None
 
     def attained(self) -> list[Condition]:
         """What says, for multipliers in the domain, that the variables reach the minimum."""
@@ -106,6 +108,7 @@ def _curved(L: Lagrangian, terms: list[Term]) -> Minimum:
         named,
         settled,
         equal(total(map(m.dot, pulls, args)), curved + found.value),
+        -shifts[0] / shares[0] if found.bound else None,
     )
 
 

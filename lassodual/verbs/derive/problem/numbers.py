@@ -10,7 +10,7 @@ from cvxpy.constraints import Inequality
 
 from lassodual.arithmetic.symbolic import matrices as m
 from lassodual.arithmetic.symbolic.expression import Point, Symbol, evaluate
-from lassodual.solvers.conic.clarabel import CONIC, run
+from lassodual.solvers.conic.clarabel import CONIC, Run, run
 from lassodual.verbs.derive.problem.dual import Working
 from lassodual.verbs.derive.problem.minima import Minimum
 from lassodual.verbs.derive.problem.operations import optimum, remembered
@@ -101,12 +101,12 @@ class Replica:
             point[symbol] = _fitted(np.broadcast_to(evaluate(meaning, point), symbol.shape), symbol)
         return point
 
-    def solution(self) -> tuple[str, float, Point | None]:
-        """Clarabel's status, the value, and the variables and multipliers if it found any."""
+    def solution(self) -> tuple[Run, Point | None]:
+        """Clarabel's run on the minimisation, and the variables and multipliers if it found any."""
         goal = cp.Minimize(self.working.sign * self.objective)
         found = run(cp.Problem(goal, self._all()), CONIC)
         if not np.isfinite(found.value):
-            return found.status, found.value, None
+            return found, None
         point = self._primal_point()
         for price in self.working.prices:
             if price.split is None:
@@ -124,7 +124,7 @@ class Replica:
                 each.named.value = remembered(
                     lambda *args, each=each: self._conjugate(each, point, *args)
                 )
-        return found.status, self.working.sign * found.value, point
+        return found, point
 
     def _conjugate(self, minimum: Minimum, centre: Point, *args: Any) -> float:
         """The supremum over a box round the solution, which is the whole one if it is reached there.

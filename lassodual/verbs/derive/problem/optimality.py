@@ -16,10 +16,13 @@ from lassodual.arithmetic.symbolic.expression import (
 )
 from lassodual.arithmetic.symbolic.folding import listed
 from lassodual.arithmetic.symbolic.printing import show, stated, tidied, write
+from lassodual.arithmetic.symbolic.text import join
 from lassodual.verbs.derive.document import Step, labelled, step
-from lassodual.verbs.derive.problem.lagrangian import rewritten
+from lassodual.verbs.derive.problem.lagrangian import Price, rewritten
 from lassodual.verbs.derive.problem.minima import Minimum
 from lassodual.verbs.derive.problem.setting import Setting, typable
+from lassodual.verbs.derive.problem.steps import braced
+from lassodual.verbs.derive.questions import Words
 
 # A loop can have hundreds of conditions, and a student is asked for only the first few.
 MOST_ASKED = 6
@@ -70,10 +73,9 @@ def values_meet(s: Setting) -> Step:
     )
 
 
-def _attained(s: Setting, each: Minimum, by_gradient: bool = False) -> list[Condition]:
-    """In the user's variables. Where the slope is the tamer function, it is given by the point."""
-    rule = each.term and each.term.rule
-    if rule and (rule.flat or (by_gradient and rule.form)) and each.gradient is not None:
+def _attained(s: Setting, each: Minimum, by_point: bool) -> list[Condition]:
+    """In the user's variables. Unless `by_point`, the slope is given where that is the tamer."""
+    if not by_point and each.term and each.term.rule.flat and each.gradient is not None:
         each = replace(each, settled=False)
     return [rewritten(condition, s.working.meanings) for condition in each.attained()]
 
@@ -94,7 +96,9 @@ def _sides(condition: Condition) -> Condition:
 
 def kkt(s: Setting) -> Step:
     w, meet = s.working, s.slater is not None
-    attained = [_sides(c) for each in w.minima for c in _attained(s, each, True)]
+    # A quadratic is known by its gradient.
+    minima = [replace(e, settled=False) if e.term and e.term.rule.form else e for e in w.minima]
+    attained = [_sides(c) for each in minima for c in _attained(s, each, False)]
     slackness = [_sides(c) for each in w.L.prices for c in w.slackness(each)]
     # Nothing but a linear term holds these variables, so their conditions are the stationarity.
     linear = [c for each in w.minima if each.term is None for c in each.domain]
@@ -122,45 +126,51 @@ def kkt(s: Setting) -> Step:
     )
 
 
+def _ways(s: Setting, minima: list[Minimum], prices: list[Price]) -> dict[Condition, Words]:
+    """The conditions on the way back, in the multipliers that are left, and how to ask for each."""
+    w, found = s.working, {}
+    hint = s.say("Use the point that reaches this optimum, or say that its value is reached.")
+    for each in minima:
+        where = s.say("the solution reaches ${least}$", least=braced(s, each))
+        found |= dict.fromkeys(
+            _attained(s, each, each.variables[0] in w.reading.variables), (where, hint)
+        )
+    hint = s.say("Multiply the multiplier by the constraint's slack.")
+    for price in prices:
+        where = s.say(
+            "slackness is complementary in ${c}$",
+            c=stated(rewritten(price.condition, w.as_written)),
+        )
+        found |= dict.fromkeys(w.slackness(price), (where, hint))
+    ways = {
+        _sides(rewritten(condition, w.short.solved)): (
+            join("", [s.say("Which equation says that "), where, s.say("?")]),
+            hint,
+        )
+        for condition, (where, hint) in found.items()
+    }
+    return {each: words for each, words in ways.items() if each.left != each.right}
+
+
 def way_back(s: Setting) -> Step:
-    w = s.working
-    own = list(w.reading.variables)
-    explicit = [
-        each
-        for each in w.minima
-        if each.settled and each.best is not None and each.variables[0] in own
-    ]
-    conditions = [c for each in explicit for c in each.attained()]
-    why = "Each variable is the only point that reaches its inner optimum."
-    if len(explicit) < len(own):
-        conditions += [c for each in w.minima if each not in explicit for c in _attained(s, each)]
-        conditions += [c for each in w.L.prices for c in w.slackness(each)]
+    w, own = s.working, list(s.working.reading.variables)
+    explicit = [e for e in w.minima if e.settled and e.best is not None and e.variables[0] in own]
+    if len(explicit) == len(own):
+        ways, why = _ways(s, explicit, []), "No other point reaches the inner optimum."
+    else:
+        ways = _ways(s, w.minima, w.L.prices)
         why = (
             "From a solution of (D), the solutions of (P) are its feasible points that meet these."
         )
-    conditions = [_sides(rewritten(each, w.short.solved)) for each in conditions]
-    conditions = [each for each in dict.fromkeys(conditions) if each.left != each.right]
     if s.slater is None:
         why += " That needs both to have a solution, and the values to meet."
-    hint = s.say(
-        "At the optimum, each variable reaches its inner optimum, and slackness is complementary."
-    )
-    given, dual = (
-        w.constraints + w.short.feasible,
-        [v for v in w.multipliers if v not in w.short.solved],
-    )
-    questions = [
-        s.asker.way_back(hint, each, own, dual, given)
-        for each in conditions[:MOST_ASKED]
-        if variables(each)
-    ]
+    given = w.constraints + w.short.feasible
+    dual = [each for each in w.multipliers if each not in w.short.solved]
+    asked = [each for each in ways if variables(each)][: MOST_ASKED * len(s.solutions)]
     return step(
         "The way back",
-        listed([*map(stated, conditions)]) or [write('"every feasible point is optimal"')],
+        listed([*map(stated, ways)]) or [write('"every feasible point is optimal"')],
         s.say(why),
-        s.holds(
-            "this holds at the solution",
-            conditions or w.constraints or [equal(w.objective, s.optimum)],
-        ),
-        *typable(questions * len(s.solutions)),
+        s.holds("this holds at the solution", [*ways, equal(w.objective, s.optimum)]),
+        *typable([s.asker.way_back(ways[each], each, own, dual, given) for each in asked]),
     )

@@ -42,14 +42,16 @@ class Setting:
         for seed in range(DRAWS):
             self.working = w = Working(problem, seed)
             self.replica = Replica(w)
-            self.status, self.value, point = self.replica.solution()
+            run, point = self.replica.solution()
             if point is not None or not w.reading.data.drawn:
                 break
+        self.status, self.value = run.status, w.sign * run.value
         self.strict = list(compress(w.constraints, self.replica.curved()))
         self.slater = None if point is None else self._slater_point(point)
         if point and self.slater is None:
             largest = max(np.abs(value).max() for value in point.values())
-            point = point if self.status == cp.OPTIMAL and largest <= MODERATE else None
+            accurate = run.status == cp.OPTIMAL and run.violation <= MODERATE * CONIC
+            point = point if accurate and largest <= MODERATE else None
         best = Symbol(w.letters["P"], ())
         self.optimum, self.rng = expression(best), np.random.default_rng(0)
         self.solutions = [] if point is None else [point | {best: self.value}]

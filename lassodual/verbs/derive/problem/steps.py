@@ -22,7 +22,9 @@ from lassodual.verbs.derive.document import Step, extremum, listing, program, st
 from lassodual.verbs.derive.problem.lagrangian import rewritten
 from lassodual.verbs.derive.problem.minima import Minimum
 from lassodual.verbs.derive.problem.setting import Setting, typable
-from lassodual.verbs.derive.questions import Question
+from lassodual.verbs.derive.questions import KINK, PUT_BACK, RAY, Question, Words
+
+FREE = "Gather the terms in ${t}$. They are linear in it, and it is free."
 
 
 def names(symbols: list) -> Text:
@@ -106,7 +108,7 @@ def _beyond(s: Setting) -> str:
     return "−∞" if s.working.sign == 1 else "+∞"
 
 
-def _least(s: Setting, each: Minimum) -> Text:
+def braced(s: Setting, each: Minimum) -> Text:
     template = "{{{part} : {inside}}}" if each.inside else "{{{part}}}"
     braced = write(template, part=each.part * s.working.sign, inside=each.inside)
     return extremum(s.working.sense(), each.variables, braced)
@@ -120,7 +122,7 @@ def _lines(s: Setting, each: Minimum) -> list[Text]:
     elif solved or each.bound:
         lines += solved or [write("{a} ≤ {b}", a=each.bound.left, b=each.bound.right)]
     value = restricted(each.value * sign, each.domain, _beyond(s))
-    return [*lines, write("{a} = {b}", a=_least(s, each), b=value)]
+    return [*lines, write("{a} = {b}", a=braced(s, each), b=value)]
 
 
 def _claims(s: Setting, each: Minimum, distances: Sequence[float]) -> Iterator[Claim]:
@@ -140,29 +142,24 @@ def _claims(s: Setting, each: Minimum, distances: Sequence[float]) -> Iterator[C
 
 
 def _questions(s: Setting, each: Minimum) -> Iterator[Question]:
-    w, least = s.working, _least(s, each)
-    hint = _why(s, each)
-    if each.term is not None and each.gradient is None and each.domain:
-        hint = s.say(
-            "Move ${z}$ along a ray from a kink, and see when that is unbounded.",
-            z=names(each.variables),
-        )
+    w, least, z = s.working, braced(s, each), names(each.variables)
     scope = [v for v in variables(each.part) if v not in each.variables]
     signs = [w.full.signs[v] for v in scope if v in w.full.signs]
-    if each.best is not None:
-        prompt = s.say("Which ${z}$ reaches ${least}$?", z=each.variables[0], least=least)
-        yield s.asker.value(
-            "minimiser", (prompt, hint), each.variables[0], each.best, scope, each.domain + signs
-        )
+
+    def words(prompt: str, hint: str) -> Words:
+        return s.say(prompt, t=z, least=least), s.say(hint, t=z)
+
     if variables(each.domain):
-        prompt = s.say("Under which conditions is ${least}$ finite?", least=least)
-        yield s.asker.conditions("constraint", (prompt, hint), each.domain, scope, signs)
-    if each.value.terms:
-        prompt = s.say(
-            "What is ${least}$" + ", where it is finite" * bool(each.domain) + "?", least=least
-        )
+        asked = words("Under which conditions is ${least}$ finite?", RAY if each.term else FREE)
+        yield s.asker.conditions("constraint", asked, each.domain, scope, signs)
+    if (best := each.best or each.kink) is not None:
+        where = ", strictly inside those conditions" * bool(variables(each.domain))
+        asked = words(f"Which ${{t}}$ reaches ${{least}}${where}?", KINK)
+        yield s.asker.value("minimiser", asked, z, best, scope, each.domain + signs)
+    if each.term:
+        asked = words(f"What is ${{least}}${', where it is finite' * bool(each.domain)}?", PUT_BACK)
         yield s.asker.value(
-            "conjugate", (prompt, hint), least, each.value * w.sign, scope, each.domain + signs
+            "conjugate", asked, least, each.value * w.sign, scope, each.domain + signs
         )
 
 
