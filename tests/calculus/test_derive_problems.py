@@ -97,7 +97,7 @@ def gaps():
     yield least(x[0], cp.sum_squares(x - [1, 1]) <= 1, cp.sum_squares(x - [1, -1]) <= 1)
 
 
-@pytest.mark.parametrize("problem", gaps())
+@pytest.mark.parametrize("problem", list(gaps()))
 def test_without_a_slater_point_nothing_says_that_the_values_meet(problem):
     found = ld.derive(problem)
     assert "Slater's condition was not found to hold" in str(found)
@@ -120,9 +120,9 @@ def spellings(rng):
         "¼‖u‖² subject to u ≥ 0": least(cp.sum(cp.pos(1 + A @ x) ** 2) + cp.sum_squares(x)),
         "− 0.2‖p‖₁": least(cp.sum(cp.pos(cp.abs(A @ x - y) - 0.2)) + cp.sum_squares(x)),
         "λ + μ ≥ 1": most(x[0] + x[1], x[0] + x[1] <= 2, x[0] <= 1, x >= 0),
-        "Λ[:3, :3] = I": least(cp.trace(W) + t, cp.bmat([[W, S], [S, t * np.eye(3)]]) >> 0),
+        "Λ[:3, :3] ⪯ I": least(cp.trace(W) + t, cp.bmat([[W, S], [S, t * np.eye(3)]]) >> 0),
         "maximise 1ᵀλ − ¼‖λ‖²": least(cp.sum_squares(x) + cp.transforms.indicator([x >= 1])),
-        "λ + μ = 1": least(
+        "λ + μ ≤ 1": least(
             partial_optimize(
                 least(cp.sum(positive), positive >= x + 9, positive >= 9 - x), [positive]
             )
@@ -141,9 +141,9 @@ def test_other_spellings_and_rare_atoms(expected):
     problem = spellings(np.random.default_rng(0))[expected]
     found = ld.derive(problem)
     assert failed(found) == []
-    assert expected in said(found, "The dual (D)") or expected == "λ + μ = 1"
+    assert expected in said(found, "The dual (D)")
     assert all(variable.value is None for variable in problem.variables())
-    assert all(constraint.dual_value is None for constraint in problem.constraints)
+    assert all(v.value is None for each in problem.constraints for v in each.dual_variables)
 
 
 def test_a_loop_is_written_once():

@@ -28,7 +28,7 @@ from lassodual.arithmetic.symbolic.expression import (
 from lassodual.arithmetic.symbolic.templates import Key
 
 ZERO, ONE = Expression(), expression(1)
-# A matrix that differs from its transpose by this share of its entries is symmetric but for rounding.
+# A matrix within this share of its transpose is symmetric but for rounding.
 ASYMMETRY = 1e-12
 
 

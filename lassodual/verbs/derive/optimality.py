@@ -16,7 +16,7 @@ def _gradient(ops: Symbols, h: F.Function, at: Expression, sign: int = 1) -> Exp
 
 def minimiser(ops: Symbols, h: F.Function, slope: Expression) -> Expression | None:
     """The point at which `h` has this slope, if there is always exactly one."""
-    if type(h) is not F.ElasticNet:
+    if type(h) is not F.ElasticNet or not isinstance(h.norm, F.L1):
         return _gradient(ops, h.conjugate(), slope)
     size = slope if h.norm.positive else ops.abs(slope)
     excess = ops.pos(size - h.norm.weigh(ops, ops.constant(h.alpha)))

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from lassodual.arithmetic.primitives import Condition
+from lassodual.arithmetic.symbolic.adjoints import is_linear
 from lassodual.arithmetic.symbolic.expression import Point, Symbol, evaluate, variables
 
 # A case lies inside or outside a bound by this share of the bound's terms, and on an equation to
@@ -33,7 +34,12 @@ class Search:
         self.sizes = [np.abs(centre[each]).max() for each in self.free]
         # A variable that is zero at the solution says nothing of its size.
         self.sizes = [size if size > 1e-6 * max(self.sizes) else 1.0 for size in self.sizes]
-        self.ends = np.cumsum([0, *(np.size(centre[each]) for each in self.free)])
+        self.entries: dict[Symbol, range] = {}
+        self.count = 0
+        for each in self.free:
+            self.entries[each] = range(self.count, self.count + np.size(centre[each]))
+            self.count += np.size(centre[each])
+        self._constant_changes: dict[int, Any] = {}
         draws = [*map(self._point, self._starts())]
         self.units = [self._unit(condition, draws) for condition in conditions]
 
@@ -46,27 +52,49 @@ class Search:
 
     def _point(self, moves: Any) -> Point:
         point = dict(self.centre)
-        for symbol, size, start, end in zip(
-            self.free, self.sizes, self.ends, self.ends[1:], strict=False
-        ):
-            move = size * moves[start:end].reshape(np.shape(point[symbol]))
+        for (symbol, own), size in zip(self.entries.items(), self.sizes, strict=True):
+            move = size * moves[own.start : own.stop].reshape(np.shape(point[symbol]))
             point[symbol] = point[symbol] + ((move + move.T) / 2 if symbol.symmetric else move)
         return point
 
-    def _misses(self, moves: Any, chosen: int, excess: float, room: float) -> Any:
-        point, misses = self._point(moves), [np.zeros(1)]
-        for k, (condition, unit) in enumerate(zip(self.conditions, self.units, strict=True)):
-            found = _excess(condition, point) / unit
-            if condition.relation == "==":
-                # One entry is enough to break an equation, and all may not be able to.
-                off = np.sign(excess) * found - abs(excess)
-                misses.append(np.minimum(off.max(keepdims=True), 0) if k == chosen else found)
-                misses += [np.minimum(np.sign(excess) * found, 0)] * (k == chosen)
-            elif k == chosen:
-                misses += [np.maximum(found - excess, 0), found.max(keepdims=True) - excess]
+    def _excesses(self, moves: Any) -> list[Any]:
+        point = self._point(moves)
+        return [
+            _excess(each, point) / unit
+            for each, unit in zip(self.conditions, self.units, strict=True)
+        ]
+
+    def _nudged(self, moves: Any, excesses: list[Any]) -> list[Any]:
+        """Each condition's excess, in a row for each small move of one entry."""
+        found, points = [], {}
+        for k, (condition, excess) in enumerate(zip(self.conditions, excesses, strict=True)):
+            if (changes := self._constant_changes.get(k)) is None:
+                changes, own = np.zeros((len(moves), len(excess))), variables(condition)
+                for entry in (e for symbol in own for e in self.entries[symbol]):
+                    if entry not in points:
+                        points[entry] = self._point(
+                            moves + DIFFERENCE * (np.arange(len(moves)) == entry)
+                        )
+                    changes[entry] = _excess(condition, points[entry]) / self.units[k] - excess
+                if condition.relation != "abs<=" and is_linear(condition.left - condition.right):
+                    self._constant_changes[k] = changes
+            found.append(excess + changes)
+        return found
+
+    def _misses(self, excesses: list[Any], chosen: int, aim: float, room: float) -> Any:
+        """What must become zero, along the last axis."""
+        misses = []
+        for k, (condition, found) in enumerate(zip(self.conditions, excesses, strict=True)):
+            if k != chosen:
+                misses.append(found if condition.relation == "==" else np.maximum(found + room, 0))
+            elif condition.relation == "==":
+                # One entry is enough to break an equation, and the others stay on its side.
+                found = np.sign(aim) * found
+                largest = found.max(-1, keepdims=True)
+                misses += [np.minimum(largest - abs(aim), 0), np.minimum(found, 0)]
             else:
-                misses.append(np.maximum(found + room, 0))
-        return np.concatenate(misses)
+                misses += [np.maximum(found - aim, 0), found.max(-1, keepdims=True) - aim]
+        return np.concatenate(misses or [[0.0]], axis=-1)
 
     def _starts(self) -> Iterator[Any]:
         """In pairs of opposite points, so that a bound on a size is tried from both sides."""
@@ -75,21 +103,21 @@ class Search:
             for each, size in zip(self.free, self.sizes, strict=True)
         ]
         for spread in SPREADS:
-            moves = spread * self.rng.standard_normal(self.ends[-1])
+            moves = spread * self.rng.standard_normal(self.count)
             yield from (moves, -moves - 2 * np.concatenate([np.zeros(0), *middle]))
 
     def _solved(self, moves: Any, *aim: Any) -> Point | None:
         history = [np.inf] * PATIENCE
         for _ in range(STEPS):
-            misses = self._misses(moves, *aim)
+            misses = self._misses(excesses := self._excesses(moves), *aim)
             history.append(np.abs(misses).max())
-            if history[-1] > history[-1 - PATIENCE] / 2:
-                return None
-            if not history[-1] > EXACT:
-                return self._point(moves) if np.isfinite(misses).all() else None
-            nudged = [self._misses(moves + DIFFERENCE * e, *aim) for e in np.eye(len(moves))]
-            if not np.isfinite(slopes := (np.array(nudged) - misses).T / DIFFERENCE).all():
-                return None
+            if history[-1] <= EXACT:
+                return self._point(moves)
+            if not history[-1] < history[-1 - PATIENCE] / 2:
+                break
+            slopes = (self._misses(self._nudged(moves, excesses), *aim) - misses).T / DIFFERENCE
+            if not np.isfinite(slopes).all():
+                break
             moves = moves - np.linalg.lstsq(slopes, misses, rcond=DIFFERENCE)[0]
         return None
 

@@ -1,4 +1,4 @@
-"""The rule for each of CVXPY's atoms. One that is not listed keeps its name, as does its conjugate."""
+"""The rule for each of CVXPY's atoms. One that is not listed has a named conjugate."""
 
 import math
 from dataclasses import replace

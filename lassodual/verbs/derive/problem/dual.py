@@ -4,14 +4,11 @@ from typing import Any
 
 import cvxpy as cp
 
-from lassodual.arithmetic.primitives import Condition
 from lassodual.arithmetic.symbolic import matrices as m
 from lassodual.arithmetic.symbolic.expression import (
     Call,
     Expression,
     atoms,
-    equal,
-    expression,
     total,
 )
 from lassodual.arithmetic.symbolic.folding import listed
@@ -26,7 +23,7 @@ from lassodual.verbs.derive.problem.reading import Reading
 
 
 class Working:
-    """`full` is the dual as the inner minima give it, and `short` is that with fewer multipliers."""
+    """`full` is the dual as the inner minima give it, and `short` has fewer multipliers."""
 
     def __init__(self, problem: cp.Problem, seed: int = 0) -> None:
         self.reading = reading = Reading(problem, seed)
@@ -69,18 +66,6 @@ class Working:
             condition = stated(rewritten(each.condition, self.L.filled))
             entries.append(write('{a}" for "{b}', a=names, b=condition))
         return listed(entries)
-
-    def slackness(self, price: Price) -> list[Condition]:
-        """Complementary slackness, in the user's terms."""
-        slacks = [m.substitute(-excess, self.as_written) for excess in price.excesses]
-        multipliers = [*map(expression, price.multipliers)]
-        if price.kind == "==":
-            return []
-        if price.kind == "psd":
-            return [equal(m.matmul(m.symmetrised(slacks[0]), multipliers[0]), 0)]
-        return [
-            equal(total(map(m.dot if price.kind == "cone" else m.times, multipliers, slacks)), 0)
-        ]
 
     def legend(self) -> tuple[list[Text], list[Text], list[Text]]:
         """The variables, the data, and sentences on the notation."""

@@ -189,7 +189,7 @@ class _Round:
         if not (found := _bounded(condition)) or found[0] not in self.prices:
             return None
         symbol, size = found
-        caps = (each for each in self.uses[symbol] if each is not condition)
+        caps = (each for each in self.uses[symbol] if each not in (condition, at_most(0, symbol)))
         if any(
             each.relation != "<=" or each.left.atom is not symbol or variables(each.right)
             for each in caps

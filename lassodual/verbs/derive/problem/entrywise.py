@@ -16,6 +16,7 @@ from lassodual.arithmetic.symbolic.matrices import ONE, dot, ones, over, summed,
 from lassodual.verbs.derive.problem.rule import Conjugate
 
 SMOOTH = "This is smooth in ${z}$, so set its gradient to zero and put that point back in."
+TWO_VARIABLES = "The best first variable leaves a multiple of the second, which is not negative."
 HOMOGENEOUS = (
     "If the condition holds, this inequality shows that ${z} = 0$ is best. If not, some direction "
     "does better, and its multiples do better without end."
@@ -60,15 +61,16 @@ def maximum(floor: Expression | None, w: Expression, *rest: Expression) -> Conju
     slopes, why = (
         rest[: len(rest) // 2],
         (
-            "A maximum is the largest weighted mean of its arguments. With such weights as slopes, it "
-            "is best to make the arguments equal; with any others it is unbounded."
+            "A maximum is the largest weighted mean of its arguments. With such weights as "
+            "slopes, it "
+            "is best to make the arguments equal; with others it is unbounded."
         ),
     )
     signs, whole = [at_most(0, s) for s in slopes], total(slopes)
     if floor is None:
         return Conjugate(why, domain=[*signs, equal(whole, w)])
     if not slopes[1:]:
-        why = "Each entry is linear on either side of a kink, which is best if the slopes there differ in sign."
+        why = "Each entry is linear on both sides of a kink, where its slope must change sign."
     return Conjugate(why, dot(floor, whole) - dot(floor, w), [*signs, at_most(whole, w)])
 
 
@@ -137,9 +139,9 @@ def log_ratio(counts: Expression, w: Expression, s: Expression, z: Expression) -
 
 
 def relative_entropy(w: Expression, s: Expression, t: Expression, *args: Expression) -> Conjugate:
-    why = "Setting the first derivative to zero leaves a multiple of the second variable, which is $≥ 0$."
     return Conjugate(
-        why, domain=[at_most(times(w, call("exp", over(s, w) - ones(args[0].shape))) + t, 0)]
+        TWO_VARIABLES,
+        domain=[at_most(times(w, call("exp", over(s, w) - ones(args[0].shape))) + t, 0)],
     )
 
 
@@ -153,6 +155,6 @@ def logistic(w: Expression, s: Expression, z: Expression) -> Conjugate:
 
 
 def huber(threshold: Expression, w: Expression, s: Expression, z: Expression) -> Conjugate:
-    why = "Each entry is a parabola that goes on as straight lines, whose slope bounds the multiplier."
+    why = "Each entry is a parabola that goes on as lines, whose slope bounds the multiplier."
     value = power(Fraction(2), False, w, s, z).value
     return Conjugate(why, value, [Condition(s, "abs<=", times(threshold, w) * 2)])

@@ -18,7 +18,7 @@ from lassodual.arithmetic.symbolic.expression import (
     varies,
 )
 from lassodual.arithmetic.symbolic.numbers import SINGULAR
-from lassodual.verbs.derive.problem.entrywise import HOMOGENEOUS, SMOOTH, xlog_ratio
+from lassodual.verbs.derive.problem.entrywise import HOMOGENEOUS, SMOOTH, TWO_VARIABLES, xlog_ratio
 from lassodual.verbs.derive.problem.rule import Conjugate, semidefinite
 
 MEAN = (
@@ -61,8 +61,7 @@ def sum_squares(w: Expression, s: Expression, z: Expression) -> Conjugate:
 
 
 def quad_over_lin(w: Expression, s: Expression, t: Expression, *args: Expression) -> Conjugate:
-    why = "Setting the first gradient to zero leaves a multiple of the second variable, which is $≥ 0$."
-    return Conjugate(why, domain=[at_most(m.over(squares(s), w) / 4 + t, 0)])
+    return Conjugate(TWO_VARIABLES, domain=[at_most(m.over(squares(s), w) / 4 + t, 0)])
 
 
 def is_definite(Q: Expression) -> bool:
@@ -83,7 +82,10 @@ def quadratic(
     if definite:
         why = "The matrix is definite, so set the gradient to zero and put that point back in."
         return Conjugate(why, value, [], m.over(solved, w) / 2, gradient)
-    why = "The gradient vanishes somewhere only if the slope is in the range of the matrix. A raised $+$ marks the pseudoinverse."
+    why = (
+        "The gradient vanishes somewhere only if the slope is in the range of the matrix. "
+        "A raised plus marks the pseudoinverse."
+    )
     return Conjugate(why, value, [equal(m.matmul(Q, solved), s)], None, gradient)
 
 
@@ -113,7 +115,10 @@ def log_sum_exp(axis: int | None, w: Expression, s: Expression, z: Expression) -
     value, gradient = m.summed(xlog_ratio(s, _along(axis, w, z))), None
     if axis is None:
         gradient = m.scale(w, m.over(call("exp", z), m.summed(call("exp", z))))
-    why = "The gradient is a multiple of a vector of probabilities, so it vanishes only under the condition; put it back in."
+    why = (
+        "The gradient of this function is a vector of probabilities, which gives the condition. "
+        "Solve for ${z}$, up to a constant, and put it back in."
+    )
     return Conjugate(why, value, _weights(axis, s, z, w), None, gradient)
 
 

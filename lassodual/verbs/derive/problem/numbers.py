@@ -127,7 +127,7 @@ class Replica:
         return found, point
 
     def _conjugate(self, minimum: Minimum, centre: Point, *args: Any) -> float:
-        """The supremum over a box round the solution, which is the whole one if it is reached there.
+        """The supremum over a box round the solution, which is the whole one if reached there.
 
         Without the box, a slope that rounding has left outside the domain would give +∞.
         """

@@ -99,7 +99,7 @@ def kkt(s: Setting) -> Step:
     # A quadratic is known by its gradient.
     minima = [replace(e, settled=False) if e.term and e.term.rule.form else e for e in w.minima]
     attained = [_sides(c) for each in minima for c in _attained(s, each, False)]
-    slackness = [_sides(c) for each in w.L.prices for c in w.slackness(each)]
+    slackness = [_sides(c) for each in w.L.prices for c in s.slackness(each)]
     # Nothing but a linear term holds these variables, so their conditions are the stationarity.
     linear = [c for each in w.minima if each.term is None for c in each.domain]
     dual = [each for each in w.full.feasible if each not in linear]
@@ -141,7 +141,7 @@ def _ways(s: Setting, minima: list[Minimum], prices: list[Price]) -> dict[Condit
             "slackness is complementary in ${c}$",
             c=stated(rewritten(price.condition, w.as_written)),
         )
-        found |= dict.fromkeys(w.slackness(price), (where, hint))
+        found |= dict.fromkeys(s.slackness(price), (where, hint))
     ways = {
         _sides(rewritten(condition, w.short.solved)): (
             join("", [s.say("Which equation says that "), where, s.say("?")]),

@@ -1,4 +1,4 @@
-"""A user's problem in fewer kinds of atom and constraint. The user's own objects are not changed."""
+"""A user's problem in fewer kinds of atom and constraint. The user's objects are not changed."""
 
 from typing import Any
 
@@ -73,7 +73,7 @@ def _restrictions(variable: cp.Variable) -> list[Any]:
 
 
 class Rewritten:
-    """`constraints` are equalities, inequalities, `PSD` and other cones, and hold all attributes."""
+    """`constraints` are equalities, inequalities, `PSD` and other cones, attributes included."""
 
     def __init__(self, problem: cp.Problem) -> None:
         self.sign = 1 if isinstance(problem.objective, cp.Minimize) else -1

@@ -13,8 +13,10 @@ from lassodual.arithmetic.symbolic.expression import (
     Point,
     Symbol,
     atoms,
+    equal,
     evaluate,
     expression,
+    total,
 )
 from lassodual.arithmetic.symbolic.printing import prose, write
 from lassodual.arithmetic.symbolic.text import Text, number
@@ -22,6 +24,7 @@ from lassodual.solvers.conic.clarabel import CONIC
 from lassodual.verbs.derive.checks import CONIC_ACCURACY, CONIC_FLOOR, Checker
 from lassodual.verbs.derive.document import Check
 from lassodual.verbs.derive.problem.dual import Working
+from lassodual.verbs.derive.problem.lagrangian import Price
 from lassodual.verbs.derive.problem.minima import Minimum
 from lassodual.verbs.derive.problem.numbers import Replica
 from lassodual.verbs.derive.questions import Asker, Question
@@ -35,7 +38,7 @@ MODERATE = 1e3
 class Setting:
     """`solutions` holds the solver's point if that is reliable, and `status` is what it said.
 
-    `slater` is a feasible point at which the constraints in `strict` hold strictly, if one is found.
+    `slater` is a feasible point at which the constraints in `strict` hold strictly, if found.
     """
 
     def __init__(self, problem: cp.Problem) -> None:
@@ -77,6 +80,21 @@ class Setting:
     def holds(self, about: str, conditions: list[Condition]) -> Check:
         """A check at the solution."""
         return self.checker.check(self.say(about), (conditions, self.solutions))
+
+    def slackness(self, price: Price) -> list[Condition]:
+        """Complementary slackness, in the user's terms."""
+        slacks = [m.substitute(-excess, self.working.as_written) for excess in price.excesses]
+        multipliers = [*map(expression, price.multipliers)]
+        if price.kind == "==":
+            return []
+        if price.kind == "<=":
+            return [equal(m.times(*multipliers, *slacks), 0)]
+        if price.kind == "psd":
+            # The trace says the same as the product, and needs only half as many of the digits.
+            product = [equal(m.matmul(m.symmetrised(*slacks), *multipliers), 0)]
+            if not self.solutions or self.holds("", product).passed:
+                return product
+        return [equal(total(map(m.dot, multipliers, slacks)), 0)]
 
     def trials(self, minimum: Minimum, distances: Any) -> list[Point]:
         """The solution, with this minimum's variables moved within their domain."""

@@ -37,14 +37,13 @@ def names(symbols: list) -> Text:
 
 def primal(s: Setting) -> Step:
     w = s.working
+    added = ", with the constraints that it implies" * (
+        len(w.constraints) > w.reading.problem.written
+    )
     return step(
         "The primal (P)",
         program(f"{w.sense()}imise", w.objective, listed([*map(stated, w.constraints)])),
-        s.say(
-            "This is the problem as it is written, with the attributes of its variables as constraints."
-            if len(w.constraints) > w.reading.problem.written
-            else "This is the problem as it is written."
-        ),
+        s.say(f"This is the problem as it is written{added}."),
         s.holds(
             "the solver's point is feasible, with the value ${optimum}$",
             [equal(w.objective, s.optimum), *w.constraints],
@@ -56,7 +55,7 @@ def split(s: Setting) -> Iterator[Step]:
     w = s.working
     objective = w.L.shown(w.reading.objective)
     conditions = [rewritten(each.condition, w.L.filled) for each in w.prices]
-    why = "Naming an inner expression gives its function a variable of its own, and a constraint to dualise."
+    why = "A name gives each function a variable of its own, and a constraint to dualise."
     if any(link.kind == "<=" for link in w.L.links):
         why += " An inequality is enough where the outer function is monotone."
     if w.L.links:
@@ -202,9 +201,7 @@ def dual_function(s: Setting) -> Step:
     return step(
         "The dual function",
         lines,
-        s.say(
-            f"Add these to the terms of ${{L}}$ that hold no variable. {where} sum is {side} bound on (P)."
-        ),
+        s.say(f"Add these to the rest of ${{L}}$. {where} sum is {side} bound on (P)."),
         s.holds(
             "at the solver's multipliers it is finite, and is ${optimum}$",
             [equal(value, s.optimum), *w.full.feasible],
