@@ -45,7 +45,7 @@ def _row_naming(target: str | None, top: list[Row]) -> int:
     return 0
 
 
-def _has_header(first: list[str], target: str | None) -> bool:
+def _has_header(first: list[str], second: list[str], target: str | None) -> bool:
     """Whether the first row holds names. A wrong guess adds or loses a row, so doubt refuses."""
     cells = tuple(cell.strip() for cell in first)
     named = target and not is_number(target) and target != "last"
@@ -55,7 +55,10 @@ def _has_header(first: list[str], target: str | None) -> bool:
     elif all(is_number(cell) or cell in LOGICAL or cell in MISSING for cell in cells[1:]) and (
         cells[0] in LOGICAL or is_number(cells[0])
     ):
-        if target in cells and named:
+        over_numbers = zip(cells, second, strict=False)
+        if (named and target in cells) or all(
+            a in LOGICAL and is_number(b) for a, b in over_numbers
+        ):
             return True
         # T and F may be names, and NA may be damage.
         if any(map(is_number, cells)) and MISSING.isdisjoint(cells):
@@ -105,8 +108,8 @@ def _layout(
     ):
         notes.append(f"row {top[start][0]} is read as a title: {' '.join(top[start][1])!r:.60}")
         start += 1
-    first = top[start][1]
-    if not (_has_header(first, target) if reading.header is None else reading.header):
+    first, second = top[start][1], top[min(start + 1, len(top) - 1)][1]
+    if not (_has_header(first, second, target) if reading.header is None else reading.header):
         return start, list(numbered(width)), _only_first_is_quoted(lines, top[start:], delimiter)
     if not (body := top[start + 1 :]):
         raise InputError("there is a header and no data under it. Export the table again.")

@@ -41,6 +41,11 @@ def _words(text: str, count: int) -> Labelled | None:
         raise InputError("expected numbers or labels, but found text that is new in every row.")
     if set(words) - MISSING <= LOGICAL.keys():
         return np.array([LOGICAL.get(word, np.nan) for word in words]), heads if named else None
+    if len(table) == count > 2 and words.count(words[0]) == 1:
+        raise InputError(
+            f"{words[0]!r:.40} occurs only in the first row, and could be a heading over too few "
+            "labels. If it is a label, put a heading above it."
+        )
     return np.array(words), heads if named else None
 
 

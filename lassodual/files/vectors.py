@@ -77,7 +77,7 @@ def _entries(table: list[Row], delimiter: str, series: bool) -> Entries:
     start = next((i for i, (_, cells) in enumerate(table) if is_value(cells[-1])), None)
     if start is None:
         raise InputError("no line ends in a number. Write a value, or a name and a value, on each.")
-    if start and not series and (across := _named_across(table[start - 1 :])):
+    if start and (across := _named_across(table[start - 1 :])):
         return across
     start = next((i for i in range(start) if fold(table[i][1][0]) in INTERCEPTS), start)
     # pandas heads a column that has no name with 0.

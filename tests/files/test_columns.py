@@ -47,7 +47,7 @@ def test_logicals_are_one_and_zero(read, yes, no, header):
 
 
 def test_t_and_f_may_be_names_or_levels(read):
-    assert read("T,F\n1,2\n", "F").columns == ("T",)
+    assert read("T,F\n1,2\n", "last").columns == read("T,F\nT,F\n", "F").columns == ("T",)
     assert read("sex,y\nF,1\nM,2\n", factor=["sex"]).columns == ("sexM",)
     assert read("g,y\nF,1\nT,2\n", factor=["g"]).columns == ("gTRUE",)
 
@@ -133,6 +133,7 @@ def test_a_response_in_its_own_file(read, response, expected):
     [
         ("u,a,b\nv,a,b\nw,c,b\n", "several"),
         ("u\nv\nw\n", "new in every"),
+        ("kind\na\na\n", "could be a heading"),
         ("a\nb\na\nb\n", "one more"),
     ],
 )

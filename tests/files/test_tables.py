@@ -217,6 +217,7 @@ def coefficients(tmp_path):
         ("[1.5, 0, -2]", None),
         ("# Saved 2024-01-02\n1.5\n0\n-2", None),
         (",z,age,blood pressure\ns0,-2,1.5,0", None),
+        ('"","z","age","blood pressure"\n"1",-2,1.5,0', None),
         ("     [,1]\n[1,]  1.5\n[2,]  0.0\n[3,] -2.0", None),
         ("[1] 1.5 0.0\n[3] -2.0\n", None),
         (str(SERIES), None),
