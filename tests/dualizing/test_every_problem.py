@@ -204,7 +204,7 @@ CLOSED = {
     "kl_div to": F.Entropy,
     "fourth": F.Power,
     "sqrt": F.Power,
-    # LSE    "log_sum_exp": F.LogSumExp,
+    "log_sum_exp": F.LogSumExp,
     "sum_largest": F.SumLargest,
     "log_det": F.NegativeLogDet,
     "lambda_max": F.LargestEigenvalue,

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -25,25 +25,30 @@ from lassodual.verbs.dualize.terms import (
 )
 
 
+class Intercept(NamedTuple):
+    """The column that `b` stands for in each task, and the `b` that one unit of it gives."""
+
+    columns: Indices
+    unit: float
+
+
 @dataclass(frozen=True, eq=False)
 class Parts:
-    """`f(Ax + b) + g(x)`, where `x` holds the `columns`.
-
-    An `intercept` is the column that `b` stands for, and the `b` that one unit of it gives.
-    """
+    """`f(Ax + b) + g(x)`, where `x` holds the `columns`: with `tasks`, a matrix's, by column."""
 
     f: F.Function
     A: Any
     g: F.Function
     columns: Indices
-    intercept: tuple[int, float] | None = None
+    intercept: Intercept | None = None
+    tasks: int | None = None
 
 
-def _is_direct(term: Term) -> bool:
+def is_direct(term: Term) -> bool:
     return term.form.picks is not None and bool(term.form.picks[1].all())
 
 
-def _columns(term: Term) -> Indices:
+def columns_of(term: Term) -> Indices:
     return term.form.picks[0]  # type: ignore[index]
 
 
@@ -70,10 +75,10 @@ class Assembly:
         for term in terms:
             if type(term) is not Term:
                 adds_up = self._adds_up(term)
-                kinds[term.kind, adds_up or _is_direct(term), adds_up].append(term)
+                kinds[term.kind, adds_up or is_direct(term), adds_up].append(term)
         self.others: list[Any] = []
         for (_, _, adds_up), alike in kinds.items():
-            term = stacked(self._with_one_factor(alike))
+            term = stacked(self._with_one_factor(alike)).arranged()
             if adds_up:
                 self._add_up(term)
             else:
@@ -83,7 +88,7 @@ class Assembly:
         self.positive = (self.lower == 0) & (self.upper == np.inf)
         if self.slope[self.positive].any():
             # Where x ≥ 0, a linear term is an ℓ1 penalty.
-            self.l1 *= self._frozen(self.factor)
+            self.l1 *= self.frozen(self.factor)
             if (self.l1 + self.slope)[self.positive].min() >= 0:
                 self.l1[self.positive] += self.slope[self.positive]
                 self.slope[self.positive] = 0.0
@@ -103,15 +108,15 @@ class Assembly:
     def _adds_up(term: Term) -> bool:
         if not isinstance(term, Abs | Squares | Bounds) or term.form.offset.any():
             return False
-        return _is_direct(term) if isinstance(term, Bounds) else term.form.picks is not None
+        return is_direct(term) if isinstance(term, Bounds) else term.form.picks is not None
 
-    def _frozen(self, factor: Any) -> float:
+    def frozen(self, factor: Any) -> float:
         return 1.0 if factor is None else float(self.reader.value(factor).item())
 
     def _with_one_factor(self, terms: list[Any]) -> list[Any]:
         if len({id(getattr(term, "factor", None)) for term in terms}) == 1:
             return terms
-        return [replace(t, weights=t.weights * self._frozen(t.factor), factor=None) for t in terms]
+        return [replace(t, weights=t.weights * self.frozen(t.factor), factor=None) for t in terms]
 
     def _add_up(self, term: Any) -> None:
         rows, cols, scales = term.form.entries
@@ -127,21 +132,21 @@ class Assembly:
             np.minimum.at(self.upper, cols, upper)
 
     @property
-    def _bounded(self) -> Any:
+    def bounded(self) -> Any:
         return np.isfinite(self.lower) | np.isfinite(self.upper)
 
-    def _penalty(self, cols: Indices) -> Abs:
+    def penalty(self, cols: Indices) -> Abs:
         """The ℓ1 penalty on these columns, with the signs and the ridge that cover them all."""
         signs, l2 = self.positive[cols].all(), self.l2[cols]
         ridge = float(l2[0]) if uniform(l2) else 0.0
         return Abs(Affine.of_columns(cols), self.l1[cols], bool(signs), ridge, factor=self.factor)
 
-    def _beside(self, penalty: Abs | None) -> list[Term]:
+    def beside(self, penalty: Abs | None) -> list[Term]:
         """The bounds and the ridge that the penalty does not take in."""
-        bounded, squared = self._bounded, self.l2 > 0
+        bounded, squared = self.bounded, self.l2 > 0
         if penalty is not None:
-            bounded[_columns(penalty)] &= not penalty.positive
-            squared[_columns(penalty)] &= not penalty.l2
+            bounded[columns_of(penalty)] &= not penalty.positive
+            squared[columns_of(penalty)] &= not penalty.l2
         terms: list[Term] = []
         if (cols := np.flatnonzero(bounded)).size:
             terms.append(Bounds(Affine.of_columns(cols), self.lower[cols], self.upper[cols]))
@@ -149,54 +154,15 @@ class Assembly:
             terms.append(Squares(Affine.of_columns(cols), self.l2[cols]))
         return terms
 
-    def _intercept(self, loss: Affine) -> tuple[int, float] | None:
-        """The one free unknown, if it adds the same to every row and is not just a weight of 0."""
-        special = self._bounded | (self.l2 > 0)
-        free = self.columns[~(special | (self.l1 > 0))[self.columns]]
-        if not (special.any() and len(free) == 1):
-            free = np.intersect1d(free, [s[0] for _, s in self.reader.leaves if len(s) == 1])
-        if len(free) != 1 or len(self.columns) == 1:
-            return None
-        column = loss.split(range(free[0], free[0] + 1))[0].at(np.ones(self.reader.width))
-        return (int(free[0]), float(column[0])) if column[0] and uniform(column) else None
-
-    def lasso(self) -> Parts | None:
-        """The problem as a member of the Lasso family, if it is one."""
-        losses = self.others
-        sqrt = len(losses) == 1 and type(losses[0]) is Groups and len(losses[0].sizes) == 1
-        if self.constant or self.slope.any() or not losses or (sqrt and self.l2.any()):
-            return None
-        if not (sqrt or all(type(term) is Squares for term in losses)):
-            return None
-        if self._bounded.any() and not (self.positive == self._bounded).all():
-            return None
-        loss = stacked(losses)
-        if sqrt:
-            loss = Whole(loss.form * (loss.weights[0] * self._frozen(loss.factor)), F.L2())
-        for intercept in dict.fromkeys([self._intercept(loss.form), None]):
-            columns = self.columns[self.columns != intercept[0]] if intercept else self.columns
-            penalty = self._penalty(columns)
-            rest = self._beside(penalty)
-            if any(isinstance(term, Bounds) for term in rest) or (intercept and rest):
-                continue
-            loss = stacked([loss, *rest])
-            form = loss.form
-            if intercept:
-                form = form.split(range(intercept[0], intercept[0] + 1))[1]
-            f = F.Shift(loss.outer(self.reader.hold), 0.0 - form.offset)
-            g = penalty.outer(self.reader.hold)
-            return Parts(f, form.matrix(columns, self.reader.sparse), g, columns, intercept)
-        return None
-
     def general(self) -> Parts:
-        penalty = self._penalty(np.flatnonzero(self.l1)) if self.l1.any() else None
-        terms = [*self.others, *self._beside(penalty)]
+        penalty = self.penalty(np.flatnonzero(self.l1)) if self.l1.any() else None
+        terms = [*self.others, *self.beside(penalty)]
         # Norms come first, since in g they give the dual its familiar constraint.
         terms.sort(key=lambda term: not isinstance(term, Normed | Whole))
         taken, in_f, in_g = np.zeros(self.reader.width, dtype=bool), [], []
         for term in [penalty, *terms] if penalty else terms:
-            if _is_direct(term) and not taken[_columns(term)].any():
-                taken[_columns(term)] = True
+            if is_direct(term) and not taken[columns_of(term)].any():
+                taken[columns_of(term)] = True
                 in_g.append(term)
             else:
                 in_f.append(term)
@@ -219,7 +185,7 @@ class Assembly:
         free = np.ones(len(self.columns), dtype=bool)
         for term in terms:
             if type(term) is Groups:
-                order = np.argsort(_columns(term))
+                order = np.argsort(columns_of(term))
                 term = replace(term, form=term.form.take(order), order=np.argsort(order))
             (cols, scales), function = term.form.picks, term.function(self.reader.hold)
             functions.append(function if (scales == 1).all() else F.Stretch(function, scales))

@@ -215,4 +215,6 @@ def merged_slopes(terms: list[Term]) -> Iterator[Term]:
         else:
             joined.append(term)
     for term in joined:
-        yield Abs(term.form.upright(), term.upper) if (term.lower == -term.upper).all() else term
+        if term.form.flipped:
+            term = Slopes(-term.form, -term.upper, -term.lower)
+        yield Abs(term.form, term.upper) if (term.lower == -term.upper).all() else term

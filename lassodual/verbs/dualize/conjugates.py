@@ -9,9 +9,19 @@ import numpy as np
 from lassodual import functions as F
 from lassodual.data.inputs import Array
 from lassodual.verbs.dualize.affine import Affine
-from lassodual.verbs.dualize.expressions import name
+from lassodual.verbs.dualize.expressions import labels, name
 from lassodual.verbs.dualize.reduction import takes_any_sign
-from lassodual.verbs.dualize.terms import Bounds, Equal, Smooth, Term, Whole, times, weighted
+from lassodual.verbs.dualize.terms import (
+    Bounds,
+    Equal,
+    OtherNorm,
+    Smooth,
+    Softmax,
+    Term,
+    Whole,
+    times,
+    weighted,
+)
 
 if TYPE_CHECKING:
     from lassodual.verbs.dualize.atoms import Atoms
@@ -52,6 +62,15 @@ def _of_divergence(reader: "Atoms", atom: cp.Expression, w: Array) -> Iterator[T
     yield Term((linear + b - a if name(atom) == "kl_div" else linear).after(w[None]))
 
 
+def _sequence(reader: "Atoms", atom: cp.Expression) -> Array | None:
+    """The weights of the entries when sorted downward, if they make a norm."""
+    size = atom.args[0].size
+    if name(atom) == "sum_largest":
+        return np.clip(atom.k - np.arange(size, dtype=float), 0, 1)
+    given = np.sort(reader.numbers(atom.args[1], atom.args[1].shape))[::-1]
+    return np.pad(given, (0, size - len(given))) if given[0] > 0 <= given[-1] else None
+
+
 def closed_terms(reader: "Atoms", atom: cp.Expression, w: Array) -> list[Term] | None:
     """The terms of `⟨w, atom⟩`, or `None` if the atom has no closed conjugate in that form."""
     kind, first = name(atom), atom.args[0]
@@ -75,6 +94,12 @@ def closed_terms(reader: "Atoms", atom: cp.Expression, w: Array) -> list[Term] |
                 return [*_of_divergence(reader, atom, w)]
         case "power":
             return [*_of_power(reader, atom, w)]
+        case "log_sum_exp":
+            rows = np.argsort(labels(atom), kind="stable").reshape(atom.size, -1)[w != 0]
+            return [Softmax(reader.argument(first).take(rows.ravel()), w[w != 0], rows.shape[1])]
+        case "dotsort" | "sum_largest" if name(first) == "abs" and atom.size == 1:
+            if (sequence := _sequence(reader, atom)) is not None:
+                return [OtherNorm(reader.magnitude(first), w, F.SortedL1(sequence))]
         case "sum_largest" if atom.size == 1:
             largest = F.SumLargest(min(atom.k, first.size))
             return [Whole(reader.argument(first), times(w[0], largest))]

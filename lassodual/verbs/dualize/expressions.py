@@ -184,7 +184,13 @@ class Flattener:
         matrix = self.value(constant)
         matrix = matrix.reshape(1, -1) if constant.ndim == 1 else matrix if on_left else matrix.T
         form, (rows, cols) = self.flatten(other), matrix.shape
-        if (copies := other.size // cols) > 1:
+        copies = other.size // cols
+        if 1 < copies < min(matrix.shape) and not sp.issparse(matrix):
+            # Each column, or row, of the other factor is multiplied apart, and stays dense.
+            lines = numbering(other.shape).T if on_left else numbering(other.shape)
+            form = stack([form.take(line).after(matrix) for line in lines])
+            return form if on_left else form.take(numbering((rows, copies)).ravel())
+        if copies > 1:
             # The Kronecker product with an identity, on one side or the other.
             i, j, values = (
                 (*matrix.coords, matrix.data)

@@ -14,6 +14,7 @@ from lassodual.verbs.dualize.assembly import Assembly
 from lassodual.verbs.dualize.expressions import present_value
 from lassodual.verbs.dualize.reader import Reader
 from lassodual.verbs.dualize.refusals import require_convex
+from lassodual.verbs.dualize.regression import lasso, regression
 from lassodual.verbs.dualize.splitting import unsplit
 
 # A variable that an equality defines may miss it by this share of the largest value.
@@ -35,9 +36,12 @@ def _value_of(variable: cp.Variable, values: Mapping[cp.Variable, Any]) -> Array
 
 
 class Reading:
-    """A problem's `f`, `A` and `g`, and where its variables went."""
+    """A problem's `f`, `A` and `g`, and where its variables went.
 
-    def __init__(self, problem: cp.Problem) -> None:
+    Only a solver gains from `any_regression`, and it takes longer to find than the Lasso family.
+    """
+
+    def __init__(self, problem: cp.Problem, any_regression: bool = False) -> None:
         require_convex(problem)
         with np.errstate(invalid="ignore"):  # Infinite bounds; NaN is refused in the end.
             reader = Reader(problem)
@@ -47,12 +51,13 @@ class Reading:
             for span, _ in self.definitions:
                 kept[span.start : span.stop] = False
             assembly = Assembly(reader, terms, np.flatnonzero(kept))
-            self.parts = assembly.lasso() or assembly.general()
+            found = lasso(assembly) or (regression(assembly) if any_regression else None)
+            self.parts = found or assembly.general()
         self.sign = 1 if isinstance(problem.objective, cp.Minimize) else -1
         self.width, self.held, self.frozen = reader.width, reader.held, list(reader.frozen.values())
         self.variables, self.lifts = reader.variables, list(reader.lifts.values())
 
-    def pack(self, values: Mapping[cp.Variable, Any]) -> tuple[Array, float | None]:
+    def pack(self, values: Mapping[cp.Variable, Any]) -> tuple[Array, Any]:
         point, constants = np.full(self.width, np.nan), {}
         for variable, span in self.variables:
             constants[id(variable)] = cp.Constant(value := _value_of(variable, values))
@@ -74,15 +79,17 @@ class Reading:
                         f"The value of {variable.name()} misses the equality that defines it "
                         f"by {miss:.3g}."
                     )
-        intercept = self.parts.intercept
-        return point[self.parts.columns], intercept and float(point[intercept[0]] * intercept[1])
+        x, tasks = point[self.parts.columns], self.parts.tasks
+        b = self.parts.intercept and point[self.parts.intercept.columns] * self.parts.intercept.unit
+        if tasks:
+            return x.reshape(-1, tasks, order="F"), b
+        return x, None if b is None else float(b[0])
 
-    def unpack(self, x: Array, intercept: float) -> dict[cp.Variable, Array]:
+    def unpack(self, x: Array, intercept: Any) -> dict[cp.Variable, Array]:
         point = np.zeros(self.width)
         point[self.parts.columns] = x
         if self.parts.intercept:
-            column, unit = self.parts.intercept
-            point[column] = intercept / unit
+            point[self.parts.intercept.columns] = intercept / self.parts.intercept.unit
         for span, definition in reversed(self.definitions):
             point[span.start : span.stop] = definition.at(point)
         return {
@@ -108,12 +115,16 @@ class ProblemModel(Model):
 
     def unpack(self, solution: Any, intercept: Any = None) -> dict[cp.Variable, Array]:
         """Each of the problem's variables' values, from a result of `solve` or from its `x`."""
-        x = vector(getattr(solution, "x", solution), "x", self.shape[1], "column of A").value
+        x = self.coefficients(getattr(solution, "x", solution)).value.ravel(order="F")
         if intercept is None:
             intercept = getattr(solution, "intercept", None if self.intercept else 0.0)
         if intercept is None:
             raise InputError("This model has an intercept. Pass it too, or the whole solution.")
-        return self._reading.unpack(x, scalar(intercept, "intercept").value)
+        if self.tasks and self.intercept:
+            return self._reading.unpack(x, vector(intercept, "intercept", self.tasks, "task").value)
+        return self._reading.unpack(
+            x, scalar(intercept, "intercept").value if self.intercept else 0
+        )
 
 
 def from_cvxpy(problem: cp.Problem) -> ProblemModel:
@@ -121,8 +132,8 @@ def from_cvxpy(problem: cp.Problem) -> ProblemModel:
 
     A `Maximize` objective is negated. The problem is left as it is.
     """
-    reading = Reading(problem)
+    reading = Reading(problem, any_regression=True)
     parts = reading.parts
-    model = ProblemModel(parts.f, parts.A, parts.g, parts.intercept is not None)
+    model = ProblemModel(parts.f, parts.A, parts.g, parts.intercept is not None, tasks=parts.tasks)
     vars(model)["_reading"] = reading
     return model

@@ -66,6 +66,7 @@ class Reader(Atoms):
 
     def __init__(self, problem: cp.Problem) -> None:
         super().__init__()
+        self.problem = problem
         self.found: list[Term] = []
         self.held: dict[Constant, cp.Expression] = {}
         """The constants that stand for the user's parameters."""

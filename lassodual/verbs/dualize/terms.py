@@ -52,6 +52,10 @@ class Term:
         outer, offset = self.outer(hold), self.form.offset
         return F.Shift(outer, 0.0 - offset) if offset.any() else outer
 
+    def arranged(self) -> Self:
+        """With its rows in the order that its function takes, once all stacking is done."""
+        return self
+
     def take(self, rows: Indices) -> Self:
         """Those rows of a term that is a sum over its rows."""
         data = {key: array[rows] for key, array in vars(self).items() if type(array) is np.ndarray}
@@ -178,6 +182,39 @@ class Smooth(Term):
         if uniform(self.weights):
             return times(self.weights[0], self.inner)
         return Reweighted(self.inner, constant(self.weights, "weights"))
+
+    @property
+    def row_weights(self) -> Array:
+        return self.weights
+
+
+@dataclass(frozen=True, eq=False)
+class Softmax(Term):
+    """`Σ w_i·log Σ_k exp u_ik`. Until it is `arranged`, the entries of each row are consecutive."""
+
+    weights: Array
+    classes: int
+
+    @property
+    def kind(self) -> Hashable:
+        return Softmax, self.classes
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.weights), self.classes
+
+    @property
+    def row_weights(self) -> Array:
+        return np.tile(self.weights, self.classes)
+
+    def arranged(self) -> Self:
+        order = np.arange(len(self.form)).reshape(self.shape).ravel(order="F")
+        return replace(self, form=self.form.take(order))
+
+    def outer(self, hold: Hold) -> F.Function:
+        if uniform(self.weights):
+            return times(self.weights[0], F.LogSumExp(self.shape))
+        return F.LogSumExp(self.shape, self.weights)
 
 
 @dataclass(frozen=True, eq=False)
