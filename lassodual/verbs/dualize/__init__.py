@@ -1,7 +1,8 @@
 """Read a user's CVXPY problem as a model, and write its dual.
 
-`expressions` flattens affine expressions, `atoms` and `reader` turn the rest into `terms`,
-and `assembly` shares those out between `f` and `g`.
+`expressions` flattens affine expressions. `reader` turns the rest into `terms`, through `atoms`,
+`conjugates` and `epigraphs`, or else CVXPY's `reduction` to `cones`. `regression`, or else
+`assembly`, shares the terms out between `f` and `g`.
 """
 
 from lassodual.verbs.dualize.dual import Dual, dualize

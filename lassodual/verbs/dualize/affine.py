@@ -113,7 +113,8 @@ class Affine:
             cols = piece.cols if piece.dense else piece.cols[source]
             if len(source):
                 rows = order[starts[piece.rows[source]] + rank]
-                pieces.append(Piece(rows, cols, piece.values[source]))
+                whole = piece.dense and (copies == 1).all()
+                pieces.append(Piece(rows, cols, piece.values if whole else piece.values[source]))
         return self._like(np.append(self.offset, 0.0)[indices], pieces)
 
     def moved(self, shift: Callable[[Indices], Indices]) -> "Affine":
@@ -123,9 +124,17 @@ class Affine:
 
     def summed(self, labels: Indices, count: int) -> "Affine":
         """`count` rows, each the sum of the rows with its label."""
-        rows, cols, values = self.entries
-        offset = np.bincount(labels, self.offset, count).astype(float)
-        return self._like(offset, [Piece(labels[rows], cols, values)] if self.pieces else [])
+        pieces = []
+        for rows, cols, values in self.pieces:
+            if values.ndim == 1:
+                pieces.append(Piece(labels[rows], cols, values))
+            elif count == 1:
+                pieces.append(Piece(np.zeros(1, dtype=np.intp), cols, values.sum(axis=0)[None]))
+            else:
+                used, which = np.unique(labels[rows], return_inverse=True)
+                adder = sp.csr_array((np.ones(len(rows)), (which, np.arange(len(rows)))))
+                pieces.append(Piece(used, cols, adder @ values))
+        return self._like(np.bincount(labels, self.offset, count).astype(float), pieces)
 
     def after(self, matrix: Any) -> "Affine":
         """`matrix @ self`, for a dense or a sparse matrix."""
@@ -227,6 +236,14 @@ class Affine:
         columns = self.columns()
         return np.asarray(self.matrix(columns) @ point[columns] + self.offset)
 
+    def slope(self, weights: Array, width: int, sizes: bool = False) -> Array:
+        """That of `⟨weights, self⟩` in each column, or with `sizes` the sum of its terms' sizes."""
+        slope = np.zeros(width)
+        for rows, cols, values in self.pieces:
+            a, b = (np.abs(weights[rows]), np.abs(values)) if sizes else (weights[rows], values)
+            np.add.at(slope, cols, a @ b if values.ndim == 2 else a * b)
+        return slope
+
     def ratio(self, other: "Affine") -> float | None:
         """The `k` for which this is `k·other`, if both are written alike."""
         if len(self) != len(other) or len(self.pieces) != len(other.pieces):
@@ -234,6 +251,10 @@ class Affine:
         for a, b in zip(self.pieces, other.pieces, strict=True):
             if a.dense != b.dense or not all(map(np.array_equal, a[:2], b[:2])):
                 return None
+        pairs = zip(self.pieces, other.pieces, strict=True)
+        alike = all(np.array_equal(a.values, b.values) for a, b in pairs)
+        if alike and np.array_equal(self.offset, other.offset):
+            return 1.0
         mine, theirs = (
             np.concatenate([form.offset, *(piece.values.ravel() for piece in form.pieces)])
             for form in (self, other)

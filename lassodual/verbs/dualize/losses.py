@@ -1,7 +1,7 @@
 """Write a regression's loss with the objective's linear and constant terms inside it.
 
-A likelihood such as `Σ log(1 + exp z) − y·z` reaches the terms with `Aᵀy` multiplied out, so `y` has
-to be found again.
+A likelihood such as `Σ log(1 + exp z) − y·z` reaches the terms with `Aᵀy` multiplied out, so `y`
+has to be found again.
 """
 
 from collections.abc import Iterator
@@ -53,8 +53,8 @@ class _Marked(Reader):
         return form + self.marks[-1][1]
 
 
-def _guesses(sums: Assembly, loss: Any, M: Any, slope: Array) -> Iterator[Array]:
-    """Vectors `t` for which `Mᵀt` may be the slope."""
+def _guesses(sums: Assembly, loss: Any) -> Iterator[Array]:
+    """Vectors `t` for which `⟨t, form⟩` may have the objective's slope."""
     reader = _Marked(sums.reader.problem)
     marked = Assembly(reader, unsplit(reader)[0], reader.unknowns())
     for term in marked.others:
@@ -65,9 +65,9 @@ def _guesses(sums: Assembly, loss: Any, M: Any, slope: Array) -> Iterator[Array]
     # The user multiplied it out. Where rows outnumber columns, many vectors have that product.
     from scipy.optimize import nnls
 
-    if type(loss) in (Smooth, Softmax) and not sp.issparse(M):
+    if type(loss) in (Smooth, Softmax) and not sp.issparse(M := loss.form.matrix(sums.columns)):
         with suppress(RuntimeError):
-            t = -nnls(M.T, -slope)[0]
+            t = -nnls(M.T, -sums.slope[sums.columns])[0]
             weights = loss.row_weights
             yield np.round(t / weights) * weights
             if getattr(loss, "name", None) == "exp":
@@ -76,11 +76,11 @@ def _guesses(sums: Assembly, loss: Any, M: Any, slope: Array) -> Iterator[Array]
 
 def _tilt(sums: Assembly, loss: Any) -> Array | None:
     """The objective's linear term, as a slope for each row of the loss."""
-    if not (slope := sums.slope[sums.columns]).any():
-        return np.zeros(len(loss.form))
-    M = loss.form.matrix(sums.columns)
-    for t in _guesses(sums, loss, M, slope):
-        if (np.abs(t @ M - slope) <= SAME * (np.abs(t) @ abs(M))).all():
+    form, width = loss.form, len(sums.slope)
+    if not sums.slope.any():
+        return np.zeros(len(form))
+    for t in _guesses(sums, loss):
+        if (np.abs(form.slope(t, width) - sums.slope) <= SAME * form.slope(t, width, True)).all():
             return t
     return None
 
@@ -121,7 +121,7 @@ def loss_function(sums: Assembly, loss: Any, order: Indices) -> F.Function | Non
     if type(loss) is Softmax:
         f = _multinomial(loss, t)
     elif type(loss) is Slopes:
-        f, constant = _quantile(loss, t, sums.reader.hold), constant - t @ loss.form.offset
+        f, constant = _quantile(loss, t, sums.reader.hold), constant - float(t @ loss.form.offset)
     elif type(loss) is not Groups or len(loss.sizes) == 1:
         if getattr(loss, "name", None) == "exp":
             # An offset, such as the log of an exposure, is a sample weight.

@@ -9,28 +9,22 @@ import numpy as np
 from cvxpy.constraints import Equality, Inequality, NonNeg, NonPos, Zero
 
 from lassodual import functions as F
-from lassodual.data.inputs import Array, Constant, Indices, scalar
+from lassodual.data.inputs import Constant, Indices, scalar
 from lassodual.errors import InputError
-from lassodual.functions.cone import Cone
-from lassodual.functions.eigenvalues import SemidefiniteCone
 from lassodual.verbs.dualize import reduction
 from lassodual.verbs.dualize.affine import Affine, stack
 from lassodual.verbs.dualize.atoms import (
-    EXTREMES,
     NORMS,
-    QUADRATICS,
     Atoms,
-    grouped,
     merged_slopes,
 )
-from lassodual.verbs.dualize.expressions import labels, name, present_value
+from lassodual.verbs.dualize.cones import in_cones
+from lassodual.verbs.dualize.epigraphs import below
+from lassodual.verbs.dualize.expressions import name, present_value
 from lassodual.verbs.dualize.terms import (
     Bounds,
-    Cones,
     Equal,
-    Exponentials,
     Normed,
-    Powers,
     Squares,
     Term,
     Whole,
@@ -41,24 +35,6 @@ def _is_knob(expression: cp.Expression) -> bool:
     """Whether this is one number, made of parameters, that is never negative."""
     single = expression.size == 1 and expression.is_constant()
     return bool(single and expression.parameters() and expression.is_nonneg())
-
-
-def _in_cones(form: Affine, cones: reduction.Layout) -> Iterator[Term]:
-    index, weights = cones.index, cones.weights
-    if cones.kind == "semidefinite":
-        for matrix in index:
-            yield Whole(form.take(matrix.ravel(order="F")), SemidefiniteCone(len(matrix)))
-    elif cones.kind == "exponential":
-        yield Exponentials(form.take(index.ravel()))
-    elif weights.shape[1] == 1:
-        yield Cones(form.take(index.ravel()), np.full(*index.shape))
-    else:
-        if cones.kind == "rotated":
-            form = form * np.where(np.isin(np.arange(len(form)), index[:, 0]), 2.0, 1.0)
-        for exponents in np.unique(weights, axis=0):
-            alike = index[(weights == exponents).all(axis=1)]
-            tail = alike.shape[1] - len(exponents)
-            yield Powers(form.take(alike.ravel()), tuple(exponents), tail)
 
 
 class Reader(Atoms):
@@ -165,13 +141,13 @@ class Reader(Atoms):
         elif type(constraint) is Inequality:
             left, right = constraint.args
             if not (left.size == 1 and _is_knob(right) and self._ball(self.flatten(left), right)):
-                self._nonpositive(self.flatten(constraint.expr))
+                self.nonpositive(self.flatten(constraint.expr))
         elif type(constraint) in (NonPos, NonNeg):
-            self._nonpositive(
+            self.nonpositive(
                 self.flatten(constraint.expr) * (-1 if type(constraint) is NonNeg else 1)
             )
         elif cones := reduction.layout(constraint):
-            self.found += _in_cones(stack([self.argument(arg) for arg in constraint.args]), cones)
+            self.found += in_cones(stack([self.argument(arg) for arg in constraint.args]), cones)
         else:
             self._constrain_new(reduction.quadrature(constraint))
 
@@ -185,7 +161,7 @@ class Reader(Atoms):
                 names.append(variable.name() + (str(list(map(int, entry))) if one else ""))
         return " and ".join(names) or "a constant or an atom"
 
-    def _between(self, form: Affine, lower: Any, upper: Any) -> None:
+    def between(self, form: Affine, lower: Any, upper: Any) -> None:
         lower, upper = (np.broadcast_to(side - form.offset, len(form)) for side in (lower, upper))
         if (never := ~((lower <= upper) & (lower < np.inf) & (upper > -np.inf))).any():
             names = self.names_in(np.unique(form.take(np.flatnonzero(never)[:1]).entries.cols))
@@ -214,7 +190,7 @@ class Reader(Atoms):
         self.found.append(Whole(inner, ball))
         return True
 
-    def _nonpositive(self, form: Affine) -> None:
+    def nonpositive(self, form: Affine) -> None:
         if len(form) == 1 and self._ball(form):
             return
         if len(atoms := self.atoms_in(form)) == 1:
@@ -223,58 +199,13 @@ class Reader(Atoms):
             own, rest = form.split(span)
             if own.picks is not None and own.picks[1].all() and len(form) == atom.size:
                 cols, scales = own.picks
-                return self._below(atom, (rest * (-1 / scales)).take(np.argsort(cols)))
+                return below(self, atom, (rest * (-1 / scales)).take(np.argsort(cols)))
         form = self.lifted(form)
         finite = np.where(np.isinf(form.offset), 0.0, form.offset)
-        self._between(form.linear() + finite, -np.inf, finite - form.offset)
+        self.between(form.linear() + finite, -np.inf, finite - form.offset)
 
     def lift(self, atom: cp.Expression) -> int:
         if id(atom) not in self.lifts:
             self.lifts[id(atom)] = atom, self.width
-            self._below(atom, self.flatten(cp.Variable(atom.size)))
+            below(self, atom, self.flatten(cp.Variable(atom.size)))
         return self.lifts[id(atom)][1]
-
-    def _below(self, atom: cp.Expression, bound: Affine) -> None:
-        """Add `atom ≤ bound`, or `atom ≥ bound` for a concave atom."""
-        kind, first = self.kind(atom), atom.args[0]
-        if kind == "other":
-            self._nonpositive((self.expanded(atom) - bound) * (1 if atom.is_convex() else -1))
-        elif kind in ("abs", "norm_inf"):
-            bound, form = (
-                bound if kind == "abs" else bound.take(labels(atom)),
-                self.magnitude(first),
-            )
-            if bound.pieces:
-                self._nonpositive(stack([form - bound, -form - bound]))
-            else:
-                self._between(form, -bound.offset, bound.offset)
-        elif kind in EXTREMES:
-            sign, entrywise = (1 if "max" in kind else -1), kind.endswith("imum")
-            for arg in atom.args:
-                form = self.flatten(arg, atom.shape if entrywise else None)
-                self._nonpositive(
-                    (form - (bound if entrywise else bound.take(labels(atom)))) * sign
-                )
-        elif kind == "norm1":
-            self._nonpositive(self.flatten(cp.abs(first)).summed(labels(atom), atom.size) - bound)
-        elif kind in QUADRATICS:
-            form, weights, groups = self.squares(atom)
-            self._squares_below(form, weights, groups, bound if atom.is_atom_convex() else -bound)
-        else:
-            form = self.magnitude(first) if kind == "pnorm" else self.argument(first)
-            self._norms_below(self.norm(atom), *grouped(atom, form), bound)
-
-    def _squares_below(self, form: Affine, weights: Array, groups: Indices, bound: Affine) -> None:
-        """`‖u‖² ≤ t` is `‖(2u, t − 1)‖ ≤ t + 1`."""
-        rows, groups = form * (2 * np.sqrt(np.abs(weights))), np.r_[groups, : len(bound)]
-        rows = stack([rows, bound - 1.0]).take(np.argsort(groups, kind="stable"))
-        self._norms_below(F.L2(), rows, np.bincount(groups), bound + 1.0)
-
-    def _norms_below(self, norm: F.Norm, form: Affine, sizes: Indices, bound: Affine) -> None:
-        groups = np.r_[: len(sizes), np.repeat(np.arange(len(sizes)), sizes)]
-        rows = stack([bound, form]).take(np.argsort(groups, kind="stable"))
-        if type(norm) is F.L2:
-            self.found.append(Cones(rows, sizes + 1))
-        else:
-            for block in np.arange(len(rows)).reshape(len(sizes), -1):
-                self.found.append(Whole(rows.take(block), Cone(norm, np.array([len(block)]))))

@@ -1,7 +1,6 @@
 """Find a loss, a penalty and an intercept in the terms, in forms that `recognition` knows."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -49,7 +48,7 @@ def _intercept(sums: Assembly, loss: Affine, penalised: Any, signs: bool) -> Ind
 def _column(form: Affine, col: int) -> tuple[Array, Affine]:
     """One column of the matrix, and the form without it."""
     own, rest = form.split(range(col, col + 1))
-    return np.bincount(own.entries.rows, own.entries.values, len(form)), rest
+    return np.bincount(own.entries.rows, own.entries.values, len(form)).astype(float), rest
 
 
 def lasso(sums: Assembly) -> Parts | None:
@@ -76,7 +75,7 @@ def lasso(sums: Assembly) -> Parts | None:
         if free.size:
             column, form = _column(form, free[0])
             intercept = Intercept(free, float(column[0]))
-        f = F.Shift(loss.outer(sums.reader.hold), 0.0 - form.offset)
+        f: F.Function = F.Shift(loss.outer(sums.reader.hold), 0.0 - form.offset)
         f = F.AddConstant(f, sums.constant) if sums.constant else f
         A = form.matrix(columns, sums.reader.sparse)
         return Parts(f, A, penalty.outer(sums.reader.hold), columns, intercept)
@@ -97,11 +96,11 @@ def _penalty(sums: Assembly, norm: Any, x: Indices) -> F.Function | None:
     weights = norm.weights * sums.frozen(norm.factor) * abs(norm.form.picks[1][0])
     if taken.min() < 0 or l1[taken].any():
         return None
-    inner: F.Norm
-    if type(norm) is OtherNorm:
+    inner: F.SortedL1 | F.GroupNorm
+    if type(norm) is not Groups:
         if len(taken) < len(cols):
             return None
-        alpha, inner = weights[0], replace(norm.inner, positive=plain.positive)
+        alpha, inner = weights[0], F.SortedL1(norm.inner.sequence, plain.positive)
     else:
         # Each other row of x is a group too. CVXPY reads the norm of one entry as its size.
         others = np.setdiff1d(np.arange(len(cols)), taken)
@@ -154,7 +153,7 @@ def _design(sums: Assembly, form: Affine, rows: Indices, x: Indices) -> Any:
         part.matrix(cols, sums.reader.sparse) for part, cols in zip(parts, x.T, strict=True)
     )
     A = next(matrices)
-    return None if any((A != other).sum() for other in matrices) else (A, intercept, signs)
+    return None if any((other != A).sum() for other in matrices) else (A, intercept, signs)
 
 
 def regression(sums: Assembly) -> Parts | None:

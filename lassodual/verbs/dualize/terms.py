@@ -12,7 +12,6 @@ import numpy as np
 from lassodual import functions as F
 from lassodual.arithmetic.structures import Partition
 from lassodual.data.inputs import Array, Constant, Indices, constant
-from lassodual.functions.cone import Cone, ExponentialCone, PowerCone
 from lassodual.functions.rules.reweighted import Reweighted
 from lassodual.verbs.dualize.affine import Affine, stack
 
@@ -240,39 +239,6 @@ class Equal(Term):
 
     def function(self, hold: Hold) -> F.Function:
         return F.Point(0.0 - self.form.offset if self.form.offset.any() else None)
-
-
-@dataclass(frozen=True, eq=False)
-class Cones(Term):
-    """`‖u‖₂ ≤ t` for consecutive blocks `(t, u)`."""
-
-    sizes: Indices
-
-    def outer(self, hold: Hold) -> F.Function:
-        return Cone(F.L2(), self.sizes)
-
-
-class Exponentials(Term):
-    """`y·exp(x/y) ≤ z` for consecutive blocks `(x, y, z)`."""
-
-    def outer(self, hold: Hold) -> F.Function:
-        return ExponentialCone(len(self.form) // 3)
-
-
-@dataclass(frozen=True, eq=False)
-class Powers(Term):
-    """`‖u‖₂ ≤ Π h_i^exponents_i` for consecutive blocks `(h, u)`, with `tail` entries in `u`."""
-
-    exponents: tuple[float, ...]
-    tail: int
-
-    @property
-    def kind(self) -> Hashable:
-        return Powers, self.exponents, self.tail
-
-    def outer(self, hold: Hold) -> F.Function:
-        count = len(self.form) // (len(self.exponents) + self.tail)
-        return PowerCone(constant(self.exponents, "weights"), self.tail, count)
 
 
 @dataclass(frozen=True, eq=False)
