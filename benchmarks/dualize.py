@@ -4,9 +4,12 @@ Run `python benchmarks/dualize.py`. Each time is the least CPU time over fresh c
 problem, since CVXPY caches its work. CVXPY compiles for Clarabel.
 """
 
+import sys
 import time
 import warnings
 from collections.abc import Callable
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import cvxpy as cp
@@ -15,7 +18,7 @@ import scipy.sparse as sp
 
 import lassodual as ld
 
-SIZES = {"small": (10, 20, 15), "medium": (100, 300, 5), "large": (1000, 2000, 2)}
+SIZES = (10, 20, 15), (100, 300, 5), (1000, 2000, 2)
 
 
 def problems(rows: int, cols: int) -> dict[str, Callable[[cp.Variable], Any]]:
@@ -53,25 +56,41 @@ def problems(rows: int, cols: int) -> dict[str, Callable[[cp.Variable], Any]]:
     }
 
 
-def seconds(work: Callable[[cp.Problem], Any], build: Any, cols: int, repeats: int) -> float:
+def seconds(work: Callable[[cp.Problem], Any], build: Any, repeats: int) -> float:
     times = []
     for _ in range(repeats):
-        objective, *constraints = build(cp.Variable(cols))
-        problem = cp.Problem(cp.Minimize(objective), constraints)
+        problem = build()
         start = time.process_time()
         work(problem)
         times.append(time.process_time() - start)
     return min(times)
 
 
+def ratio(build: Callable[[], cp.Problem], repeats: int) -> float:
+    compiling = seconds(lambda problem: problem.get_problem_data(cp.CLARABEL), build, repeats)
+    return seconds(ld.dualize, build, repeats) / compiling
+
+
+def fresh(parts: Callable[[cp.Variable], Any], cols: int) -> cp.Problem:
+    objective, *constraints = parts(cp.Variable(cols))
+    return cp.Problem(cp.Minimize(objective), constraints)
+
+
 def main() -> None:
     warnings.simplefilter("ignore")
-    print(f"{'problem':<20}{'size':<8}{'dualize, ms':>12}{'CVXPY, ms':>12}{'ratio':>8}")
-    for size, (rows, cols, repeats) in SIZES.items():
-        for name, build in problems(rows, cols).items():
-            ours = seconds(ld.dualize, build, cols, repeats)
-            theirs = seconds(lambda each: each.get_problem_data(cp.CLARABEL), build, cols, repeats)
-            print(f"{name:<20}{size:<8}{1e3 * ours:12.2f}{1e3 * theirs:12.2f}{ours / theirs:8.2f}")
+    sys.path.append(str(Path(__file__).parents[1] / "tests"))
+    from problem_corpus import PROBLEMS, WITHOUT_OPTIMUM
+
+    solvable = {name: build for name, build in PROBLEMS.items() if name not in WITHOUT_OPTIMUM}
+    sets = {"corpus": (solvable, 5)}
+    for rows, cols, repeats in SIZES:
+        builders = {name: partial(fresh, each, cols) for name, each in problems(rows, cols).items()}
+        sets[f"{rows} × {cols}"] = builders, repeats
+    for label, (builders, repeats) in sets.items():
+        ratios = {name: ratio(build, repeats) for name, build in builders.items()}
+        worst = max(ratios, key=ratios.__getitem__)
+        median = np.median(list(ratios.values()))
+        print(f"{label:<12} median {median:.2f}, worst {ratios[worst]:.2f} ({worst})")
 
 
 if __name__ == "__main__":

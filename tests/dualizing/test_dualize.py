@@ -4,6 +4,7 @@ import cvxpy as cp
 import numpy as np
 import pytest
 import scipy.sparse as sp
+from problem_corpus import PROBLEMS
 from spellings import LASSOS, SPELLINGS, A, N, P, c, fit, knob, least, problem, s, var, w, y
 
 import lassodual as ld
@@ -66,10 +67,13 @@ def test_packing_fills_the_helpers_and_names_what_is_wrong():
         ld.from_cvxpy(least(-cp.geo_mean(x), x <= 1)).pack({x: [1, 1]})
 
 
-def test_the_dual_prints_as_it_is_written():
+def test_the_dual_prints_as_formulas():
     x, p, target = var(2), cp.Variable(2, name="p"), np.array([3.0, 1.0])
     dual = ld.dualize(least(cp.sum_squares(x - target) / 2 + cp.norm1(x)))
     assert str(dual.objective) == str(cp.Maximize(target @ p - cp.sum_squares(p) / 2))
+    dual = ld.dualize(PROBLEMS["standard_lp"]())
+    assert str(dual).startswith("maximise  −bᵀν")
+    assert r"-b^\top \nu" in dual._repr_latex_()
 
 
 @pytest.mark.parametrize("name", ["residual", "split", "intercept", "loops"])

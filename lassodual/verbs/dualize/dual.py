@@ -9,6 +9,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from lassodual.arithmetic.convex import Convex, Problem, constraints, negated
+from lassodual.arithmetic.symbolic.text import Text
 from lassodual.data.design import design
 from lassodual.data.inputs import Array, Constant, Indices
 from lassodual.errors import InputError
@@ -71,6 +72,20 @@ class Dual(Problem):
         self._solved_at = _values(self._primal.parameters())  # type: ignore[assignment]
         self._multipliers: dict[int, Any] = {}
         return super().solve(*args, **keywords)
+
+    def _formulas(self) -> Text:
+        from lassodual.verbs.derive.problem import dual_formulas
+
+        return dual_formulas(self._primal)
+
+    def __str__(self) -> str:
+        """The dual in the problem's own notation, with a multiplier for each constraint."""
+        return self._formulas().plain
+
+    __repr__ = __str__
+
+    def _repr_latex_(self) -> str:
+        return f"$${self._formulas().latex}$$"
 
     def recover(self) -> dict[cp.Variable, Array]:
         """The primal solution, as a value for each of the user's variables, which stay untouched.
