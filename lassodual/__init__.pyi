@@ -23,10 +23,12 @@ from .results import Verdict as Verdict
 from .verbs.audit import audit as audit
 from .verbs.check.answers import check as check
 from .verbs.check.estimators import check_estimator as check_estimator
+from .verbs.check.paths import check_path as check_path
 from .verbs.check_dual.grading import check_dual as check_dual
 from .verbs.derive import derive as derive
 from .verbs.dualize import dualize as dualize
 from .verbs.dualize import from_cvxpy as from_cvxpy
+from .verbs.identify.identification import identify as identify
 from .verbs.solve.conversions import alpha_max as alpha_max
 from .verbs.solve.conversions import convert as convert
 from .verbs.solve.geometry import project as project

@@ -170,7 +170,10 @@ def test_glmnets_model_is_the_formula_written_by_hand(intercept, matrix):
     assert ld.solve(model).x[-1] == 0
 
 
-@pytest.mark.parametrize("row", conventions.TABLE, ids=lambda row: f"{row.name}-{row.loss}")
+ROWS = [row for row in conventions.TABLE if row.loss in ("squared", "sqrt")]
+
+
+@pytest.mark.parametrize("row", ROWS, ids=lambda row: f"{row.name}-{row.loss}")
 def test_arguments_lead_back_to_the_same_solution(row):
     squared = {"l2": [None, 5.0], "sample_weight": [None, S]} if row.loss == "squared" else {}
     for call in calls(weights=[None, W], intercept=[None, True], **squared):

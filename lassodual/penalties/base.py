@@ -87,6 +87,11 @@ class Penalty(ABC):
         weights = None if self.weights is None else self.weights.take(columns)
         return replace(self, shape=(len(columns), *self.shape[1:]), weights=weights)
 
+    def with_column(self) -> Self:
+        """The penalty of one more column, which is a block of its own with the weight 1."""
+        weights = self.weights and Constant(np.append(self.factors, 1.0), "weights")
+        return replace(self, shape=(self.shape[0] + 1, *self.shape[1:]), weights=weights)
+
     @classmethod
     @abstractmethod
     def read(cls, norm: Any, shape: tuple[int, ...]) -> Self | None:

@@ -75,6 +75,10 @@ class Group(Penalty):
             weights=None if self.weights is None else self.weights.take(kept),
         )
 
+    def with_column(self) -> Self:
+        order, sizes = np.append(self.groups.order, self.shape[0]), np.append(self.groups.sizes, 1)
+        return replace(super().with_column(), groups=Partition(order, sizes))
+
     @classmethod
     def read(cls, norm: Any, shape: tuple[int, ...]) -> Self | None:
         if type(norm) is not GroupNorm:

@@ -42,6 +42,11 @@ class Slope(Penalty):
         shape = (len(columns), *self.shape[1:])
         return replace(self, sequence=self.sequence.take(np.arange(math.prod(shape))), shape=shape)
 
+    def with_column(self) -> Self:
+        wider = super().with_column()
+        places = np.arange(math.prod(wider.shape)).clip(max=math.prod(self.shape) - 1)
+        return replace(wider, sequence=self.sequence.take(places))
+
     @classmethod
     def read(cls, norm: Any, shape: tuple[int, ...]) -> Self | None:
         if type(norm) is not SortedL1:

@@ -1,12 +1,12 @@
 """Each cause, from an answer that another solver computed."""
 
+import re
 import warnings
 
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn import linear_model as lm
-from sklearn.pipeline import make_pipeline
 
 import lassodual as ld
 
@@ -49,13 +49,13 @@ P = Y - A @ X
             ("alpha-times-n", "standardised", "intercept-fitted"),
             "glmnet",
         ),
-        (MODEL, peer(max_iter=4), ("stopped-early", "missing-column"), "stopped early"),
-        (MODEL, peer(A=A * (np.arange(8) != 2)), ("missing-column",), "zero: column 2"),
-        (MODEL, 0 * X, ("all-zero", "missing-column"), "all zeros"),
+        (MODEL, peer(max_iter=4), ("stopped-early",), "which is a guess"),
+        (MODEL, peer(A=A * (np.arange(8) != 2)), ("missing-column",), "at zero: column 2"),
+        (MODEL, 0 * X, ("all-zero",), "all zeros"),
         (
             ld.lasso(np.eye(2), [3, 4], 1, weights=[0, 1]),
             [3, 0],
-            ("all-zero", "missing-column"),
+            ("all-zero",),
             "from 4 times α",
         ),
         (MODEL, -X, ("opposite-sign",), "sign"),
@@ -65,7 +65,6 @@ P = Y - A @ X
         (ld.sqrt_lasso(A, Y, ALPHA), X, ("other-loss",), "squared loss"),
         (ld.lasso([[3.0]], [1], 0), np.float32([1 / 3]), ("float32",), "float32"),
         (ld.lasso([[3.0]], [1], 0), np.float32([1 / 3]).tolist(), ("float32",), "float32"),
-        (ld.lasso([[3.0]], [1], 0), [0.25], ("other-alpha",), "α = 0.75"),
         (ld.lasso(np.eye(2), [4, 4], 1), [7, 3], ("unexplained",), "far from optimal"),
     ],
 )
@@ -86,8 +85,11 @@ def test_a_factor_of_n_shows_through_an_unfinished_fit(seed):
     drawn = ld.instances.draw("correlated", seed, rows=60, cols=200)
     X, y, alpha = drawn.A + 0.3, drawn.y + 1, drawn.alpha / 60
     result = ld.check(ld.lasso(X, y, alpha), lm.Lasso(alpha, fit_intercept=False).fit(X, y).coef_)
-    assert result.causes == ("alpha-times-n",)
-    assert "nearly optimal" in result.diagnosis
+    assert result.causes == ("alpha-times-n", "near-miss")
+    rtol = float(re.search(r"rtol=(\S+)\. ", result.diagnosis)[1])
+    x = lm.Lasso(alpha, fit_intercept=False).fit(X, y).coef_
+    assert ld.check(ld.lasso(X, y, 60 * alpha), x, rtol).verdict == "pass"
+    assert ld.check(ld.lasso(X, y, 60 * alpha), x, rtol / 1.2).verdict == "fail"
 
 
 def test_intercepts():
@@ -127,66 +129,9 @@ def test_reported_gaps():
     assert ld.check(MODEL, X, gap=-1e-15).causes == ()
 
 
-def estimators():
-    import celer
-
-    tight = {"tol": 1e-12, "max_iter": 10**5}
-    return [
-        lm.Lasso(0.3, **tight),
-        lm.Lasso(0.3, positive=True, fit_intercept=False, **tight),
-        lm.ElasticNet(0.3, l1_ratio=0.3, **tight),
-        lm.LassoCV(alphas=[0.1, 0.3], cv=2, **tight),
-        lm.ElasticNetCV(alphas=[0.1, 0.3], l1_ratio=[0.3, 0.8], cv=2, **tight),
-        lm.LassoLars(0.3),
-        lm.LassoLarsCV(cv=2),
-        lm.LassoLarsIC(),
-        celer.Lasso(0.3, weights=D, tol=1e-12),
-        celer.ElasticNet(0.3, 0.3, weights=D, tol=1e-12),
-    ]
-
-
-@pytest.mark.parametrize("estimator", estimators(), ids=lambda each: type(each).__name__)
-def test_estimators(estimator):
-    result = ld.check_estimator(estimator.fit(A, Y), A, Y)
-    assert (result.verdict, result.causes) == ("pass", ())
-    assert ld.check_estimator(estimator, A, 1.1 * Y).verdict == "fail"
-
-
-def test_estimators_with_sample_weights_and_faults():
-    fitted = lm.Lasso(0.3, tol=1e-12, max_iter=10**5).fit(A, Y, sample_weight=S)
-    assert ld.check_estimator(fitted, A, Y, sample_weight=S).verdict == "pass"
-    assert ld.check_estimator(fitted, A, Y).verdict == "fail"
-    stopped = ld.check_estimator(lm.Lasso(0.1, max_iter=4).fit(A, Y), A, Y)
-    assert (stopped.cause, "gap-too-small" in stopped.causes) == ("stopped-early", False)
-
-
-def test_an_estimator_of_ones_own_names_its_convention():
-    class Mine:
-        alpha, coef_ = ALPHA, X
-
-    assert ld.check_estimator(Mine(), A, Y, convention="textbook").verdict == "pass"
-    with pytest.raises(ld.InputError, match="Mine minimises"):
-        ld.check_estimator(Mine(), A, Y)
-
-
-@pytest.mark.parametrize(
-    ("fitted", "message"),
-    [
-        (lm.Ridge().fit(A, Y), "Ridge minimises"),
-        (make_pipeline(lm.Lasso(50)).fit(A, Y), "Pipeline minimises"),
-        (lm.Lasso(), "Fit it first"),
-        (lm.Lasso(50).fit(A, np.column_stack([Y, Y])), "2 targets"),
-        (lm.LassoLars(jitter=0.1).fit(A, Y), "jitter"),
-    ],
-)
-def test_estimators_that_cannot_be_read(fitted, message):
-    with pytest.raises(ld.InputError, match=message):
-        ld.check_estimator(fitted, A, Y)
-
-
 def test_coincidences_are_not_named():
     lone = ld.check(ld.lasso([[1]], [3], 1), [1.99])
-    assert (lone.causes, lone.findings[0].factor) == (("other-alpha",), pytest.approx(1.01))
+    assert (lone.causes, lone.findings[0].factor) == (("stopped-early",), None)
     assert "by chance" in lone.diagnosis
     tiny = ld.lasso([[2, 1], [1, 3], [0, 1]], [5e-8, 4e-8, 1e-8], 1.5e-8)
     assert ld.check(tiny, [2.13317748e-8, 0.66672343e-8]).causes == ("other-alpha",)

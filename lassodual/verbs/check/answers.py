@@ -1,30 +1,43 @@
 """`check`: judge someone else's answer by its objective."""
 
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from lassodual.data.inputs import Array, Constant, floats, scalar, vector
-from lassodual.errors import InputError
+from lassodual.certify.answers import Interval
+from lassodual.conventions.table import Convention
+from lassodual.data.inputs import Array, Constant, scalar
+from lassodual.data.labels import row_labels
 from lassodual.model import Model, require_model
 from lassodual.results import Result, Verdict, plain, show
+from lassodual.verbs.check import reading
 from lassodual.verbs.check.claims import about_dual, about_gap
 from lassodual.verbs.check.diagnosis import why_wrong
-from lassodual.verbs.check.excess import Interval, Judgement, agrees, judge
-from lassodual.verbs.check.findings import Cause, Finding
+from lassodual.verbs.check.excess import Comparison, agrees, compare
+from lassodual.verbs.check.findings import Cause, Finding, listed
 
 
 @dataclass(frozen=True, eq=False)
 class _Extras:
-    """What came with `x`. `stray` is an intercept for a model that has none."""
+    """What came with `x`. `intercept` is its own, even where the model has none."""
 
     p: Array | None
     gap: float | None
-    stray: float
+    intercept: Any
+    solver: Convention | None = None
+
+    @property
+    def tighten(self) -> str:
+        """How to make the solver more exact."""
+        if self.solver and self.solver.tolerance:
+            option = f"{self.solver.name}'s `{self.solver.tolerance}`"
+        else:
+            option = "its tolerance (`tol` in scikit-learn, skglm and celer, `thresh` in glmnet)"
+        return f"tighten {option}, and allow more iterations"
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -39,24 +52,38 @@ class Check(Result):
     excess: Interval
     lower: float
     upper: float
-    intercept: float | None
+    intercept: Any
     better: Array | None
-    better_intercept: float | None
-    _found: Judgement = field(repr=False)
+    better_intercept: Any
+    _found: Comparison = field(repr=False)
     _extras: _Extras = field(repr=False)
+
+    def made_by(self, solver: Convention) -> "Check":
+        """The same result, whose diagnosis names that solver's own options."""
+        return replace(self, _extras=replace(self._extras, solver=solver))
+
+    @property
+    def passing_rtol(self) -> float:
+        """A tolerance at which `x` is proved to pass, or infinity."""
+        return self._found.passing_rtol
+
+    @property
+    def nonzeros(self) -> int:
+        return int(np.count_nonzero(self._found.x))
 
     def _findings(self) -> Iterator[Finding]:
         found, extras = self._found, self._extras
         if self.verdict == Verdict.FAIL:
-            yield from why_wrong(found)
+            yield from why_wrong(found, extras.intercept, extras.tighten)
         elif self.verdict == Verdict.INCONCLUSIVE:
             text = (
                 "Neither could be shown: after solving the model and bounding from both points, "
                 f"the excess is only known to lie in {show(self.excess)}."
             )
             yield Finding(Cause.UNDECIDED, text)
-        if extras.stray:
-            text = f"The model has no intercept, so x was judged without its {extras.stray:.6g}."
+        if extras.intercept is not None and not found.model.intercept:
+            (stray,) = listed(extras.intercept)
+            text = f"The model has no intercept, so x was judged without its {stray}."
             yield Finding(Cause.INTERCEPT_FITTED, text)
         if extras.p is not None:
             yield from about_dual(found, extras.p)
@@ -110,51 +137,65 @@ class Check(Result):
         return super().to_dict() | {name: plain(getattr(self, name)) for name in names}
 
 
-def _as_given(data: Any, name: str, size: int = 1, per: str = "answer") -> Constant:
-    """A solver's vector. NaN and infinity in it are findings, not bad input."""
-    if data is None:
-        raise InputError(f"{name} is None. Pass the solver's answer, {size} numbers.")
-    values, exact = floats(data, name)
-    shaped = vector(Constant(values, name, exact), name, size, per)
-    return Constant(np.ravel(shaped.value), name, shaped.exact)
+def _answer(m: Any, x: Any, intercept: Any) -> tuple[Model, Constant, Constant | None]:
+    """The model, `x` and the intercept, from any of the forms that `check` takes."""
+    if type(m).__module__.startswith("cvxpy."):
+        from lassodual.verbs.dualize import from_cvxpy
+
+        m = from_cvxpy(m)
+    model, names = require_model(m), m.design.names
+    if hasattr(model, "pack") and (x is None or isinstance(x, Mapping)):
+        x, intercept = model.pack(x)
+    elif isinstance(x, Result) and hasattr(x, "x"):
+        x, intercept = x.x, getattr(x, "intercept", None) if intercept is None else intercept
+    named = row_labels(x) is not None
+    x, intercept = reading.without_intercept_label(x, names, intercept)
+    point = reading.coefficients(x, model.x_shape, names)
+    if named and model.intercept and intercept is None and point.exact is None:
+        x, intercept = reading.without_intercept_column(model.design, point.value)
+        point = Constant(x)
+    return model, point, None if intercept is None else reading.intercept(intercept, model.x_shape)
 
 
-def _number(data: Any, name: str) -> float | None:
-    return None if data is None else float(_as_given(data, name).value[0])
+def _exactly(data: Constant | None) -> Any:
+    return data and (data.value if data.exact is None else data.exact)
 
 
 def check(
-    m: Model, x: Any, rtol: float = 1e-6, *, intercept: Any = None, p: Any = None, gap: Any = None
+    m: Any,
+    x: Any = None,
+    rtol: float = 1e-6,
+    *,
+    intercept: Any = None,
+    p: Any = None,
+    gap: Any = None,
 ) -> Check:
     """Whether `P(x)` is within `rtol` of the optimum, and if not, why.
 
     Without `intercept`, a model that has one gives `x` its best. `p` is the solver's dual point and
-    `gap` the duality gap that it reports, in the units of `m`.
+    `gap` the duality gap that it reports, in the units of `m`. For a CVXPY problem, or a model read
+    from one, `x` maps its variables to their values, and is by default the values that they hold.
     """
-    rows, cols = require_model(m).shape
+    model, point, b = _answer(m, x, intercept)
     rtol = scalar(rtol, "rtol", nonnegative=True).value
-    point, b = _as_given(x, "x", cols, "column of A"), _number(intercept, "intercept")
-    dual = None if p is None else _as_given(p, "p", rows, "row of A").value
-    extras = _Extras(dual, _number(gap, "gap"), 0.0 if m.intercept else b or 0.0)
+    dual = None if p is None else reading.numbers(p, "p", model.p_shape, "row of A").value
+    reported = None if gap is None else float(reading.numbers(gap, "gap", (1,), "answer").value[0])
+    own = b.value if b and (model.intercept or np.any(b.value)) else None
     with np.errstate(all="ignore"):
         usable = dual if dual is not None and np.isfinite(dual).all() else None
-        b = b if m.intercept else 0.0
-        found = judge(m, point.value, b, rtol, exact=point.exact, p=usable)
-        verdict, ours = found.verdict, found.reference
-        if verdict == Verdict.INCONCLUSIVE and m.lasso is None:
-            if not np.isfinite(point.value).all():
-                verdict = Verdict.FAIL
-            elif agrees(found):
-                verdict = Verdict.CONSISTENT
-    failed = verdict == Verdict.FAIL
+        found = compare(model, _exactly(point), _exactly(b), rtol, p=usable)
+        verdict = found.verdict
+        if verdict == Verdict.INCONCLUSIVE and not model.regression and agrees(found):
+            verdict = Verdict.CONSISTENT
+        ours = found.reference if verdict == Verdict.FAIL else None
     return Check(
         verdict,
         found.excess,
-        ours.lower,
-        ours.upper,
-        found.intercept if m.intercept else None,
-        ours.x if failed else None,
-        ours.intercept if failed and m.intercept else None,
+        found.lower if ours is None else max(found.lower, ours.lower),
+        found.upper if ours is None else ours.upper,
+        found.intercept if model.intercept else None,
+        None if ours is None else ours.x,
+        ours.intercept if ours is not None and model.intercept else None,
         found,
-        extras,
+        _Extras(dual, reported, own),
     )

@@ -9,7 +9,7 @@ from lassodual.arithmetic.floats import Floats, violation
 from lassodual.certify.rounding import correlation_error
 from lassodual.data.inputs import Array
 from lassodual.family import Lasso
-from lassodual.verbs.check.excess import Judgement
+from lassodual.verbs.check.excess import Comparison
 from lassodual.verbs.check.findings import Cause, Finding, column
 
 # Two dual points are multiples of each other if the cosine of their angle is at least this.
@@ -18,7 +18,11 @@ PARALLEL = 0.9999
 GAP_ROUNDING = 2.0**-44
 
 
-def _broken_in_family(found: Judgement, lasso: Lasso, p: Array) -> str | None:
+def _flat(v: Array) -> Array:
+    return np.ravel(v, order="F")
+
+
+def _broken_in_family(found: Comparison, lasso: Lasso, p: Array) -> str | None:
     size, rtol = float(np.linalg.norm(p)), found.rtol
     # The allowance also bounds how far rounding moves a residual.
     noise = 0.0 if lasso.sqrt else math.sqrt(2 * found.reference.allowance)
@@ -42,33 +46,36 @@ def _broken_in_family(found: Judgement, lasso: Lasso, p: Array) -> str | None:
     return None
 
 
-def _broken(found: Judgement, p: Array) -> str | None:
+def _broken(found: Comparison, p: Array) -> str | None:
     """The constraint of the dual that `p` breaks beyond the tolerance."""
     model = found.model
     if model.lasso:
         return _broken_in_family(found, model.lasso, p)
-    parts = ((model.f, -p, np.abs(p)), (model.g, p @ model.A, np.abs(p) @ abs(model.A)))
+    room = found.rtol + GAP_ROUNDING
+    parts = ((model.f, -p, np.abs(p)), (model.g, model.A.T @ p, abs(model.A).T @ np.abs(p)))
     for f, v, terms in parts:
-        worst = max(map(violation, f.conjugate().domain(Floats(), v)), default=0.0)
-        if worst > found.rtol * terms.max():
+        worst = max(map(violation, f.conjugate().domain(Floats(), _flat(v))), default=0.0)
+        if worst > room * terms.max():
             return f"it breaks a constraint by {worst:.6g}"
-    unbalanced = model.intercept and abs(p.sum()) > found.rtol * np.abs(p).sum()
+    unbalanced = model.intercept and np.abs(p.sum(axis=0)).max() > room * np.abs(p).sum()
     return "it does not sum to 0" if unbalanced else None
 
 
-def about_dual(found: Judgement, p: Array) -> Iterator[Finding]:
+def about_dual(found: Comparison, p: Array) -> Iterator[Finding]:
     model, ours = found.model, found.reference
     if not np.isfinite(p).all():
         yield Finding(Cause.DUAL_INFEASIBLE, "The dual point is not finite.")
         return
-    parts = ((model.f, -p), (model.g, p @ model.A))
-    value = -sum(float(f.conjugate().formula(Floats(), v)) for f, v in parts)
+    f_star, g_star = model.f.conjugate(), model.g.conjugate()
+    # Rounding may have moved p just out of the domain of an entropy.
+    parts = ((f_star, f_star.clip(-p)), (g_star, _flat(model.A.T @ p)))
+    value = -sum(float(f.formula(Floats(), v)) for f, v in parts)
     tolerance = (found.rtol + GAP_ROUNDING) * abs(ours.value) + 4 * ours.allowance
     broken = _broken(found, p)
-    if not broken and value >= ours.value - tolerance:
+    if not broken and not value < ours.value - tolerance:
         return
     ratio = np.linalg.norm(p) / np.linalg.norm(ours.p)
-    cosine = p @ ours.p / (np.linalg.norm(p) * np.linalg.norm(ours.p))
+    cosine = np.vdot(p, ours.p) / (np.linalg.norm(p) * np.linalg.norm(ours.p))
     scaled = ""
     if abs(cosine) >= PARALLEL and abs(ratio - 1) > 1 - PARALLEL:
         scaled = f" It is {np.sign(cosine) * ratio:.6g} times the dual solution."
@@ -83,12 +90,11 @@ def about_dual(found: Judgement, p: Array) -> Iterator[Finding]:
         yield Finding(Cause.DUAL_SUBOPTIMAL, text + scaled)
 
 
-def about_gap(found: Judgement, gap: float) -> Iterator[Finding]:
+def about_gap(found: Comparison, gap: float) -> Iterator[Finding]:
     """A true gap is at least the excess."""
     model, least = found.model, found.excess.lower
-    rows, cols = model.shape
-    start = model.value(np.zeros(cols))
-    rounding = GAP_ROUNDING * abs(start if math.isfinite(start) else found.reference.value)
+    rows, start = model.shape[0], model.value(np.zeros(model.x_shape))
+    rounding = GAP_ROUNDING * abs(start if math.isfinite(start) else found.upper)
     if gap + rounding >= least:
         return
     text = f"The reported gap, {gap:.6g}, is too small: "

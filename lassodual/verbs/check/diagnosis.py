@@ -1,124 +1,189 @@
-"""Say why an answer `x` failed."""
+"""Say why an answer failed. A cause is named only if the answer passes once that is repaired."""
 
-from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
+from lassodual.conventions.ridge import parts
+from lassodual.conventions.scales import by_row
 from lassodual.data.inputs import Array
-from lassodual.family import Lasso
-from lassodual.model import as_model
+from lassodual.functions.rules.scale import Scale
+from lassodual.model import Model
 from lassodual.results import Verdict
-from lassodual.verbs.check.excess import Judgement, judge
-from lassodual.verbs.check.findings import Cause, Finding, column
-from lassodual.verbs.check.hypotheses import BETTER, gains, other_problem, residual
+from lassodual.verbs.check.excess import Comparison, compare
+from lassodual.verbs.check.findings import Cause, Finding, column, listed
+from lassodual.verbs.identify.explanation import BETTER, TRIED, other_problem
 
 LISTED_COLUMNS = 3
 # An iterate that was cut short has come at least this share of the way down from x = 0.
 PROGRESS = 0.5
+# An excess below this share of the optimum is called a near miss.
+NEAR = 1e-3
 
 
-def _again(found: Judgement, x: Array, intercept: float | None) -> Judgement:
-    return judge(found.model, x, intercept, found.rtol, reference=found.reference)
+def _again(found: Comparison, x: Array, intercept: Any = None) -> Comparison:
+    return compare(found.model, x, intercept, found.rtol, solved=found.reference)
 
 
-def _explains(tried: Judgement, found: Judgement) -> bool:
-    return tried.verdict == Verdict.PASS or tried.share <= found.share / BETTER
+def _passes(model: Model, x: Array, rtol: float) -> bool:
+    return compare(model, x, None, rtol).verdict == Verdict.PASS
 
 
-def _negative(found: Judgement, lasso: Lasso) -> list[Finding]:
-    j = found.x.argmin()
-    text = f"x is infeasible: {column(found.model, j)} has {found.x[j]:.6g}, which is negative."
-    if _again(found, np.maximum(found.x, 0.0), None).verdict == Verdict.PASS:
-        return [Finding(Cause.INFEASIBLE, f"{text} Clipped at zero, it passes.")]
-    return [Finding(Cause.INFEASIBLE, text), *other_problem(found, lasso)]
+def _entry(found: Comparison, flat: Any) -> tuple[str, tuple[Any, ...]]:
+    """The name and the place of a coefficient."""
+    place = np.unravel_index(flat, found.x.shape)
+    return column(found.model, place[0]) + "".join(f", task {k}," for k in place[1:]), place
 
 
-def _intercept(found: Judgement) -> Iterator[Finding]:
-    refitted = _again(found, found.x, None)
-    if refitted.intercept != found.intercept and _explains(refitted, found):
-        cause = Cause.WRONG_INTERCEPT if found.intercept else Cause.INTERCEPT_MISSING
-        text = f"The intercept is {found.intercept:.6g}, and should be {refitted.intercept:.6g}."
-        yield Finding(cause, text)
+def _infeasible(found: Comparison) -> Finding:
+    problem, x = parts(found.model)[0], found.x
+    if problem is None:
+        return Finding(Cause.INFEASIBLE, "x is infeasible: it breaks a constraint of the model.")
+    clipped = np.maximum(x, 0.0) if problem.penalty.positive else x.copy()
+    clipped[problem.excluded] = 0.0
+    name, place = _entry(found, np.abs(x - clipped).argmax())
+    reason = "but an infinite weight" if place[0] in problem.excluded else "which is negative"
+    text = f"x is infeasible: {name} has {x[place]:.6g}, {reason}."
+    passes = _again(found, clipped).verdict == Verdict.PASS
+    return Finding(Cause.INFEASIBLE, text + " Clipped at zero, it passes." * passes)
 
 
-def _precision(found: Judgement) -> Iterator[Finding]:
+def _intercept(found: Comparison) -> list[Finding]:
+    refitted = _again(found, found.x)
+    if refitted.verdict != Verdict.PASS:
+        return []
+    cause = Cause.WRONG_INTERCEPT if np.any(found.intercept) else Cause.INTERCEPT_MISSING
+    given, best = listed(found.intercept, refitted.intercept)
+    return [Finding(cause, f"x passes once its intercept, {given}, is replaced by {best}.")]
+
+
+def _precision(found: Comparison) -> list[Finding]:
     # The values tell, where the type is lost in a file or a pipe.
+    ours = found.reference.x
     if (found.x.astype(np.float32) != found.x).any():
-        return
-    ours = _again(found, found.reference.x.astype(np.float32).astype(float), None)
-    if ours.verdict == Verdict.FAIL and np.inf > ours.excess.upper >= found.excess.lower / BETTER:
+        return []
+    rounded = _again(found, ours.astype(np.float32).astype(float))
+    if rounded.verdict == Verdict.FAIL and np.inf > rounded.share >= found.share / BETTER:
         text = "x is in float32, and the true solution fails too when it is rounded to float32."
-        yield Finding(Cause.FLOAT32, f"{text} Solve in float64, or raise rtol.")
+        return [Finding(Cause.FLOAT32, f"{text} Solve in float64, or raise rtol.")]
+    return []
 
 
-def _zero(found: Judgement, lasso: Lasso) -> Iterator[Finding]:
-    slope, _ = residual(lasso, found.x, found.intercept)
-    ratios = (slope if lasso.positive else np.abs(slope)) / lasso.penalties
-    factor = float(np.fmax.reduce(ratios[found.x == 0]))
-    text = "x is all zeros where it is penalised" if found.x.any() else "x is all zeros"
-    text += f", which is optimal only from {factor:.6g} times α up." if factor < np.inf else "."
-    if factor <= (rows := lasso.design.shape[0]):
-        text += (
-            f" A solver that divides the loss by n = {rows}, as scikit-learn does, returns that."
+def _by_column(x: Array) -> Array:
+    return np.asarray(np.abs(x).reshape(len(x), -1).max(axis=1))
+
+
+def _absent(found: Comparison) -> Array:
+    """The columns that are zero in `x` and not in our solution, the weightiest first."""
+    effects = _by_column(found.reference.x) * (_by_column(found.x) == 0) * found.model.design.norms
+    return np.argsort(-effects, kind="stable")[: np.count_nonzero(effects)]
+
+
+def _left_out(found: Comparison) -> str:
+    if not (absent := _absent(found)).size:
+        return ""
+    names = ", ".join(column(found.model, j) for j in absent[:LISTED_COLUMNS])
+    more = f" and {absent.size - LISTED_COLUMNS} more" * (absent.size > LISTED_COLUMNS)
+    return f" Nonzero in the solution, but left at zero: {names}{more}."
+
+
+def _implied_alpha(found: Comparison) -> float:
+    """The α at which `⟨Aᵀp, x⟩ = α·norm(x)`, as at a solution, where `g` is such a multiple."""
+    model, x = found.model, found.x
+    if not isinstance(model.g, Scale) or not hasattr(model.g.inner, "dual"):
+        return 0.0
+    fit = model.A @ x
+    slope = model.f.subgradient(fit + found.intercept) @ fit.ravel(order="F")
+    return float(np.nan_to_num(np.divide(-slope, model.g.inner(x)), posinf=0.0))
+
+
+def _other_alpha(found: Comparison) -> list[Finding]:
+    """For a model that is no regression, the one change that is tried."""
+    alpha, rtol = _implied_alpha(found), min(found.rtol, found.share / BETTER**2)
+    if alpha <= 0 or np.count_nonzero(found.x) < 2:
+        return []
+    if not _passes(found.model.with_alpha(alpha), found.x, rtol):
+        return []
+    times = alpha / found.model.alpha if found.model.alpha else None
+    return [Finding(Cause.OTHER_ALPHA, f"x is optimal at α = {alpha:.6g}.", times)]
+
+
+def _on_its_support(found: Comparison) -> list[Finding]:
+    """Whether all that is wrong is which columns `x` uses."""
+    model, x, support = found.model, found.x, np.flatnonzero(_by_column(found.x))
+    problem = parts(model)[0]
+    if problem is None or not _absent(found).size:
+        return []
+    if support.size and not (
+        model.regression and _passes(model.take(support), x[support], found.rtol)
+    ):
+        return []
+    if problem.penalty.by_column(problem.penalty.factors)[support].any():
+        text = "x is optimal on the columns that it uses."
+        return [Finding(Cause.MISSING_COLUMN, text + _left_out(found))]
+    text = "x is all zeros" + " where it is penalised" * bool(support.size)
+    z = problem.design.values @ x + _again(found, x).intercept
+    level = problem.penalty.dual_norm(problem.design.correlate(problem.dual_point(z)))
+    if 0 < problem.alpha.value < level < np.inf and _passes(model.with_alpha(level), x, found.rtol):
+        text += f", which is optimal from {level / problem.alpha.value:.6g} times α up"
+        if level <= (rows := len(z)) * problem.alpha.value:
+            text += f". A solver that divides the loss by n = {rows}, like scikit-learn, gives that"
+    return [Finding(Cause.ALL_ZERO, f"{text}.{_left_out(found)}")]
+
+
+def _unfinished(found: Comparison, tighten: str) -> Finding:
+    model, x, ours = found.model, found.x, found.reference.x
+    lengths = by_row(model.design.norms, x)
+    name, place = _entry(found, np.abs((x - ours) * lengths).argmax())
+    given, best = listed(x[place], ours[place])
+    facts = f"{name} has {given} where the solution has {best}.{_left_out(found)}"
+    if parts(model)[0] is None:
+        tried = "The model is no regression, so " + (
+            "only another α was tried." if _implied_alpha(found) else "no other problem was tried."
         )
-    yield Finding(Cause.ALL_ZERO, text)
+    elif np.count_nonzero(x) == 1:
+        tried = "A lone nonzero fits some α by chance, so no other problem is named."
+    else:
+        tried = f"None of these explains it: {TRIED}."
+    rtol, start = found.passing_rtol, _again(found, np.zeros(x.shape)).excess.upper
+    above = f"x is {found.share:.2g} of the optimum above it"
+    if rtol <= NEAR:
+        text = f"A near miss: {above}, and passes with rtol={rtol:g}."
+    elif found.excess.upper <= (1 - PROGRESS) * start < np.inf:
+        text = f"{above}: {facts}"
+    else:
+        return Finding(Cause.UNEXPLAINED, f"x is far from optimal: {facts} {tried}")
+    guess = f"The solver may have stopped early, which is a guess: {tighten}."
+    return Finding(Cause.STOPPED_EARLY, f"{text} {tried} {guess}")
 
 
-def _left_out(found: Judgement, lasso: Lasso) -> Iterator[Finding]:
-    """The columns that are zero in `x`, are not in our solution, and would gain by entering."""
-    gain = gains(lasso, found.x, *residual(lasso, found.x, found.intercept))
-    absent = np.flatnonzero((found.x == 0) & (found.reference.x != 0))
-    # Where the square-root loss interpolates, columns gain only by entering together.
-    absent = absent[gain[absent] > 0] if gain[absent].any() else absent
-    if absent.size:
-        worst = absent[np.argsort(-gain[absent], kind="stable")[:LISTED_COLUMNS]]
-        names = ", ".join(column(found.model, j) for j in worst)
-        more = f" and {absent.size - len(worst)} more" if absent.size > len(worst) else ""
-        yield Finding(Cause.MISSING_COLUMN, f"Wrongly left at zero: {names}{more}.")
+def why_wrong(found: Comparison, intercept: Any, tighten: str) -> list[Finding]:
+    """The causes of a `fail`, the main one first.
 
-
-def _is_right_on_its_support(found: Judgement, lasso: Lasso) -> bool:
-    support = np.flatnonzero(found.x)
-    if not ((found.x == 0) & (found.reference.x != 0)).any():
-        return False
-    restricted = as_model(lasso.take(support))
-    return _explains(judge(restricted, found.x[support], None, found.rtol), found)
-
-
-def _unfinished(found: Judgement) -> Finding:
-    start = _again(found, np.zeros(len(found.x)), None).excess.upper
-    if not found.excess.upper <= (1 - PROGRESS) * start < np.inf:
-        text = "x is far from optimal, and no usual change of the problem explains it."
-        return Finding(Cause.UNEXPLAINED, text)
-    return Finding(
-        Cause.STOPPED_EARLY,
-        f"The solver seems to have stopped early: x is {found.share:.2g} of the optimum above it, "
-        "and no usual change of the problem explains that. Tighten its tolerance or allow more "
-        "iterations; if nothing changes, its algorithm is at fault.",
-    )
-
-
-def why_wrong(found: Judgement) -> list[Finding]:
-    """The causes of a `fail`, the main one first."""
-    lasso, x = found.model.lasso, found.x
+    `intercept` is the answer's own, or `None`. `tighten` says how to make its solver more exact.
+    """
+    model, x = found.model, found.x
     if not (finite := np.isfinite(x)).all():
-        where = column(found.model, j := finite.argmin())
-        return [Finding(Cause.NOT_FINITE, f"x is not finite: {where} has {x[j]}.")]
-    if not np.isfinite(found.intercept):
+        name, place = _entry(found, finite.argmin())
+        return [Finding(Cause.NOT_FINITE, f"x is not finite: {name} has {x[place]}.")]
+    if not np.isfinite(found.intercept).all():
         return [Finding(Cause.NOT_FINITE, f"The intercept is not finite: {found.intercept}.")]
-    if lasso and lasso.positive and x.min() < 0:
-        return _negative(found, lasso)
+    if intercept is not None and not np.isfinite(intercept).all():
+        intercept = None
+
+    def other() -> list[Finding]:
+        findings = other_problem(found, intercept) if parts(model)[0] else _other_alpha(found)
+        if findings and findings[-1].cause == Cause.NEAR_MISS:
+            findings[-1] = Finding(Cause.NEAR_MISS, f"{findings[-1].text} To do better, {tighten}.")
+        return findings
+
     if found.value.lower == np.inf:
-        return [Finding(Cause.INFEASIBLE, "x is infeasible: it breaks a constraint of the model.")]
-    if found.model.intercept and (causes := list(_intercept(found))):
-        return causes
-    if lasso is None:
-        return [_unfinished(found)]
-    free_only = lasso.weights is not None and not x[lasso.weights.value > 0].any()
-    if not x.any() or (free_only and _is_right_on_its_support(found, lasso)):
-        return [*_zero(found, lasso), *_left_out(found, lasso)]
-    if causes := list(_precision(found)) or other_problem(found, lasso):
-        return causes
-    if _is_right_on_its_support(found, lasso):
-        return list(_left_out(found, lasso))
-    return [_unfinished(found), *_left_out(found, lasso)]
+        return [_infeasible(found), *other()]
+    refit = model.intercept and intercept is not None
+    return (
+        _precision(found)
+        or other()
+        or (_intercept(found) if refit else [])
+        or _on_its_support(found)
+        or [_unfinished(found, tighten)]
+    )

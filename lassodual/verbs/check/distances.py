@@ -13,11 +13,11 @@ from lassodual.arithmetic.balls import Balls, above
 from lassodual.arithmetic.precision import working_precision
 from lassodual.certify import balls, floats
 from lassodual.certify.rounding import distance_to_null
-from lassodual.data.inputs import Array
+from lassodual.data.inputs import Array, Constant
 from lassodual.errors import InputError
 from lassodual.family import Lasso
 from lassodual.polyhedral.prove import prove
-from lassodual.verbs.check.excess import Judgement, mean_residual, row_balls
+from lassodual.verbs.check.excess import Comparison
 from lassodual.verbs.solve.screening import screen
 
 # Printing a result finds these bounds, so they must come in a second or two. That limits the
@@ -31,7 +31,7 @@ def _radius(excess: arb, modulus: arb) -> arb:
     return (2 * excess / modulus).sqrt()
 
 
-def _box_in_floats(found: Judgement, lasso: Lasso) -> tuple[Array, Array] | None:
+def _box_in_floats(found: Comparison, lasso: Lasso) -> tuple[Array, Array] | None:
     """A box around our solution that holds every solution, if those columns are independent."""
     ours, s = found.reference, lasso.row_weights
     if lasso.sqrt or not floats.applies(lasso):
@@ -60,7 +60,7 @@ def _box_in_floats(found: Judgement, lasso: Lasso) -> tuple[Array, Array] | None
     return low, high
 
 
-def _is_quick_to_prove(found: Judgement, lasso: Lasso) -> bool:
+def _is_quick_to_prove(found: Comparison, lasso: Lasso) -> bool:
     ours = found.reference
     reach = np.abs(lasso.design.correlate(ours.p))
     tight = int(np.count_nonzero((reach >= (1 - NEARLY) * lasso.penalties) | (ours.x != 0)))
@@ -69,7 +69,7 @@ def _is_quick_to_prove(found: Judgement, lasso: Lasso) -> bool:
     return tight <= LARGEST_PROVED and not (interpolates and len(ours.p) > LARGEST_INTERPOLATED)
 
 
-def _box(found: Judgement, lasso: Lasso) -> tuple[Array, Array] | None:
+def _box(found: Comparison, lasso: Lasso) -> tuple[Array, Array] | None:
     box = _box_in_floats(found, lasso)
     if box is not None or not _is_quick_to_prove(found, lasso):
         return box
@@ -80,14 +80,14 @@ def _box(found: Judgement, lasso: Lasso) -> tuple[Array, Array] | None:
     return proof.x_lower, proof.x_upper
 
 
-def _fit_from_box(found: Judgement, lasso: Lasso, low: Array, high: Array) -> float:
+def _fit_from_box(found: Comparison, lasso: Lasso, low: Array, high: Array) -> float:
     ops, x = Balls(), found.x
     used = np.flatnonzero((x != 0) | (low != 0) | (high != 0))
-    s = row_balls(lasso)
+    s = ops.constant(lasso.sample_weight or Constant(np.ones(lasso.design.shape[0])))
     A = balls.entries(lasso.design.take(used))
     fit = balls.product(A, np.array([arb(low[j]).union(arb(high[j])) for j in used], dtype=object))
     if lasso.intercept:
-        fit = fit + mean_residual(lasso, fit)
+        fit = fit + ops.inner(s, ops.constant(lasso.y) - fit) / ops.sum(s)
     # One step to either side also covers an x that was given in fractions.
     given = np.array([arb(entry, math.ulp(entry)) for entry in x[used]], dtype=object)
     difference = balls.product(A, given) + arb(found.intercept) - fit
@@ -95,7 +95,7 @@ def _fit_from_box(found: Judgement, lasso: Lasso, low: Array, high: Array) -> fl
     return above(ops.inner(s, sizes * sizes).sqrt())
 
 
-def distances(found: Judgement) -> tuple[float, float]:
+def distances(found: Comparison) -> tuple[float, float]:
     """Bounds `‖√s∘(z − z*)‖₂` and `max |x_j − x*_j|`. Infinity where nothing is proved."""
     lasso, x = found.model.lasso, found.x
     fit = coefficients = math.inf

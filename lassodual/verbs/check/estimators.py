@@ -5,35 +5,66 @@ from typing import Any
 import numpy as np
 
 from lassodual import conventions
+from lassodual.data.labels import aligned, row_labels
 from lassodual.errors import InputError
 from lassodual.verbs.check.answers import Check, check
-
-_NETS = ("Lasso", "LassoCV", "ElasticNet", "ElasticNetCV")
-# Exact classes only: a subclass, such as a group Lasso, may minimise something else.
-ESTIMATORS = {
-    "sklearn": (*_NETS, "LassoLars", "LassoLarsCV", "LassoLarsIC"),
-    "celer": _NETS,
-    "skglm": ("Lasso", "WeightedLasso", "ElasticNet", "SqrtLasso", "GeneralizedLinearEstimator"),
-}
-SKGLM_PENALTIES = ("L1", "WeightedL1", "L1_plus_L2")
+from lassodual.verbs.check.readers import READERS, Fit, net
 
 
-def _setting(holder: Any, name: str, default: Any = None) -> Any:
-    """What cross-validation chose, or else what was asked for."""
-    return getattr(holder, f"{name}_", getattr(holder, name, default))
+def _kind(fitted: Any) -> tuple[str, str]:
+    return type(fitted).__module__.partition(".")[0], type(fitted).__name__
 
 
-def _parts(fitted: Any, name: str) -> tuple[Any, Any]:
-    """The objects that hold the penalty's settings and `fit_intercept`."""
-    if name != "GeneralizedLinearEstimator":
-        return fitted, fitted
-    datafit, penalty = type(fitted.datafit).__name__, type(fitted.penalty).__name__
-    if datafit not in ("Quadratic", "WeightedQuadratic") or penalty not in SKGLM_PENALTIES:
+def _innermost(fitted: Any, A: Any) -> tuple[Any, Any]:
+    """The estimator at the end of searches and pipelines, and `A` as that saw it."""
+    package, name = _kind(fitted)
+    if package in READERS and name.endswith(("SearchCV", "GeneralizedLinearEstimatorCV")):
+        if not hasattr(fitted, "best_estimator_"):
+            raise InputError(f"This {name} has no best_estimator_. Fit it first, with refit=True.")
+        return _innermost(fitted.best_estimator_, A)
+    if (package, name) != ("sklearn", "Pipeline"):
+        return fitted, A
+    from sklearn.exceptions import NotFittedError
+
+    if any(_kind(step)[1] == "TargetEncoder" for step in fitted.get_params().values()):
         raise InputError(
-            f"Cannot read a {name} with {datafit} and {penalty}. It must have a quadratic "
-            f"datafit and one of {', '.join(SKGLM_PENALTIES)}."
+            "A TargetEncoder transforms the data otherwise while it is fitted. Pass the pipeline's "
+            "last step, and A as that saw it."
         )
-    return fitted.penalty, fitted.solver
+    try:
+        for _, step in fitted.steps[:-1]:
+            A = A if step in (None, "passthrough") else step.transform(A)
+    except NotFittedError:
+        raise InputError("This Pipeline is not fitted. Fit it first.") from None
+    return _innermost(fitted[-1], A)
+
+
+def _read(fitted: Any, A: Any, y: Any, sample_weight: Any, convention: str | None) -> Fit:
+    package, name = _kind(fitted)
+    reader = READERS.get(package, {}).get(name, net if convention else None)
+    if reader is None:
+        known = "; ".join(f"{key}'s {', '.join(names)}" for key, names in READERS.items())
+        raise InputError(
+            f"Cannot tell what {package}'s {name} minimises. Pass one of {known}; or a Pipeline or "
+            "a search that ends in one. For a Lasso of your own, name its convention, as in "
+            "convention='sklearn'. Otherwise, ask identify."
+        )
+    if getattr(fitted, "coef_", None) is None:
+        raise InputError(f"This {name} has no coef_. Fit it first.")
+    seen, given = getattr(fitted, "feature_names_in_", None), getattr(A, "columns", None)
+    if seen is not None and given is not None and list(seen) != list(given):
+        raise InputError(f"A's columns are not those that this {name} was fitted to, in order.")
+    # Libraries keep a row of coefficients for each task, and some keep a lone one as a column.
+    x = np.atleast_1d(fitted.coef_.toarray() if hasattr(fitted.coef_, "toarray") else fitted.coef_)
+    x = x.ravel() if x.size == np.shape(A)[-1] else x.T
+    intercept = getattr(fitted, "intercept_", 0.0)
+    fit = Fit(package, A, y, x, intercept)
+    fit.keywords["sample_weight"] = sample_weight
+    fit.keywords["intercept"] = getattr(fitted, "fit_intercept", bool(np.any(intercept)))
+    reader(fitted, fit)
+    if fit.alpha is None:
+        raise InputError(f"This {name} has no alpha. Build its model yourself, and call check.")
+    return fit
 
 
 def check_estimator(
@@ -49,43 +80,13 @@ def check_estimator(
 
     For a class of your own, name the `convention` of its `alpha`, `l1_ratio` and `weights`.
     """
-    package, name = type(fitted).__module__.partition(".")[0], type(fitted).__name__
-    if convention is None and name not in ESTIMATORS.get(package, ()):
-        known = "; ".join(f"{key}'s {', '.join(names)}" for key, names in ESTIMATORS.items())
-        raise InputError(
-            f"Cannot tell what {package}'s {name} minimises. Pass one of {known}. For a pipeline "
-            "or a search, pass its fitted Lasso and the data as that saw them. For a Lasso of "
-            "your own, name its convention, as in convention='sklearn'."
-        )
-    if getattr(fitted, "coef_", None) is None:
-        raise InputError(f"This {name} has no coef_. Fit it first.")
-    if getattr(fitted, "jitter", None):
-        raise InputError(f"This {name} added jitter to y, so its problem is unknown. Fit without.")
-    x = np.asarray(fitted.coef_)
-    if x.ndim == 2 and len(x) > 1:
-        raise InputError(f"This {name} has {len(x)} targets. Fit and check one at a time.")
-    seen, given = getattr(fitted, "feature_names_in_", None), getattr(A, "columns", None)
-    if seen is not None and given is not None and list(seen) != list(given):
-        raise InputError(f"A's columns are not those that this {name} was fitted to, in order.")
-    penalty, solver = _parts(fitted, name)
-    if (alpha := _setting(penalty, "alpha")) is None:
-        raise InputError(f"This {name} has no alpha. Build its model yourself, and call check.")
-    if sample_weight is None:
-        sample_weight = getattr(getattr(fitted, "datafit", None), "sample_weights", None)
-    intercept = getattr(fitted, "intercept_", 0.0)
-    model = conventions.model(
-        convention or package,
-        A,
-        y,
-        alpha,
-        loss="sqrt" if name == "SqrtLasso" else "squared",
-        l1_ratio=_setting(penalty, "l1_ratio", 1.0),
-        weights=getattr(penalty, "weights", None),
-        sample_weight=sample_weight,
-        positive=getattr(penalty, "positive", False),
-        intercept=getattr(solver, "fit_intercept", bool(np.any(intercept))),
-    )
-    # scikit-learn divides its objective, and so its gap, by the number of rows.
-    gap = getattr(fitted, "dual_gap_", None) if package == "sklearn" else None
-    gap = None if gap is None else gap * model.shape[0]
-    return check(model, x.ravel(), rtol, intercept=intercept, gap=gap)
+    y = aligned(y, row_labels(A), "y", "row")
+    sample_weight = aligned(sample_weight, row_labels(A), "sample_weight", "row")
+    fitted, A = _innermost(fitted, A)
+    fit = _read(fitted, A, y, sample_weight, convention)
+    model = conventions.model(convention or fit.convention, fit.A, fit.y, fit.alpha, **fit.keywords)
+    # Without an intercept, libraries store one zero for all tasks.
+    intercept = fit.intercept if model.intercept or np.any(fit.intercept) else None
+    result = check(model, fit.x, rtol, intercept=intercept, gap=fit.gap)
+    solver = convention or _kind(fitted)[0]
+    return result.made_by(conventions.get(solver, fit.keywords.get("loss", "squared")))

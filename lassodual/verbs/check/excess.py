@@ -1,20 +1,21 @@
 """Bound `P(x) − optimum`, and decide. Every `pass` and `fail` of `check` comes from here."""
 
+import decimal
 import math
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from lassodual.arithmetic.balls import Balls, above, below, enclose
 from lassodual.arithmetic.floats import Floats, violation
-from lassodual.arithmetic.precision import working_precision
-from lassodual.certify import balls, floats
-from lassodual.data.inputs import Array, Constant
-from lassodual.family import Lasso
+from lassodual.certify import answers
+from lassodual.certify.answers import INFINITE, Interval
+from lassodual.conventions.ridge import parts
+from lassodual.data.inputs import Array, to_fractions
 from lassodual.model import Model
 from lassodual.results import Verdict
-from lassodual.solvers.quadratic.columns import Columns
+from lassodual.verbs.check.intercepts import best_shift, through_clarabel
 from lassodual.verbs.solve.solution import Solution
 from lassodual.verbs.solve.solving import PROMISE, bounds, solve_to
 
@@ -22,154 +23,180 @@ from lassodual.verbs.solve.solving import PROMISE, bounds, solve_to
 FINEST = 2.0**-50
 
 
-class Interval(NamedTuple):
-    lower: float
-    upper: float
-
-
 @dataclass(frozen=True, eq=False)
-class Judgement:
-    """`value` encloses `P(x)`, and `reference` is our own solution."""
+class Comparison:
+    """`value` encloses `P(x)`, and `lower` bounds the optimum. `solved` is ours, if needed."""
 
     model: Model
     x: Array
-    intercept: float
+    intercept: Any
     rtol: float
     value: Interval
-    reference: Solution
+    lower: float = -math.inf
+    solved: Solution | None = None
+
+    @cached_property
+    def reference(self) -> Solution:
+        return solve_to(self.model, PROMISE) if self.solved is None else self.solved
+
+    @property
+    def upper(self) -> float:
+        return min(self.value.upper, math.inf if self.solved is None else self.solved.upper)
+
+    def _above(self, lower: float) -> float:
+        high = math.nextafter(self.value.upper - lower, math.inf)
+        return high if high < math.inf else math.inf
 
     @property
     def excess(self) -> Interval:
-        low = math.nextafter(self.value.lower - self.reference.upper, -math.inf)
-        high = math.nextafter(self.value.upper - self.reference.lower, math.inf)
-        return Interval(low if low > 0 else 0.0, high if high < math.inf else math.inf)
+        low = math.nextafter(self.value.lower - self.upper, -math.inf)
+        return Interval(low if low > 0 else 0.0, self._above(self.lower))
+
+    @property
+    def _standard(self) -> float:
+        """Bounds what an answer is held to: the optimum, with any `held` columns at zero."""
+        return self.lower
+
+    @property
+    def _allowance(self) -> float:
+        return 0.0 if self.solved is None else self.solved.allowance
+
+    @property
+    def _least_size(self) -> float:
+        return max(self._standard, -self.upper, 0.0) * (1 - FINEST)
 
     def _excused(self, over: float) -> bool:
         """An allowance that swallows the problem excuses no more than a few times our own gap."""
-        ours = self.reference
-        if not over <= ours.allowance < math.inf:
+        ours = self.solved
+        if ours is None or not over <= ours.allowance < math.inf:
             return False
-        return over <= max(ours.modest_allowance, 4 * (ours.upper - ours.lower))
+        return over <= max(ours.modest_allowance, 4 * (ours.upper - self._standard))
 
     @property
     def verdict(self) -> Verdict:
         """The optimum's size is taken at its least for a `pass`, and at its most for a `fail`."""
-        lower, upper = self.reference.lower, self.reference.upper
-        low, high = self.excess
-        over = high - self.rtol * max(lower, -upper, 0.0) * (1 - FINEST)
-        if over <= 0 or self._excused(over) or self.value.upper <= lower:
-            return Verdict.PASS
-        if self.value.lower == math.inf > upper:
+        if self.value.lower == math.inf:
             return Verdict.FAIL
-        most = max(upper, -lower) if self.rtol else 0.0
+        over = self._above(self._standard) - self.rtol * self._least_size
+        if over <= 0 or self.value.upper <= self._standard or self._excused(over):
+            return Verdict.PASS
+        most = max(self.upper, -self.lower) if self.rtol else 0.0
         # With no lower bound, our value is the only measure of the optimum's size.
-        most = most if most < math.inf else abs(upper)
-        wrong = low > (self.rtol * most + self.reference.allowance) * (1 + FINEST)
+        most = most if most < math.inf else abs(self.upper)
+        wrong = self.excess.lower > (self.rtol * most + self._allowance) * (1 + FINEST)
         return Verdict.FAIL if wrong else Verdict.INCONCLUSIVE
 
     @property
     def share(self) -> float:
-        """About how large the excess is beside the optimum, beyond the rounding allowance."""
-        over = self.excess.upper - self.reference.allowance
-        return 0.0 if over <= 0 else over / (abs(self.reference.upper) or math.ulp(0.0))
+        """About how large the excess is beside the optimum."""
+        if self.value.lower == math.inf:
+            return math.inf
+        return self.excess.lower / (abs(self.upper) or math.ulp(0.0))
+
+    @property
+    def passing_rtol(self) -> float:
+        """A tolerance of two digits at which `x` is proved to pass, or infinity."""
+        size = self._least_size
+        least = self._above(self._standard) / size * (1 + 4 * FINEST) if size else math.inf
+        return float(decimal.Context(2, decimal.ROUND_CEILING).create_decimal(max(least, 0.0)))
 
 
-def best_intercept(model: Model, x: Array) -> float:
+def best_intercept(model: Model, x: Array) -> Any:
     if not (model.intercept and np.isfinite(x).all()):
         return 0.0
-    if model.lasso:
-        return float(np.nan_to_num(Columns(model.lasso).intercept(x)))
-    import cvxpy as cp
-
-    problem = model.primal()
-    held = cp.Problem(problem.objective, [*problem.constraints, problem.var_dict["x"] == x])
-    try:
-        held.solve(solver=cp.CLARABEL)
-    except cp.SolverError:
-        return 0.0
-    found = problem.var_dict["intercept"].value
-    return 0.0 if found is None else float(found)
+    if (problem := parts(model)[0]) is None:
+        return through_clarabel(model, x)
+    return np.nan_to_num(best_shift(problem, problem.design.values @ x))[()]
 
 
-def outside(model: Model, x: Array, intercept: float, rtol: float) -> bool:
-    """Whether `x` breaks a condition of a general model by more than `rtol` of its terms."""
-    terms = abs(model.A) @ np.abs(x) + abs(intercept)
-    # Summing the terms of Ax rounds by less than this, whatever `rtol` is.
-    slack = max(rtol, len(x) * FINEST, PROMISE)
-    return any(
-        violation(condition) > slack * max(size.max(), np.abs(condition.right).max())
-        for f, v, size in ((model.f, model.A @ x + intercept, terms), (model.g, x, np.abs(x)))
-        for condition in f.domain(Floats(), v)
+def _slack(model: Model, rtol: float) -> float:
+    """How far a general constraint may be missed. Summing `Ax` rounds by less than this."""
+    return max(rtol, model.shape[1] * FINEST, PROMISE)
+
+
+def _breaks_a_sign(model: Model, x: Any) -> bool:
+    """A regression's constraints can be met exactly, so they have no slack."""
+    problem = parts(model)[0]
+    if problem is None:
+        return False
+    return bool((problem.penalty.positive and x.min() < 0) or x[problem.excluded].any())
+
+
+def _sharpened(found: Comparison, x: Any, intercept: Any) -> Comparison:
+    """`found` with a tight enclosure. A best intercept is found again, free of cancellation."""
+    model, b = found.model, found.intercept if intercept is None else intercept
+    if intercept is None and model.intercept and model.regression:
+        fit, level = answers.centred_fit(model, x)
+        if not np.isfinite(shift := best_shift(model.regression, fit)).all():
+            return replace(found, value=answers.UNKNOWN)
+        b = to_fractions(shift) - level
+    value = answers.in_balls(model, x, b, _slack(model, found.rtol))
+    largest = np.finfo(float).max
+    return replace(
+        found, intercept=np.asarray(np.clip(b, -largest, largest), float)[()], value=value
     )
 
 
-def row_balls(lasso: Lasso) -> Any:
-    """The sample weights, or ones."""
-    return Balls().constant(lasso.sample_weight or Constant(np.ones(lasso.design.shape[0])))
+def _with_solution(found: Comparison, ours: Solution) -> Comparison:
+    return replace(found, solved=ours, lower=max(found.lower, ours.lower))
 
 
-def mean_residual(lasso: Lasso, fit: Any) -> Any:
-    """Encloses the best intercept for the balls `fit`."""
-    ops, s = Balls(), row_balls(lasso)
-    return ops.inner(s, ops.constant(lasso.y) - fit) / ops.sum(s)
-
-
-def _in_balls(found: Judgement, x: Any, refit: bool) -> Judgement:
-    """`found` with a tight enclosure. With `refit`, an intercept free of cancellation too."""
-    model, b, support = found.model, found.intercept, np.flatnonzero(x)
-    if not balls.trusted([model.f, model.g]):
-        return found
-    if refit and model.intercept and model.lasso:
-        with working_precision(balls.BITS):
-            fit = balls.product(balls.entries(model.design.take(support)), enclose(x[support]))
-            b = float(np.nan_to_num(float(mean_residual(model.lasso, fit))))
-    ball = balls.objective(model, x, b)
-    infeasible = not ball.is_finite() and outside(model, found.x, b, found.rtol)
-    value = Interval(math.inf, math.inf) if infeasible else Interval(below(ball), above(ball))
-    return replace(found, intercept=b, value=value)
-
-
-def judge(
-    model: Model,
-    x: Array,
-    intercept: float | None,
-    rtol: float,
-    *,
-    exact: Any = None,
-    p: Array | None = None,
-    reference: Solution | None = None,
-) -> Judgement:
-    """Work only as hard as the verdict needs. `exact` holds the fractions that `x` rounds."""
-    lasso = model.lasso
-    reference = solve_to(model, PROMISE) if reference is None else reference
-    b = best_intercept(model, x) if intercept is None else intercept
-    value = Interval(-math.inf, math.inf)
-    if not (np.isfinite(x).all() and math.isfinite(b)):
-        value = Interval(math.inf, math.inf)
-    elif lasso and (exact is None or (lasso.positive and x.min() < 0)):
-        value = Interval(*floats.objective(lasso, x, b))
-    found = Judgement(model, x, b, rtol, value, reference)
-    # A loose enclosure may settle the verdict, but would misreport the excess.
-    sharp = value.lower == math.inf or value.upper - value.lower <= PROMISE * value.lower
-    if not sharp or (found.verdict == Verdict.INCONCLUSIVE and value.lower < math.inf):
-        found = _in_balls(found, x if exact is None else exact, refit=intercept is None)
-    if found.verdict != Verdict.INCONCLUSIVE or found.value.upper == math.inf:
-        return found
-    # The answer may be better than ours, or so near the tolerance that ours must improve.
-    own = bounds(model, x, p, found.intercept)
-    reference = replace(reference, lower=max(reference.lower, own.lower))
-    found = replace(found, reference=reference)
-    if found.verdict == Verdict.INCONCLUSIVE and lasso:
-        finer = solve_to(model, FINEST)
-        best = min(finer, reference, key=lambda solution: solution.upper)
-        found = replace(found, reference=replace(best, lower=max(finer.lower, reference.lower)))
+def _from_itself(found: Comparison, p: Array | None) -> Comparison:
+    """`found` with the lower bounds that the answer and its dual point give."""
+    for point in (None, p)[: 1 + (p is not None)]:
+        if found.verdict == Verdict.INCONCLUSIVE and found.value.upper < math.inf:
+            own = bounds(
+                found.model, found.x, point, found.intercept if found.model.intercept else None
+            )
+            found = replace(found, lower=max(found.lower, own.lower))
     return found
 
 
-def agrees(found: Judgement) -> bool:
+def compare(
+    model: Model,
+    x: Any,
+    intercept: Any,
+    rtol: float,
+    *,
+    p: Array | None = None,
+    solved: Solution | None = None,
+) -> Comparison:
+    """Work only as hard as the verdict needs. `x` and the intercept may hold fractions.
+
+    Without an intercept, a model that has one gives `x` its best.
+    """
+    point, intercept = np.asarray(x, float), intercept if model.intercept else 0.0
+    b = best_intercept(model, point) if intercept is None else np.asarray(intercept, float)[()]
+    found = Comparison(model, point, b, rtol, INFINITE)
+    if not (np.isfinite(point).all() and np.isfinite(b).all()) or _breaks_a_sign(model, x):
+        return found if solved is None else _with_solution(found, solved)
+    rounded = x.dtype == object or (intercept is not None and np.asarray(intercept).dtype == object)
+    found = replace(found, value=answers.UNKNOWN if rounded else answers.in_floats(model, point, b))
+    # A loose enclosure may settle the verdict, but would misreport the excess.
+    sharp = not found.value.upper - found.value.lower <= PROMISE * abs(found.value.lower) < math.inf
+    found = _sharpened(found, x, intercept) if sharp else found
+    found = _from_itself(found if solved is None else _with_solution(found, solved), p)
+    if found.verdict == Verdict.PASS or found.value.lower == math.inf:
+        return found
+    found = _with_solution(found, found.reference)
+    if found.verdict == Verdict.INCONCLUSIVE and not sharp:
+        found = _sharpened(found, x, intercept)
+    if found.verdict == Verdict.INCONCLUSIVE and model.regression and found.value.upper < math.inf:
+        # The answer is so near the tolerance that ours must improve.
+        finer = solve_to(model, FINEST)
+        best = min(finer, found.reference, key=lambda solution: solution.upper)
+        found = replace(found, solved=best, lower=max(finer.lower, found.lower))
+    return found
+
+
+def agrees(found: Comparison) -> bool:
     """Whether the values at `x` and at our solution agree in floats: evidence, not proof."""
     model, x, b, ours = found.model, found.x, found.intercept, found.reference
-    if not math.isfinite(ours.value) or outside(model, x, b, found.rtol):
-        return False
-    value = model.f.formula(Floats(), model.A @ x + b) + model.g.formula(Floats(), x)
-    return bool(abs(value - ours.value) <= found.rtol * abs(ours.value))
+    terms = abs(model.A) @ np.abs(x) + np.abs(b)
+    value, slack = 0.0, _slack(model, found.rtol)
+    for f, v, size in ((model.f, model.A @ x + b, terms), (model.g, x, np.abs(x))):
+        for condition in f.domain(Floats(), flat := v.ravel(order="F")):
+            if violation(condition) > slack * max(size.max(), np.abs(condition.right).max()):
+                return False
+        value += f.formula(Floats(), flat)
+    return bool(abs(value - ours.value) <= found.rtol * abs(ours.value) < math.inf)

@@ -2,7 +2,9 @@
 
 import enum
 from dataclasses import dataclass
-from typing import SupportsIndex
+from typing import Any, SupportsIndex
+
+import numpy as np
 
 from lassodual.model import Model
 
@@ -11,13 +13,17 @@ class Cause(enum.StrEnum):
     ALPHA_TIMES_N = "alpha-times-n"
     ALPHA_TIMES_2 = "alpha-times-2"
     OTHER_ALPHA = "other-alpha"
+    OTHER_RIDGE = "other-ridge"
     OTHER_LOSS = "other-loss"
     STANDARDISED = "standardised"
     INTERCEPT_FITTED = "intercept-fitted"
     INTERCEPT_MISSING = "intercept-missing"
+    INTERCEPT_PENALISED = "intercept-penalised"
     WRONG_INTERCEPT = "wrong-intercept"
     KEYWORD_IGNORED = "keyword-ignored"
     OPPOSITE_SIGN = "opposite-sign"
+    INTERPOLATED = "interpolated"
+    NEAR_MISS = "near-miss"
     ALL_ZERO = "all-zero"
     MISSING_COLUMN = "missing-column"
     STOPPED_EARLY = "stopped-early"
@@ -47,3 +53,12 @@ class Finding:
 def column(model: Model, j: SupportsIndex) -> str:
     names = model.design.names
     return f"column {int(j) if names is None else names[j]!r}"
+
+
+def listed(*values: Any) -> list[str]:
+    """Numbers or vectors, with as many digits as tell them apart."""
+    for digits in (6, 10, 17):
+        texts = [", ".join(f"{entry:.{digits}g}" for entry in np.ravel(each)) for each in values]
+        if len(set(texts)) == len(texts):
+            break
+    return texts

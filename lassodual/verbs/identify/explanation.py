@@ -1,0 +1,78 @@
+"""Explain a failed answer by another problem. Nothing is named until the answer passes there."""
+
+from dataclasses import replace
+from itertools import takewhile
+from typing import Any
+
+from lassodual.conventions.ridge import parts
+from lassodual.results import Verdict
+from lassodual.verbs.check.excess import Comparison, compare
+from lassodual.verbs.check.findings import Cause, Finding
+from lassodual.verbs.identify import changes, strengths
+from lassodual.verbs.identify.interpolation import interpolation
+from lassodual.verbs.identify.search import TIGHT, Candidate, Search
+from lassodual.verbs.identify.variants import Columns, Variant
+
+TRIED = (
+    "another α, ridge term, loss, scaling of the columns or treatment of the intercept, an ignored "
+    "keyword, and interpolation along the path"
+)
+# The other problem must leave this many times less excess, or an answer just past the tolerance
+# would pass in some neighbouring problem by chance.
+BETTER = 100.0
+# Popular solvers can stop this far above the optimum by default, on correlated columns. Where a
+# number was fitted to the answer, the miss must be as small as the second.
+LOOSE, LOOSE_IF_FITTED = 1e-2, 1e-3
+# Each proof may take a solve.
+MOST_PROOFS, MOST_PATHS = 3, 2
+
+
+def _proved(found: Comparison, candidate: Candidate, more: list[Finding]) -> list[Finding]:
+    """The candidate's changes in sentences, if the answer passes there or nearly does."""
+    limit = found.share / BETTER
+    tried = compare(candidate.model(), *candidate.variant.point, min(found.rtol, limit))
+    findings, opening = candidate.findings(), "x is optimal"
+    if tried.verdict != Verdict.PASS:
+        fitted = candidate.variant.fitted or candidate.strengths.fitted or more
+        if not tried.passing_rtol <= min(limit, LOOSE_IF_FITTED if fitted else LOOSE):
+            return []
+        opening = "x is nearly optimal"
+        text = f"It is a near miss there too, and passes with rtol={tried.passing_rtol:g}."
+        more = [*more, Finding(Cause.NEAR_MISS, text)]
+    if more and more[0].cause == Cause.INTERPOLATED:
+        more, findings, opening = more[1:], [more[0], *findings], "x is"
+    return [
+        replace(each, text=f"{'That holds' if place else opening} {each.text}.")
+        for place, each in enumerate(findings)
+    ] + more
+
+
+def _interpolated(found: Comparison, candidate: Candidate) -> list[Finding]:
+    if (between := interpolation(candidate)) is None:
+        return []
+    search = Search(strengths.around)
+    search.add(between.repaired)
+    name, (low, high) = "α" if candidate.fit.alpha else "l2", between.alphas
+    text = (
+        f"a weighted mean of two solutions of the path, such as those at {name} = {low:.4g} and "
+        f"{high:.4g}, as glmnet's coef(fit, s=) gives between its penalties. Fit at the penalty"
+    )
+    proofs = (_proved(found, each, [Finding(Cause.INTERPOLATED, text)]) for each in search.ranked())
+    return next(proofs, [])
+
+
+def other_problem(found: Comparison, intercept: Any) -> list[Finding]:
+    """How the problem that the answer solves differs from the model, or nothing.
+
+    `intercept` is the answer's own, or `None`, whether or not the model has one.
+    """
+    problem, ridge_weights = parts(found.model)
+    assert problem is not None
+    start = Variant(problem, Columns(problem.design), found.x, intercept, ridge_weights)
+    ranked = Search(strengths.around).run(changes.slips(start))
+    if ranked and ranked[0].fit.misfit > TIGHT:
+        for candidate in ranked[:MOST_PATHS]:
+            if findings := _interpolated(found, candidate):
+                return findings
+    ahead = takewhile(lambda each: each.is_changed and each.score < 0, ranked[:MOST_PROOFS])
+    return next(filter(None, (_proved(found, each, []) for each in ahead)), [])

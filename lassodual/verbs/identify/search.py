@@ -1,0 +1,101 @@
+"""Rank the problems that an answer may solve: the simplest that fits comes first."""
+
+import math
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from lassodual.model import Model
+from lassodual.structure import Regression
+from lassodual.verbs.check.findings import Finding
+from lassodual.verbs.identify import changes
+from lassodual.verbs.identify.conditions import BOTH, FLOOR, Conditions, Fit
+from lassodual.verbs.identify.strengths import Strengths
+from lassodual.verbs.identify.variants import Variant
+
+# By chance, `k` spare equations lower the misfit by a factor `t` about once in `t^(k/2)` tries.
+# So with fewer than this many, costs are multiplied.
+AMPLE = 3
+# Candidates whose score is this far behind the best are dropped.
+BEHIND = 1.0
+# A misfit this small is that of a converged answer.
+TIGHT = 1e-12
+# The penalty must leave at most this share of the misfit that there is without it.
+FELT = 0.1
+
+Choices = Callable[[Regression, list[float]], Iterable[Strengths]]
+
+
+class Candidate(NamedTuple):
+    """`score` is the misfit's power of ten, plus the costs. `spare` counts unused equations."""
+
+    score: float
+    variant: Variant
+    strengths: Strengths
+    fit: Fit
+    spare: int
+
+    @property
+    def is_changed(self) -> bool:
+        return bool(self.variant.cost + self.strengths.cost)
+
+    def model(self) -> Model:
+        return self.variant.model(self.fit.alpha, self.fit.l2)
+
+    def findings(self) -> list[Finding]:
+        return [*self.strengths.findings(self.variant.problem, self.fit), *self.variant.changes]
+
+
+def weight(spare: int) -> float:
+    return max(1.0, AMPLE / spare) if spare > 0 else math.inf
+
+
+def _is_felt(fit: Fit, conditions: Conditions) -> bool:
+    """Whether the strengths matter to the fit. All that are small beside its misfit fit alike."""
+    if fit.misfit <= TIGHT or not (fit.alpha or fit.l2):
+        return True
+    return fit.misfit <= FELT * conditions.fit(np.zeros(2)).misfit
+
+
+class Search:
+    """Branch and bound: no strengths in a variant fit better than the two fitted freely."""
+
+    def __init__(self, choices: Choices) -> None:
+        self.choices, self.best = choices, math.inf
+        self.found: list[Candidate] = []
+
+    def _wanted(self, cost: float) -> bool:
+        return math.log10(FLOOR) + cost < self.best + changes.SLIGHT / 2
+
+    def add(self, variant: Variant) -> None:
+        conditions, given = Conditions(variant), variant.problem
+        free = conditions.fit(np.zeros(2), BOTH)
+        least = math.log10(free.misfit)
+        if not least + variant.cost < self.best + BEHIND:
+            return
+        estimates = [free.alpha, conditions.fit(np.array([0.0, given.l2.value]), BOTH[:1]).alpha]
+        for strengths in self.choices(given, estimates):
+            spare = conditions.count - variant.fitted - strengths.fitted
+            cost = variant.cost + strengths.cost
+            cost = cost and cost * weight(spare)
+            if least + cost < self.best + BEHIND:
+                fit = conditions.fit(*strengths.line(given))
+                score = math.log10(fit.misfit) + cost
+                if score < self.best + BEHIND and (not cost or _is_felt(fit, conditions)):
+                    self.found.append(Candidate(score, variant, strengths, fit, spare))
+                    self.best = min(self.best, score)
+
+    def run(self, starts: Iterable[Variant]) -> list[Candidate]:
+        tried = []
+        for start in starts:
+            for variant in changes.variants(start, self._wanted):
+                tried.append(variant)
+                self.add(variant)
+        for variant in changes.parameters(tried, self._wanted):
+            self.add(variant)
+        return self.ranked()
+
+    def ranked(self) -> list[Candidate]:
+        close = (each for each in self.found if each.score < self.best + BEHIND)
+        return sorted(close, key=lambda each: each.score)
