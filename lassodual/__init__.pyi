@@ -29,12 +29,12 @@ from .verbs.derive import derive as derive
 from .verbs.dualize import dualize as dualize
 from .verbs.dualize import from_cvxpy as from_cvxpy
 from .verbs.identify.identification import identify as identify
-from .verbs.solve.conversions import alpha_max as alpha_max
+from .verbs.solve.bounding import bounds as bounds
+from .verbs.solve.bounding import screen as screen
 from .verbs.solve.conversions import convert as convert
 from .verbs.solve.geometry import project as project
 from .verbs.solve.geometry import recover as recover
-from .verbs.solve.screening import screen as screen
-from .verbs.solve.solving import bounds as bounds
+from .verbs.solve.largest import alpha_max as alpha_max
 from .verbs.solve.solving import solve as solve
 from .verbs.solve.solving import solve_grid as solve_grid
 from .verbs.solve.threshold import interpolation_threshold as interpolation_threshold

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from lassodual import losses, penalties
-from lassodual.data.design import design
 from lassodual.data.inputs import Constant, flag, scalar, vector
 from lassodual.data.labels import aligned, row_labels
+from lassodual.data.loading import design
 from lassodual.errors import InputError
 from lassodual.model import Model, as_model, penalty_parameter
 from lassodual.penalties.base import Penalty

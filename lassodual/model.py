@@ -5,9 +5,23 @@ import math
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Self
 
-from lassodual.data.design import Design, design
-from lassodual.data.inputs import Array, Constant, Indices, flag, require_whole, scalar, shaped
+import numpy as np
+
+from lassodual import penalties
+from lassodual.data.design import Design
+from lassodual.data.inputs import (
+    ONE,
+    ZERO,
+    Array,
+    Constant,
+    Indices,
+    flag,
+    require_whole,
+    scalar,
+    shaped,
+)
 from lassodual.data.labels import aligned
+from lassodual.data.loading import design
 from lassodual.errors import InputError
 from lassodual.family import Lasso
 from lassodual.functions.base import Function
@@ -160,6 +174,14 @@ class Model:
         """The same regression on these columns alone."""
         fewer = self.require_regression("Leaving out columns").take(columns)
         return self.as_regression(fewer, self.loss_function)
+
+    def without_columns(self) -> Self:
+        """The same regression with only its intercept. A column of zeros stands in for `A`."""
+        regression = self.require_regression("Leaving out columns")
+        matrix = design(np.zeros((self.shape[0], 1)))
+        penalty = penalties.L1(shape=(1, *self.x_shape[1:]))
+        bare = replace(regression, design=matrix, penalty=penalty, alpha=ONE, l2=ZERO)
+        return self.as_regression(bare, self.loss_function)
 
     def require_regression(self, what: str) -> Regression:
         """The loss and the penalty, or an `InputError` that says that `what` needs them."""

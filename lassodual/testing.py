@@ -10,8 +10,8 @@ from unittest import SkipTest
 import numpy as np
 
 from lassodual.campaign import Record
-from lassodual.data.design import design
 from lassodual.data.inputs import Array
+from lassodual.data.loading import design
 from lassodual.model import Model
 from lassodual.verbs.audit import planned
 from lassodual.verbs.audit.cases import COUNT, RANDOM, SMALL, Case, Cases, as_names, no_family

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from lassodual.data.design import design
 from lassodual.data.inputs import Array, Constant, Indices, constant
+from lassodual.data.loading import design
 from lassodual.errors import InputError
 
 # With a unit diagonal, an asymmetry or a negative eigenvalue of this size is put down to rounding.

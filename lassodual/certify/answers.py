@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from flint import arb
 
-from lassodual.arithmetic.balls import Balls, above, below, enclose
+from lassodual.arithmetic.balls import Balls, enclose
 from lassodual.arithmetic.precision import working_precision
 from lassodual.arithmetic.primitives import Condition
-from lassodual.certify import balls, floats
+from lassodual.certify import bounds, products
 from lassodual.data.inputs import Array, Indices
 from lassodual.model import Model
 
@@ -28,7 +28,7 @@ UNKNOWN, INFINITE = Interval(-math.inf, math.inf), Interval(math.inf, math.inf)
 
 def in_floats(model: Model, x: Array, intercept: Any) -> Interval:
     """Encloses `P(x)` at the cost of one product."""
-    return Interval(*floats.objective(model.lasso, x, intercept)) if model.lasso else UNKNOWN
+    return Interval(*bounds.objective(model, x, intercept))
 
 
 def _support(x: Any) -> Indices:
@@ -37,15 +37,15 @@ def _support(x: Any) -> Indices:
 
 def _fit(model: Model, x: Any) -> Any:
     support = _support(x)
-    A, tasks = balls.entries(model.design.take(support)), x.reshape(len(x), -1)[support].T
-    return np.column_stack([balls.product(A, enclose(each)) for each in tasks]).reshape(
+    A, tasks = products.entries(model.design.take(support)), x.reshape(len(x), -1)[support].T
+    return np.column_stack([products.product(A, enclose(each)) for each in tasks]).reshape(
         model.p_shape
     )
 
 
 def centred_fit(model: Model, x: Any) -> tuple[Array, Any]:
     """`Ax` as floats plus a fraction for each task, so that a huge common part costs no digits."""
-    with working_precision(balls.BITS):
+    with working_precision(bounds.BITS):
         fit = _fit(model, x)
         middles = [ball.mid().man_exp() for ball in np.ravel(fit[0])]
         levels = np.array([int(digits) * Fraction(2) ** int(power) for digits, power in middles])
@@ -64,16 +64,16 @@ def in_balls(model: Model, x: Any, intercept: Any, slack: float) -> Interval:
 
     A constraint counts as broken past `slack` times the size of its terms.
     """
-    if not balls.trusted([model.f, model.g]):
+    if not bounds.trusted([model.f, model.g]):
         return UNKNOWN
-    with working_precision(balls.BITS):
+    with working_precision(bounds.BITS):
         if model.regression:
             # Zero coefficients cost nothing, and there may be millions of them.
             used = np.union1d(_support(x), [0])
             model, x = model.take(used), x[used]
         z, point = (v.ravel(order="F") for v in (_fit(model, x) + enclose(intercept), enclose(x)))
-        if (ball := balls.value(model.f, z) + balls.value(model.g, point)).is_finite():
-            return Interval(below(ball), above(ball))
+        if (found := bounds.objective(model, x, intercept, bounds.BITS)).high < math.inf:
+            return Interval(*found)
         sizes = np.abs(np.asarray(x, float))
         terms = (abs(model.A) @ sizes + np.abs(np.asarray(intercept, float))).max()
         parts = (model.f, z, terms), (model.g, point, sizes.max())

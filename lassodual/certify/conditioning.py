@@ -11,7 +11,8 @@ import numpy as np
 from scipy.linalg import cho_solve
 from scipy.linalg.lapack import dpotrf, dtrtri
 
-from lassodual.certify.rounding import gamma, length
+from lassodual.arithmetic.interval import gamma
+from lassodual.certify.rounding import length
 from lassodual.data.inputs import Array
 
 # Added to each column's length, so that its rounding also covers entries that underflowed.

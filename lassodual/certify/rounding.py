@@ -5,16 +5,13 @@ A sum of k products, in any order, is off by at most about `k·2⁻⁵³` times 
 """
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from lassodual.arithmetic.interval import gamma
 from lassodual.data.design import NORM_PAD, Design
 from lassodual.data.inputs import Array, Indices
-
-
-def gamma(terms: int) -> float:
-    return (terms + 8) * 2.0**-52
 
 
 def length(v: Array) -> float:
@@ -34,29 +31,43 @@ def correlation_error(design: Design, p: Array, radius: float = 0.0) -> Array:
     return design.norms * (rounding * length(p) + (1 + rounding) * radius)
 
 
-def distance_to_null(B: Any, residual: Array) -> float:
-    """Bounds the length of the least `d` with `Bᵀd = c`, for every `|c| ≤ residual`.
+class GramInverse(NamedTuple):
+    """For `S = B·diag(scale)`: `inverse` is near `(SᵀS)⁻¹`, whose norm is at most `size`."""
 
-    That length is `√(cᵀG⁻¹c)` with `G = BᵀB`, and `‖I − XG‖ ≤ ½` gives `‖G⁻¹‖ ≤ 2‖X‖` for any `X`.
-    Returns infinity unless the columns of `B` are proved independent.
-    """
+    scale: Array
+    inverse: Array
+    size: float
+
+    def distance(self, residual: Array) -> float:
+        """Bounds the length of the least `d` with `Bᵀd = c`, for every `|c| ≤ residual`."""
+        return math.sqrt(self.size) * length(residual * self.scale)
+
+
+def gram_inverse(B: Any) -> GramInverse | None:
+    """`None` unless the columns are proved independent: `‖I − XG‖ ≤ ½` gives `‖G⁻¹‖ ≤ 2‖X‖`."""
     rows, cols = B.shape
     if cols > rows:
-        return math.inf
+        return None
     gram = B.T @ B
     gram = gram if isinstance(gram, np.ndarray) else gram.toarray()
     squares = gram.diagonal()
     if not (squares.min() > NORM_PAD and squares.max() < 1 / NORM_PAD):
-        return math.inf
+        return None
     # Powers of two scale exactly, and these leave every column shorter than 1.
     scale = np.ldexp(1.0, -np.frexp(np.sqrt(squares))[1])
-    gram = gram * np.outer(scale, scale)
+    gram = gram * scale * scale[:, None]
     try:
-        inverse = np.linalg.inv(gram)
+        inverse = np.linalg.inv(gram) if cols > 1 else 1 / gram
     except np.linalg.LinAlgError:
-        return math.inf
+        return None
     size = length(inverse.ravel())
     defect = length((inverse @ gram - np.eye(cols)).ravel())
     if not defect + size * cols * (gamma(rows) + gamma(cols)) <= 0.49:
-        return math.inf
-    return math.sqrt(2 * size) * length(residual * scale)
+        return None
+    return GramInverse(scale, inverse, 2 * size)
+
+
+def distance_to_null(B: Any, residual: Array) -> float:
+    """`GramInverse.distance`, or infinity unless the columns of `B` are proved independent."""
+    found = gram_inverse(B)
+    return found.distance(residual) if found else math.inf

@@ -1,69 +1,118 @@
-"""Safe screening: `|A_jᵀp*| < α·w_j` implies `x_j = 0`, so bound it on a ball that holds `p*`."""
+"""Safe screening: a block whose correlations with `p*` are under its limit is zero in every solution.
+
+So bound them on a ball that is proved to hold every `p*`.
+"""
 
 import math
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from lassodual.certify import floats
-from lassodual.certify.rounding import fit_error, gamma, length
-from lassodual.data.inputs import Array
-from lassodual.family import Lasso
+from lassodual.arithmetic.interval import TINY, Interval, gamma
+from lassodual.certify import bounds, products
+from lassodual.certify.dual_point import SCREENING_ROOM, reaching
+from lassodual.certify.rounding import length
+from lassodual.data.inputs import Array, Indices
+from lassodual.model import Model
+from lassodual.structure import Regression
 
-# Below this length, the pad against underflow would blur the direction of a residual.
+# Below this length, the pad against underflow would hide the direction of a residual.
 SHORTEST = 2.0**-300
+# Covers the few operations that combine the bounded terms.
+LAST_STEPS = 2.0**-48
 
 
-def _gap_ball(lasso: Lasso, p: Array, upper: float) -> tuple[Array, float]:
-    """The dual is strongly concave, so a feasible `q` has `‖q − p*‖² ≤ 2·max(s)·gap`."""
-    lower, centre, offset = floats.feasible_point(lasso, p)
-    heaviest = 1.0 if lasso.row_weights is None else float(lasso.row_weights.max())
-    return centre, math.sqrt(2 * heaviest * (upper - lower + floats.UNDERFLOW)) + offset
+class Region(NamedTuple):
+    """Every dual solution lies within `radius` of `centre`."""
+
+    centre: Array
+    radius: float
 
 
-def _cap(lasso: Lasso, x: Array, intercept: float, lower: float) -> tuple[Array, float, float]:
-    """A cap `{‖q‖ ≤ 1, ⟨e, q⟩ ≥ h}` that holds every `p*`: its axis `e`, `h` and its width.
+class _Cap(NamedTuple):
+    """`{‖q‖ ≤ 1, ⟨axis, q⟩ ≥ height}`, which is within `width` of `height·axis`."""
 
-    With `r = y − Ax − b`, feasibility gives `⟨r, p*⟩ ≥ optimum − α‖x‖₁`, whatever `x` is.
-    """
-    y, support = lasso.y.value, np.flatnonzero(x)
-    r = y - lasso.design.apply(x, support) - intercept
-    error = fit_error(lasso.design, x, support, length(y) + abs(intercept) * math.sqrt(len(y)))
-    penalty = float(np.sum(lasso.penalties * np.abs(x))) * (1 + gamma(len(support)))
-    size = length(r)
-    height = (lower * (1 - floats.LAST_STEPS) - penalty - error) / size * (1 - floats.LAST_STEPS)
-    if not (SHORTEST < size < math.inf and height > 0):
-        return np.zeros(len(y)), -1.0, 1.0
-    return r / size, height, math.sqrt(1 - height * height + floats.LAST_STEPS)
+    axis: Array
+    height: float
+    width: float
 
 
-def _cap_reach(lasso: Lasso, e: Array, height: float, width: float) -> Array:
-    """Bounds `A_jᵀq` over the cap: a column at angle θ to `e` gets `cos(θ − cap's angle)`."""
-    design, slack = lasso.design, 4 * gamma(len(e))
-    lengths = design.norms * (1 + slack)
-    v = design.correlate(e)
+def _residual(regression: Regression, x: Array, intercept: Any) -> Interval:
+    y = regression.y.value.ravel(order="F")
+    given = Interval(y, gamma(0) * np.abs(y) + TINY)
+    return given - products.fit_in_floats(regression.design, x, intercept)
+
+
+def _row_weights(regression: Regression) -> Array:
+    return np.broadcast_to(regression.row_weights, regression.y.value.shape).ravel(order="F")
+
+
+def _cap(model: Model, regression: Regression, x: Array, intercept: Any, lower: float) -> _Cap:
+    """For a Euclidean loss, `q = p*/√s` has `‖q‖ ≤ 1` and `⟨√s∘r, q⟩ ≥ lower − g(x)` for any `x`."""
+    roots, r = np.sqrt(_row_weights(regression)), _residual(regression, x, intercept)
+    scaled = roots * r.middle
+    size, error = length(scaled), length(roots * r.reach) + gamma(0) * length(scaled)
+    # The loss is at least its length less the error, and the rest of P(x) is g(x) and the offset.
+    least = size * (1 - 4 * gamma(len(scaled))) - error
+    rest = bounds.objective(model, x, intercept).high - least
+    height = (
+        (lower - rest - error - LAST_STEPS * (abs(lower) + abs(rest))) / size * (1 - LAST_STEPS)
+    )
+    if not (SHORTEST < size < math.inf and 0 < height <= 1):
+        return _Cap(np.zeros(len(scaled)), -1.0, 1.0)
+    return _Cap(scaled / size, height, math.sqrt(1 - height * height + LAST_STEPS))
+
+
+def _cap_reach(regression: Regression, cap: _Cap) -> Array:
+    """Bounds `A_jᵀq` over the cap: a column at angle θ to its axis gets `cos(θ − cap's angle)`."""
+    design, slack = regression.design, 4 * gamma(len(cap.axis))
+    lengths, v = design.norms * (1 + slack), design.correlate(cap.axis)
     # Overstating the length and the cosine's numerator can only raise the maximum.
-    cosine = np.minimum((v if lasso.positive else np.abs(v)) / lengths + 2 * slack, 1.0)
-    rim = cosine * height + np.sqrt(1 - cosine * cosine + slack) * width
-    return np.asarray(lengths * (np.where(cosine >= height, 1.0, rim) + slack))
+    cosine = np.minimum((v if regression.penalty.positive else np.abs(v)) / lengths + 2 * slack, 1)
+    rim = cosine * cap.height + np.sqrt(1 - cosine * cosine + slack) * cap.width
+    return np.maximum(lengths * (np.where(cosine >= cap.height, 1.0, rim) + slack), 0.0)
 
 
-def proved_zero(
-    lasso: Lasso, x: Array, intercept: float, p: Array, upper: float
-) -> tuple[NDArray[np.bool_], Array, float]:
-    """Which columns are zero in every solution, and a ball that holds the dual solutions."""
-    if not floats.applies(lasso):
-        return np.zeros(len(x), dtype=bool), p, math.inf
-    if lasso.sqrt:
+def _between_slopes(regression: Regression, r: Interval, gap: float) -> Region:
+    """Each `p*_i` lies between two slopes, and within `gap/|r_i|` of the one that `r_i` takes."""
+    s, (least, greatest) = _row_weights(regression), regression.loss.slopes() or (0.0, 0.0)
+    sure, span = np.maximum(np.abs(r.middle) - r.reach, 0.0), s * (greatest - least)
+    half = np.minimum(span, gap / sure) / 2
+    centre = np.where(r.middle > 0, -least * s - half, half - greatest * s)
+    return Region(centre, length(half + LAST_STEPS * span))
+
+
+def screened(
+    model: Model, x: Array, intercept: Any, dual: bounds.DualBound, upper: float
+) -> tuple[Indices, Region]:
+    """The columns that are not proved to be zero in every solution, and where `p*` is."""
+    regression, gap = bounds.trusted_regression(model), upper - dual.lower + TINY
+    everything = np.arange(model.shape[1]), Region(dual.p, math.inf)
+    # A loss that was read only to rounding has a known curvature, but not a known residual.
+    if not regression or (regression.rounded and regression.loss.curvature == math.inf):
+        return everything
+    loss, y, s = regression.loss, regression.y.value, regression.row_weights
+    if not SHORTEST < np.max(s) < 1 / SHORTEST:
+        return everything
+    if loss.euclidean:
         # The cap around y serves when x is poor, and the one around its residual when it is good.
-        lower, starts = floats.dual_bound(lasso, p)[0], [(np.zeros(len(x)), 0.0)]
-        starts += [(x, intercept)] if upper < math.inf else []
-        caps = [_cap(lasso, *start, lower) for start in starts]
-        reached = np.min([_cap_reach(lasso, *cap) for cap in caps], axis=0)
-        e, height, width = min(caps, key=lambda cap: cap[2])
-        centre, radius = height * e, width + 4 * gamma(len(e))
+        starts = [(np.zeros(x.shape), 0.0)] + [(x, intercept)] * (upper < math.inf)
+        caps = [_cap(model, regression, *start, dual.lower) for start in starts]
+        cap, roots = min(caps, key=lambda cap: cap.width), np.sqrt(_row_weights(regression))
+        width = cap.width + 4 * gamma(y.size)
+        region = Region(roots * cap.height * cap.axis, float(roots.max()) * width)
+        if y.ndim == 1 and np.all(s == 1):
+            reach = np.min([_cap_reach(regression, cap) for cap in caps], axis=0)
+            return reaching(regression, reach, 0 * reach), region
+    elif loss.slopes():
+        region = _between_slopes(regression, _residual(regression, x, intercept), gap)
     else:
-        centre, radius = _gap_ball(lasso, p, upper)
-        radius *= 1 + floats.LAST_STEPS
-        reached = floats.reach(lasso, centre, radius, sharp=True)
-    return reached < lasso.penalties * (1 - floats.LAST_STEPS), centre, radius
+        # The dual is strongly concave, so a feasible `q` has `‖q − p*‖² ≤ 2·curvature·gap`.
+        curvature = loss.greatest_curvature(np.abs(dual.p) + dual.offset, y, s, gap)
+        region = Region(dual.p, math.sqrt(2 * curvature) * math.sqrt(gap) + dual.offset)
+    centre = region.centre.reshape(y.shape, order="F")
+    radius = region.radius * (1 + SCREENING_ROOM)
+    if not radius < math.inf:
+        return everything
+    v, errors = products.correlations(regression.design, centre, radius)
+    return reaching(regression, v, errors), Region(centre, radius)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lassodual.certify.rounding import gamma
+from lassodual.arithmetic.interval import gamma
 from lassodual.data.inputs import Array
 
 SLICES = 3

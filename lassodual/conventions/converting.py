@@ -11,8 +11,8 @@ from lassodual import catalog
 from lassodual.conventions import scales
 from lassodual.conventions.ridge import ROUND_TRIP, is_uniform, parts, with_ridge_weights
 from lassodual.conventions.table import Convention, get
-from lassodual.data.design import design
 from lassodual.data.inputs import Array, Constant, constant, scalar
+from lassodual.data.loading import design
 from lassodual.errors import InputError
 from lassodual.model import Model, penalty_parameter, require_model
 from lassodual.penalties.base import Penalty

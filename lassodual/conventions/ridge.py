@@ -7,8 +7,8 @@ import numpy as np
 from scipy import sparse
 
 from lassodual import memory
-from lassodual.data.design import design
 from lassodual.data.inputs import ZERO, Array, Constant, Indices, constant
+from lassodual.data.loading import design
 from lassodual.functions.base import Function
 from lassodual.functions.rules.separable import Separable
 from lassodual.functions.rules.stretch import Stretch

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from lassodual.data.design import Design, design
+from lassodual.data.design import Design
 from lassodual.data.inputs import Array
+from lassodual.data.loading import design
 
 INTERCEPT = "(Intercept)"
 

@@ -76,29 +76,3 @@ def measure_sparse(
             previous = row
         squares[j], product[j] = square, along
     return True
-
-
-@kernel
-def refresh(
-    columns: Array,
-    norms: Array,
-    p: Array,
-    distance: float,
-    level: float,
-    weights: Array,
-    v: Array,
-    computed: Any,
-) -> None:
-    """Carry `v` over to a `p` that is `distance` away: compute `A_jᵀp` only where it may matter.
-
-    By Cauchy–Schwarz, `|A_jᵀp| ≤ |v_j| + ‖A_j‖·distance`. That stays if it is under the limit.
-    """
-    for j in range(len(v)):
-        if distance or not computed[j]:
-            v[j] = (abs(v[j]) + norms[j] * distance) * (1 + 2.0**-50)
-            computed[j] = not v[j] < level * weights[j]
-            if computed[j]:
-                column, total = columns[j], 0.0
-                for i in range(len(p)):
-                    total += column[i] * p[i]
-                v[j] = total

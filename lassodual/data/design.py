@@ -1,7 +1,6 @@
 """The matrix A, dense or sparse, as a model owns it."""
 
 import math
-import sys
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -12,21 +11,17 @@ from lassodual import memory
 from lassodual.data.inputs import (
     Array,
     Indices,
-    not_finite,
-    numbers,
-    require_finite,
     to_fractions,
 )
-from lassodual.errors import InputError
 
-# Solving and bounding keep about this many float vectors for each row and each column.
-VECTORS_KEPT = 12
 # Squares of numbers below this may underflow, so norms are padded by it.
 NORM_PAD = 2.0**-400
 # A matrix with fewer stored entries than this is quicker to stream than to pick from.
 SMALL = 300_000
 # Picking out a column costs as much as streaming this many.
 PICKING_COST = 3
+# Columns are picked out in pieces of this many entries, which stay in the cache.
+CACHED = 2**15
 # Far more than the rounding in a norm or a distance, and too little to cost anything.
 MARGIN = 2.0**-8
 
@@ -43,13 +38,15 @@ class _Product(NamedTuple):
 class Design:
     """`values` is read-only and stored by column, dense or CSC, and `squares` sums their squares.
 
-    `exact` holds fractions where `values` had to round, and `names` the columns' labels.
+    `exact` holds fractions where `values` had to round, `names` the columns' labels, and `row_names` a
+    frame's index.
     """
 
     values: Any
     squares: Array
     exact: Any = None
     names: tuple[str, ...] | None = None
+    row_names: Any = None
     _known: dict[str, _Product] = field(default_factory=dict, init=False, repr=False)
 
     @property
@@ -101,7 +98,7 @@ class Design:
         """
         key = (p := np.asarray(p, dtype=float)).tobytes()
         for known in tuple(self._known.values()):
-            if known.key == key and known.computed is None:
+            if known.key == key and known.computed is None and known.v.ndim == p.ndim:
                 break
         else:
             known = _Product(key, self._transposed @ p)
@@ -114,18 +111,30 @@ class Design:
         Also returns which entries are computed, or `None` for all.
         """
         last = self._known.get("last")
-        if last is None or self.sparse or self.small:
+        if last is None or self.sparse or self.small or last.v.ndim > 1:
             return self.correlate(p), None
-        from lassodual.data.compiled import refresh
-
         p = np.array(p, dtype=float)
         moved = p - np.frombuffer(last.key)
         distance = (1 + MARGIN) * math.sqrt(moved @ moved) + NORM_PAD * moved.any()
-        computed = np.ones(len(last.v), bool) if last.computed is None else last.computed.copy()
-        known = _Product(p.tobytes(), last.v.copy(), computed)
-        limits = (1 - MARGIN) * level, weights
-        refresh(self._transposed, self.norms, p, distance, *limits, known.v, computed)
-        return self._keep(known).v, computed
+        if not distance and last.computed is None:
+            return last.v, None
+        # By Cauchy–Schwarz, `|A_jᵀp| ≤ |v_j| + ‖A_j‖·distance`.
+        v = (np.abs(last.v) + self.norms * distance) * (1 + 2.0**-50) if distance else last.v.copy()
+        near = ~(v < (1 - MARGIN) * level * weights)
+        known = np.zeros(len(v), bool) if distance else last.computed
+        chosen = np.flatnonzero(near & ~known)
+        if PICKING_COST * len(chosen) > len(v):
+            return self.correlate(p), None
+        step = 1 + CACHED // len(p)
+        for start in range(0, len(chosen), step):
+            some = chosen[start : start + step]
+            v[some] = self._transposed.take(some, axis=0, mode="clip") @ p
+        kept = self._keep(_Product(p.tobytes(), v, near | known))
+        return kept.v, kept.computed
+
+    def remember(self, p: Array, v: Array) -> None:
+        """Keep `v = Aᵀp`, from the pass that made the matrix."""
+        self._keep(_Product(p.tobytes(), v))
 
     def _keep(self, product: _Product) -> _Product:
         product.v.setflags(write=False)
@@ -148,79 +157,3 @@ class Design:
     def fractions(self) -> Any:
         """A dense array of `Fraction`. For a few columns, or for small matrices."""
         return to_fractions(self.dense()) if self.exact is None else self.exact
-
-
-def _check_shape(shape: tuple[int, ...]) -> None:
-    if 0 in shape:
-        raise InputError(f"A is empty, with shape {shape}. It needs a row and a column at least.")
-    if len(shape) != 2:
-        raise InputError(
-            f"A must be a matrix, but has shape {shape}. Write one column as [[1], [2]] "
-            "and one row as [[1, 2]]."
-        )
-
-
-def _sparse(A: Any, y: Array, squares: Array, product: Array) -> Any:
-    from scipy.sparse import csc_array
-
-    from lassodual.data.compiled import measure_sparse
-
-    columns = A.tocsc()
-    data, exact = numbers(columns.data, "A")
-    if exact is not None:
-        raise InputError("A sparse A must hold values that float64 holds exactly. Convert it.")
-    parts = data, columns.indices, columns.indptr
-    values = csc_array(parts, shape=A.shape, dtype=np.float64, copy=columns is A)
-    if not measure_sparse(values.data, values.indices, values.indptr, y, squares, product):
-        values.check_format()
-        values.sum_duplicates()
-        measure_sparse(values.data, values.indices, values.indptr, y, squares, product)
-    if not squares.max() < np.inf and not (finite := np.isfinite(values.data)).all():
-        entry = finite.argmin()
-        column = np.searchsorted(values.indptr, entry, side="right") - 1
-        raise not_finite("A", (values.indices[entry], column), values.data[entry])
-    values.data.setflags(write=False)
-    return values
-
-
-def _dense(raw: Array, y: Array, squares: Array, product: Array) -> Array:
-    from lassodual.data.compiled import copy_columns, copy_rows
-
-    if raw.dtype == np.float64 and raw.flags.forc and raw.flags.aligned:
-        values = np.empty(raw.shape, order="F")
-    else:
-        raw = values = np.array(raw, dtype=np.float64, order="F")
-    # One compiled loop then serves writable and read-only inputs.
-    source = raw.view()
-    source.setflags(write=False)
-    if source.flags.f_contiguous:
-        copy_columns(source.T, values.T, y, squares, product)
-    else:
-        copy_rows(source, values.T, y, squares, product)
-    if not squares.max() < np.inf:
-        require_finite(values, "A")
-    values.setflags(write=False)
-    return values
-
-
-def design(A: Any, y: Array | None = None) -> Design:
-    """A checked copy of an array, nested lists, a pandas frame or a SciPy sparse matrix.
-
-    The pass that checks it also yields `Aᵀy`, which is a solver's first product.
-    """
-    if isinstance(A, Design):
-        return A
-    sparse = "scipy.sparse" in sys.modules and sys.modules["scipy.sparse"].issparse(A)
-    raw, exact = (A, None) if sparse else numbers(A, "A")
-    _check_shape(raw.shape)
-    if sparse:
-        size = 16 * A.nnz + 8 * VECTORS_KEPT * sum(A.shape)
-        memory.require(size, f"A sparse matrix of shape {A.shape} with {A.nnz} entries")
-    rows, cols = raw.shape
-    y = np.array(y) if y is not None and len(y) == rows else np.zeros(rows)
-    squares, product = np.zeros(cols), np.zeros(cols)
-    values = (_sparse if sparse else _dense)(raw, y, squares, product)
-    names = tuple(map(str, A.columns)) if hasattr(A, "columns") else None
-    matrix = Design(values, squares, exact, names)
-    matrix._keep(_Product(y.tobytes(), product))
-    return matrix

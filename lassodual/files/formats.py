@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from lassodual.data.design import design
+from lassodual.data.loading import design
 from lassodual.errors import InputError
 from lassodual.files import arrays
 from lassodual.files.delimited import read_delimited

@@ -10,8 +10,9 @@ import numpy as np
 
 from lassodual import catalog, choices
 from lassodual.data.containers import LARGEST_EXACT_INTEGER
-from lassodual.data.design import Design, design
+from lassodual.data.design import Design
 from lassodual.data.inputs import Constant, scalar, vector
+from lassodual.data.loading import design
 from lassodual.errors import InputError
 from lassodual.model import Model, as_model
 from lassodual.structure import Regression

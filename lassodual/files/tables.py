@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from lassodual.data.design import Design, design
+from lassodual.data.design import Design
 from lassodual.data.inputs import Array, constant, vector
+from lassodual.data.loading import design
 from lassodual.errors import InputError
 from lassodual.files.cells import MISSING
 from lassodual.files.factors import look_alikes, with_factors

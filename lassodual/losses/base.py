@@ -1,5 +1,6 @@
 """What a loss is."""
 
+import math
 from abc import ABC, abstractmethod
 from dataclasses import fields
 from typing import Any, ClassVar, NamedTuple, Self
@@ -35,6 +36,8 @@ class Loss(ABC):
     degree: ClassVar[int | None] = None
     #: Whether `derivatives` describes the loss.
     smooth: ClassVar[bool] = True
+    #: Bounds the second derivative, before the weights.
+    curvature: ClassVar[float] = math.inf
     #: Whether it is half the sum of squares, or with `euclidean` the root of that sum.
     quadratic: ClassVar[bool] = False
     euclidean: ClassVar[bool] = False
@@ -64,6 +67,10 @@ class Loss(ABC):
     def derivatives(self, z: Array, y: Array) -> tuple[Array, Array]:
         """The slope and the curvature in each entry of `z`, in floats and before the weights."""
 
+    def greatest_curvature(self, p: Array, y: Array, s: Any, gap: float) -> float:
+        """Bounds the weighted curvature, for screening, between `p*` and a `p` within `gap` of it."""
+        return float(np.max(s)) * self.curvature
+
     def slopes(self) -> tuple[float, float] | None:
         """The least and the greatest slope in `z`, if the loss is linear on each side of `y`."""
         return None
@@ -85,7 +92,8 @@ class Loss(ABC):
 
     def allowance(self, z: Array, y: Array, error: Array, s: Any) -> float:
         """What moving each entry of an optimal `z` by `error` may cost."""
-        return float(np.sum(s * self.derivatives(z, y)[1] * error * error) / 2)
+        curvature = self.derivatives(z, y)[1] if self.degree is None else self.curvature
+        return float(np.sum(s * curvature * error * error) / 2)
 
     def in_units(self, unit: float) -> Self:
         """The same loss for `y/unit`."""

@@ -14,7 +14,6 @@ from lassodual.functions.rules.reweighted import reweighted
 from lassodual.functions.rules.shift import Shift
 from lassodual.losses.base import Loss, Reading, for_each_entry, stacked
 from lassodual.losses.spelling import Spelling
-from lassodual.losses.squared import Squared
 
 
 @dataclass(frozen=True)
@@ -24,6 +23,7 @@ class Huber(Loss):
     delta: Any = 1.0
     name: ClassVar = "huber"
     degree: ClassVar = 2
+    curvature: ClassVar = 1.0
 
     def __post_init__(self) -> None:
         vars(self).update(delta=positive(self.delta, "delta"))
@@ -38,9 +38,6 @@ class Huber(Loss):
         r, delta = z - y, self.delta.value
         slopes = np.maximum(np.minimum(r, delta), -delta)
         return slopes, (slopes == r).astype(float)
-
-    def allowance(self, z: Array, y: Array, error: Array, s: Any) -> float:
-        return Squared().allowance(z, y, error, s)
 
     def in_units(self, unit: float) -> Self:
         return type(self)(self.delta.value / unit)

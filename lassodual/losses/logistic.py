@@ -25,6 +25,7 @@ class Logistic(Loss):
     """`log(1 + exp z) − y·z`, for `y` of 0 or 1. That is `log(1 + exp ∓z)`, with no cancelling."""
 
     name: ClassVar = "logistic"
+    curvature: ClassVar = 0.25
 
     def response(self, y: Any) -> Response:
         return two_classes(y, self.name)

@@ -25,6 +25,7 @@ class Multinomial(Loss):
     """`log Σ_k exp z_k − z_y`. As numbers, `y` has a column of 0s and 1s for each class."""
 
     name: ClassVar = "multinomial"
+    curvature: ClassVar = 0.5
 
     def response(self, y: Any) -> Response:
         labels, places = classes(y)

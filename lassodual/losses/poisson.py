@@ -38,6 +38,10 @@ class Poisson(Loss):
         means = np.exp(z)
         return means - y, means
 
+    def greatest_curvature(self, p: Array, y: Array, s: Any, gap: float) -> float:
+        """The curvature is the mean, and the gap is at least `s·(√μ − √μ*)²` in each row."""
+        return (math.sqrt(np.max(s * y + np.abs(p))) + math.sqrt(gap)) ** 2
+
     def receding(self, y: Array) -> Array:
         return np.where(y > 0, 0.0, -1.0)
 

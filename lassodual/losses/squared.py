@@ -20,6 +20,7 @@ class Squared(Loss):
 
     name: ClassVar = "squared"
     degree: ClassVar = 2
+    curvature: ClassVar = 1.0
     quadratic: ClassVar = True
 
     def weighted(self, y: Constant, s: Constant | None) -> Function:

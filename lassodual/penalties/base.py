@@ -75,6 +75,14 @@ class Penalty(ABC):
         weighted = self.factors > 0
         return float(np.max(self.sizes(v)[weighted] / self.factors[weighted], initial=0.0))
 
+    def reaching(self, v: Array, alpha: float) -> Indices:
+        """The columns whose blocks may reach their limits, for correlations of sizes up to `v`.
+
+        Where the others have correlations that small, their coefficients are zero.
+        """
+        limits = alpha * (1.0 if self.weights is None else self.factors)
+        return np.flatnonzero(~self.by_column(self.sizes(v) < limits))
+
     def value(self, x: Array) -> float:
         return float(self.norm.formula(Floats(), x.ravel(order="F")))
 

@@ -38,6 +38,15 @@ class Slope(Penalty):
     def dual_norm(self, v: Array) -> float:
         return float(self.norm.dual().formula(Floats(), v.ravel(order="F")))
 
+    def reaching(self, v: Array, alpha: float) -> Indices:
+        """The smallest is zero if it is under the last limit. The rest are then a shorter SLOPE."""
+        sizes, tasks = self.sizes(v), math.prod(self.shape[1:])
+        limits = alpha * self.sequence.value[tasks - 1 :: tasks]
+        candidates = np.flatnonzero(~(sizes < limits[-1]))
+        order = candidates[np.argsort(sizes[candidates])[::-1]]
+        reached = np.flatnonzero(~(sizes[order] < limits[: len(order)]))
+        return np.sort(order[: reached.max(initial=-1) + 1])
+
     def take(self, columns: Indices) -> Self:
         shape = (len(columns), *self.shape[1:])
         return replace(self, sequence=self.sequence.take(np.arange(math.prod(shape))), shape=shape)

@@ -7,9 +7,9 @@ from lassodual import catalog
 from lassodual.data.inputs import Array
 from lassodual.model import Model
 from lassodual.statements.base import TRUE, Comparison, Steps, compare, length, point, solved
+from lassodual.verbs.solve.bounding import bounds, screen
 from lassodual.verbs.solve.geometry import project
-from lassodual.verbs.solve.screening import screen
-from lassodual.verbs.solve.solving import bounds, solve
+from lassodual.verbs.solve.solving import solve
 
 LASSO = {"A": ((2, 1, 0), (1, -1, 1), (0, 1, 3)), "y": (4, -1, 1), "alpha": 2}
 # The rough point from which columns are screened is this share of the solution.

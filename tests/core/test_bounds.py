@@ -11,7 +11,7 @@ from hypothesis.extra.numpy import arrays
 from weak_duality import Problem, drawn, rational
 
 import lassodual as ld
-from lassodual.certify import balls, floats, rounding
+from lassodual.certify import bounds, least_squares, rounding
 
 HARD = ["gaussian", "correlated", "mixed-scales", "hilbert", "one-hot", "alpha-zero", "alpha-tiny"]
 
@@ -27,11 +27,11 @@ def test_bounds_hold_near_and_far_from_the_solution(family, loss):
             x = best.x * (1 + error * rng.uniform(-1, 1, len(best.x)))
             p = best.p * (1 + error) + error * abs(best.p).max() * rng.normal(size=len(best.p))
             value = problem.primal(x, best.intercept)
-            below, above = floats.objective(model.lasso, x, best.intercept)
-            assert below <= value[1]
-            assert value[0] <= above
-            assert floats.dual_bound(model.lasso, p)[0] <= high
-            assert balls.dual_bound(model.lasso, p)[0] <= high
+            for bits in (None, bounds.BITS):
+                below, above = bounds.objective(model, x, best.intercept, bits)
+                assert below <= value[1]
+                assert value[0] <= above
+                assert bounds.dual_bound(model, p, bits).lower <= high
 
 
 @pytest.mark.parametrize("loss", ["squared", "sqrt"])
@@ -43,9 +43,9 @@ def test_the_dual_point_is_exactly_feasible_as_floats(loss):
 
 
 def test_the_judge_catches_bounds_that_ignore_rounding(monkeypatch):
-    for module in (floats, rounding):
+    for module in (least_squares, rounding):
         monkeypatch.setattr(module, "gamma", lambda terms: 0.0)
-    monkeypatch.setattr(floats, "LAST_STEPS", 0.0)
+    monkeypatch.setattr(least_squares, "LAST_STEPS", 0.0)
     problems = [drawn("gaussian", "squared", seed) for seed in range(8)]
     assert any(ld.solve(each.model).lower > each.optimum()[1] for each in problems)
 

@@ -54,8 +54,9 @@ def test_dependence_up_to_rounding_excuses_no_poor_answer(seed):
         found = ld.solve(problem.model)
     plain = np.linalg.lstsq(B, response)[0]
     assert found.lower <= problem.optimum()[1]
-    assert found.upper <= problem.primal(plain)[1] * Fraction(101, 100)
-    assert found.upper - found.lower <= problem.allowance(found.x)
+    assert (found.verdict, found.held) == ("verified", (2, 3, 4))
+    assert found.upper <= problem.primal(plain)[1] * (1 + Fraction(1, 10**8))
+    assert found.upper - found.lower <= problem.allowance(np.array(ld.exact(problem.model).x))
     assert ld.check(problem.model, np.zeros(5)).verdict != "pass"
     assert ld.check(problem.model, plain).verdict != "fail"
     assert ld.check(problem.model, found.x).verdict == "pass"

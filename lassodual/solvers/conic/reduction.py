@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.linalg import norm
 
-from lassodual.data.design import design
 from lassodual.data.inputs import ONE, Array, Constant, Indices
+from lassodual.data.loading import design
 from lassodual.family import Lasso
 from lassodual.solvers.quadratic.columns import Columns
 

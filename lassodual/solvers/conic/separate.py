@@ -9,8 +9,8 @@ import cvxpy as cp
 import numpy as np
 
 from lassodual import memory, programs
-from lassodual.data.design import design
 from lassodual.data.inputs import ONE, Array, Constant, Indices
+from lassodual.data.loading import design
 from lassodual.errors import InputError
 from lassodual.family import Lasso
 from lassodual.model import Model

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from lassodual.campaign import Record
-from lassodual.certify.floats import allowance
+from lassodual.certify.allowance import allowance
 from lassodual.model import Model
 from lassodual.verbs.audit.cases import Case
 from lassodual.verbs.audit.runner import Reply
@@ -63,7 +63,9 @@ def point(reply: Reply, cols: int, intercept: bool) -> tuple[Any, float | None]:
 def _is_rounding(model: Model, failed: Check, rtol: float) -> bool:
     lasso = model.require_lasso("An audit")
     assert failed.better is not None
-    once = allowance(lasso, failed.better, failed.better_intercept or 0.0)
+    once = allowance(
+        model.require_regression("An audit"), failed.better, failed.better_intercept or 0.0
+    )
     return failed.excess.lower <= rtol * failed.upper + once * ARITHMETIC ** (2 - lasso.sqrt)
 
 

@@ -11,14 +11,14 @@ from scipy import sparse
 
 from lassodual.arithmetic.balls import Balls, above
 from lassodual.arithmetic.precision import working_precision
-from lassodual.certify import balls, floats
+from lassodual.certify import bounds, least_squares, products
 from lassodual.certify.rounding import distance_to_null
 from lassodual.data.inputs import Array, Constant
 from lassodual.errors import InputError
 from lassodual.family import Lasso
 from lassodual.polyhedral.prove import prove
 from lassodual.verbs.check.excess import Comparison
-from lassodual.verbs.solve.screening import screen
+from lassodual.verbs.solve.bounding import screen
 
 # Printing a result finds these bounds, so they must come in a second or two. That limits the
 # columns in floats, the tight constraints for `prove`, and its rows where the fit interpolates.
@@ -34,7 +34,7 @@ def _radius(excess: arb, modulus: arb) -> arb:
 def _box_in_floats(found: Comparison, lasso: Lasso) -> tuple[Array, Array] | None:
     """A box around our solution that holds every solution, if those columns are independent."""
     ours, s = found.reference, lasso.row_weights
-    if lasso.sqrt or not floats.applies(lasso):
+    if lasso.sqrt or not least_squares.applies(lasso):
         return None
     kept = np.union1d(screen(found.model, ours.x, ours.p).kept, np.flatnonzero(ours.x)).astype(int)
     gap, half_widths = arb(ours.upper) - arb(ours.lower), np.zeros(len(ours.x))
@@ -84,13 +84,15 @@ def _fit_from_box(found: Comparison, lasso: Lasso, low: Array, high: Array) -> f
     ops, x = Balls(), found.x
     used = np.flatnonzero((x != 0) | (low != 0) | (high != 0))
     s = ops.constant(lasso.sample_weight or Constant(np.ones(lasso.design.shape[0])))
-    A = balls.entries(lasso.design.take(used))
-    fit = balls.product(A, np.array([arb(low[j]).union(arb(high[j])) for j in used], dtype=object))
+    A = products.entries(lasso.design.take(used))
+    fit = products.product(
+        A, np.array([arb(low[j]).union(arb(high[j])) for j in used], dtype=object)
+    )
     if lasso.intercept:
         fit = fit + ops.inner(s, ops.constant(lasso.y) - fit) / ops.sum(s)
     # One step to either side also covers an x that was given in fractions.
     given = np.array([arb(entry, math.ulp(entry)) for entry in x[used]], dtype=object)
-    difference = balls.product(A, given) + arb(found.intercept) - fit
+    difference = products.product(A, given) + arb(found.intercept) - fit
     sizes = np.array([ball.abs_upper() for ball in difference], dtype=object)
     return above(ops.inner(s, sizes * sizes).sqrt())
 
@@ -101,14 +103,14 @@ def distances(found: Comparison) -> tuple[float, float]:
     fit = coefficients = math.inf
     if lasso is None or not (np.isfinite(x).all() and math.isfinite(found.intercept)):
         return fit, coefficients
-    with working_precision(balls.BITS):
+    with working_precision(bounds.BITS):
         if not lasso.sqrt:
             excess = arb(found.excess.upper)
             fit = above(_radius(excess, Balls().constant(lasso.gain)))
             coefficients = above(_radius(excess, Balls().constant(lasso.l2)))
         if (box := _box(found, lasso)) is not None:
             far = np.maximum(x - box[0], box[1] - x) + np.spacing(np.abs(x))
-            coefficients = min(coefficients, float(far.max()) * (1 + floats.LAST_STEPS))
+            coefficients = min(coefficients, float(far.max()) * (1 + least_squares.LAST_STEPS))
             if fit == math.inf:
                 fit = _fit_from_box(found, lasso, *box)
     return fit, coefficients

@@ -16,8 +16,9 @@ from lassodual.data.inputs import Array, to_fractions
 from lassodual.model import Model
 from lassodual.results import Verdict
 from lassodual.verbs.check.intercepts import best_shift, through_clarabel
+from lassodual.verbs.solve.bounding import bounds
 from lassodual.verbs.solve.solution import Solution
-from lassodual.verbs.solve.solving import PROMISE, bounds, solve_to
+from lassodual.verbs.solve.solving import PROMISE, solve_to
 
 # Bounds are floats, so they cannot come much closer than this share of the optimum.
 FINEST = 2.0**-50

@@ -8,7 +8,7 @@ import numpy as np
 
 from lassodual import losses, penalties
 from lassodual.conventions import scales
-from lassodual.data.design import design
+from lassodual.data.loading import design
 from lassodual.errors import InputError
 
 

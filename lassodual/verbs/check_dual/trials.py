@@ -13,7 +13,7 @@ from lassodual.data.inputs import Array
 from lassodual.errors import InputError
 from lassodual.model import Model
 from lassodual.verbs.check_dual.optimum import Unusable, close, estimates, optimum
-from lassodual.verbs.solve.conversions import alpha_max
+from lassodual.verbs.solve.largest import alpha_max
 from lassodual.verbs.solve.solving import solve
 
 Shape = tuple[int, int]

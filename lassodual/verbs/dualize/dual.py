@@ -10,8 +10,8 @@ import scipy.sparse as sp
 
 from lassodual.arithmetic.convex import Convex, Problem, constraints, negated
 from lassodual.arithmetic.symbolic.text import Text
-from lassodual.data.design import design
 from lassodual.data.inputs import Array, Constant, Indices
+from lassodual.data.loading import design
 from lassodual.errors import InputError
 from lassodual.programs import dual_parts
 from lassodual.verbs.dualize.model import Reading

@@ -9,9 +9,9 @@ import numpy as np
 from lassodual import catalog, conventions, losses
 from lassodual.conventions.ridge import with_ridge_weights
 from lassodual.conventions.scales import by_row
-from lassodual.data.design import design
 from lassodual.data.inputs import Array, Constant, require_finite, scalar
 from lassodual.data.labels import aligned, row_labels
+from lassodual.data.loading import design
 from lassodual.errors import InputError
 from lassodual.model import Model, penalty_parameter
 from lassodual.penalties.base import Penalty

@@ -1,6 +1,5 @@
-"""The largest useful penalty, and the same solution under another loss."""
+"""The same solution under another loss."""
 
-import math
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -9,33 +8,9 @@ from lassodual.data.inputs import ONE, ZERO, Array, Constant
 from lassodual.errors import InputError
 from lassodual.model import Model, as_model, penalty_parameter, require_model
 from lassodual.results import Result
-from lassodual.solvers.quadratic.columns import Columns
 from lassodual.verbs.solve.solving import solve
 
 FORMS = ("squared", "power2", "sqrt")
-
-
-def alpha_max(model: Model) -> float:
-    """The α from which every penalised coefficient may be zero, to rounding.
-
-    It is `‖Aᵀy‖∞`, over `‖y‖₂` for the square-root loss. An intercept and unpenalised columns are
-    fitted first, and their residual takes the place of `y`.
-    """
-    lasso = require_model(model).require_lasso("alpha_max")
-    weights, source = lasso.factors, Columns(lasso)
-    p = source.weigh(source.target)
-    if not weights.all():
-        p = solve(as_model(replace(lasso.take(np.flatnonzero(weights == 0)), sqrt=False))).p
-    if lasso.sqrt and p.any():
-        p = p / np.abs(p).max()
-        p = p / np.linalg.norm(p)
-    v = lasso.design.correlate(p)
-    if source.unit is not None:
-        # What rounding leaves of `1ᵀp` would be multiplied by each column's mean.
-        ones = source.weigh(source.unit)
-        v = v - lasso.design.correlate(ones) * (math.fsum(p) / ones.sum())
-    v = v[weights > 0]
-    return float(np.max((v if lasso.positive else np.abs(v)) / weights[weights > 0], initial=0.0))
 
 
 @dataclass(frozen=True, repr=False, eq=False)

@@ -9,7 +9,7 @@ import cvxpy as cp
 import numpy as np
 
 from lassodual.arithmetic.floats import Floats
-from lassodual.certify import general
+from lassodual.certify import bounds
 from lassodual.data.inputs import Array
 from lassodual.errors import InputError
 from lassodual.model import Model
@@ -42,7 +42,9 @@ def _primal_point(model: Model, x: Array, intercept: float) -> tuple[float, Arra
     sparse = np.where(np.abs(x) > NEARLY_ZERO * np.abs(x).max(), x, 0.0)
     # Shrinking may bring Ax inside a constraint that Clarabel's point just misses.
     trials = map(model.g.clip, (np.zeros(len(x)), sparse, x, x * (1 - clarabel.FLOOR)))
-    bounded = [(general.primal_bound(model, point, intercept), point) for point in trials]
+    bounded = [
+        (bounds.objective(model, point, intercept, bounds.BITS).high, point) for point in trials
+    ]
     upper, best = min(bounded, key=lambda pair: pair[0])
     return (upper, best) if upper <= worst else (math.inf, x)
 
@@ -78,7 +80,7 @@ def judge(model: Model, solved: separate.Runs, rtol: float) -> Solution:
     method, p = first = next(proposals)
     found = Solution(Verdict.INCONCLUSIVE, value, -math.inf, upper, x, intercept, p, method, model)
     for method, proposal in chain([first], proposals):
-        lower, p = general.dual_bound(model, proposal)
+        lower, p, _ = bounds.dual_bound(model, proposal, bounds.BITS)
         lower = max(lower, found.lower)
         found = replace(found, value=min(max(value, lower), upper), lower=lower)
         if upper == math.inf and lower > -math.inf:
@@ -114,13 +116,13 @@ def solve_and_judge(model: Model, rtol: float) -> tuple[Solution, separate.Runs]
 def solve_general(model: Model, rtol: float) -> Solution:
     with np.errstate(all="ignore"):
         found, solved = solve_and_judge(model, rtol)
-    status, (rows, cols) = solved.runs["primal"].status, model.shape
+    status, cols = solved.runs["primal"].status, model.shape[1]
     # Zero may show that there is a feasible point, or a lower bound, whatever Clarabel says.
     if status.startswith("infeasible"):
         hopeless = model.value(model.g.clip(np.zeros(cols))) == math.inf
     else:
         unbounded = status.startswith("unbounded")
-        hopeless = unbounded and general.dual_bound(model, np.zeros(rows))[0] == -math.inf
+        hopeless = unbounded and bounds.trivial_bound(model).lower == -math.inf
     if hopeless:
         raise InputError(f"The model has no solution: Clarabel reports that it is {status}.")
     return found

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.linalg.blas import dnrm2
 
 from lassodual.arithmetic.floats import Floats
-from lassodual.certify.rounding import gamma
+from lassodual.arithmetic.interval import gamma
 from lassodual.data.inputs import Array
 from lassodual.family import Lasso
 from lassodual.verbs.solve.solution import Solution

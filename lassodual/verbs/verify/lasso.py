@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from lassodual.certify import floats
+from lassodual.certify import bounds
 from lassodual.data.inputs import Array
 from lassodual.family import Lasso
 from lassodual.model import Model
@@ -14,8 +14,8 @@ from lassodual.results import Verdict
 from lassodual.solvers.conic import separate
 from lassodual.solvers.quadratic.active_set import Point
 from lassodual.solvers.quadratic.columns import Columns
-from lassodual.verbs.solve.solution import Solution
-from lassodual.verbs.solve.solving import in_balls, in_floats, solve_to
+from lassodual.verbs.solve.solution import Solution, certified
+from lassodual.verbs.solve.solving import solve_to
 from lassodual.verbs.verify import builders
 from lassodual.verbs.verify.identities import identities, noise
 from lassodual.verbs.verify.report import Check, Verification
@@ -39,14 +39,14 @@ def _candidates(
         source = Columns(lasso)
         agrees = True
         if model.has_projection:
-            lower, p = floats.dual_bound(lasso, solved.p("projection"))
+            lower, p, _ = bounds.dual_bound(model, solved.p("projection"))
             agrees, others = oracle.upper - lower <= rtol * lower + oracle.allowance, [p]
         point = Point(x, source.intercept(x), solved.p("dual"))
-        own = in_floats(model, lasso, point, "clarabel")
+        own = certified(model, point, "clarabel")
         if agrees and own.upper - own.lower <= rtol * own.lower:
             yield own, others
     yield oracle, []
-    yield in_balls(model, lasso, Point(oracle.x, oracle.intercept, oracle.p), "balls"), []
+    yield certified(model, Point(oracle.x, oracle.intercept, oracle.p), "balls", bounds.BITS), []
 
 
 def verify_lasso(model: Model, lasso: Lasso, rtol: float) -> Verification:

@@ -1,0 +1,156 @@
+"""The primal and the dual bound of any model, read from its functions' own formulas.
+
+Weak duality gives `D(p) ≤ optimum ≤ P(x)` for any `x` and any feasible `p`. Each bound is taken in
+float intervals, or with `bits` in balls, which are slower and as tight as the points allow. One
+that cannot be proved is infinite. docs/proofs.md gives the argument.
+"""
+
+import math
+from contextlib import AbstractContextManager, nullcontext, suppress
+from dataclasses import fields, is_dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from lassodual.arithmetic.balls import Balls, enclose
+from lassodual.arithmetic.enclosures import Enclosing
+from lassodual.arithmetic.intervals import Intervals, NotEnclosed
+from lassodual.arithmetic.precision import working_precision
+from lassodual.arithmetic.primitives import Value
+from lassodual.certify import least_squares, products
+from lassodual.certify.dual_point import DualPoint, Proposal
+from lassodual.certify.equalities import NotMet
+from lassodual.data.inputs import Array
+from lassodual.functions.base import Function
+from lassodual.functions.point import Zero
+from lassodual.model import Model
+from lassodual.structure import Regression
+
+BITS = 256
+BUILT_IN = ("lassodual.functions.", "lassodual.losses.", "lassodual.penalties.")
+# Where the guessed factor leaves a point outside, it is shrunk by 2 to minus each of these.
+RETREATS = (48, 40, 32, 24, 12, 4, 1)
+
+
+class Enclosure(NamedTuple):
+    low: float
+    high: float
+
+
+class DualBound(NamedTuple):
+    """A feasible point within `offset` of `p` has a dual value of at least `lower`."""
+
+    lower: float
+    p: Array
+    offset: float = 0.0
+
+
+UNKNOWN = Enclosure(-math.inf, math.inf)
+
+
+def trusted(part: Any) -> bool:
+    """Whether a function is made of built-in ones alone. A user's formula proves nothing."""
+    if isinstance(part, tuple | list):
+        return all(map(trusted, part))
+    if not isinstance(part, Function):
+        return True
+    if not (type(part).__module__.startswith(BUILT_IN) and is_dataclass(part)):
+        return False
+    return all(trusted(getattr(part, field.name)) for field in fields(part))
+
+
+def trusted_regression(model: Model) -> Regression | None:
+    """The model's loss and penalty, unless one of them is the user's own."""
+    found = model.regression
+    parts = (found.loss, found.penalty) if found else (None,)
+    return found if all(type(part).__module__.startswith(BUILT_IN) for part in parts) else None
+
+
+def arithmetic(bits: int | None) -> tuple[Any, AbstractContextManager[None]]:
+    return (Intervals(), nullcontext()) if bits is None else (Balls(), working_precision(bits))
+
+
+def value(ops: Enclosing, f: Function, v: Value, balanced: bool = False) -> Value | None:
+    """Encloses `f(v)`, or is `None` unless all that `v` encloses is in the domain.
+
+    A `balanced` point meets the domain's equalities by its construction.
+    """
+    conditions = (each for each in f.domain(ops, v) if not (balanced and each.relation == "=="))
+    return f.formula(ops, v) if all(map(ops.holds, conditions)) else None
+
+
+def _written_out(model: Model, bits: int | None) -> Any:
+    """The model's data, if the quicker formulas of `least_squares` serve."""
+    if bits is None and (lasso := model.lasso) and trusted_regression(model):
+        return lasso if least_squares.applies(lasso) else None
+    return None
+
+
+def objective(model: Model, x: Any, intercept: Any = 0.0, bits: int | None = None) -> Enclosure:
+    """Encloses `P(x)`, if `x` is proved to be in the domain. With `bits` it may hold fractions."""
+    if lasso := _written_out(model, bits):
+        return Enclosure(*least_squares.objective(lasso, x, intercept))
+    if not trusted((model.f, model.g)):
+        return UNKNOWN
+    f, g, point = model.f, model.g, x
+    if regression := trusted_regression(model):
+        # Zero coefficients cost nothing, and there may be millions of them.
+        used = products.support(x)
+        if regression.excluded.size and np.isin(used, regression.excluded).any():
+            return Enclosure(math.inf, math.inf)
+        f, point = model.loss_function, x[used]
+        g = regression.penalty_function(used) if used.size else Zero()
+    ops, precision = arithmetic(bits)
+    with precision, np.errstate(all="ignore"), suppress(NotEnclosed):
+        if bits is None:
+            z = products.fit_in_floats(model.design, x, intercept)
+        else:
+            z = products.fit_in_balls(model.design, x, intercept).ravel(order="F")
+        loss, penalty = value(ops, f, z), value(ops, g, ops.enclose(point.ravel(order="F")))
+        if loss is not None and penalty is not None:
+            return Enclosure(ops.below(loss + penalty), ops.above(loss + penalty))
+    return UNKNOWN
+
+
+def _shrunk(ops: Enclosing, point: DualPoint, bits: int | None) -> DualBound | None:
+    """`D(t·p)`, for a factor `t ≤ 1` that is guessed and then proved feasible."""
+    f_star, g_star = point.f_star, point.g_star
+    t = min(map(ops.shrinkage, g_star.domain(ops, point.v)), default=1.0)
+    for retreat in RETREATS if bits is None else (bits - 16, *RETREATS):
+        minus_p, v = (each if t == 1 else each * t for each in (-point.p, point.v))
+        penalty = value(ops, g_star, v)
+        loss = None if penalty is None else value(ops, f_star, minus_p, point.balanced)
+        if loss is not None and penalty is not None:
+            return DualBound(ops.below(-loss - penalty), float(t) * point.middle, point.offset)
+        conditions = f_star.domain(ops, minus_p) + g_star.domain(ops, v)
+        t *= min(ops.shrinkage(each) for each in conditions)
+        t = t * (1 - 2.0**-retreat) if bits is None else (t - t * enclose(2.0) ** -retreat).mid()
+    return None
+
+
+def _from(model: Model, p: Any, bits: int | None) -> DualBound | None:
+    ops, precision = arithmetic(bits)
+    with precision, np.errstate(all="ignore"), suppress(NotEnclosed, NotMet):
+        return _shrunk(ops, Proposal(model, trusted_regression(model), ops).feasible(p), bits)
+    return None
+
+
+def trivial_bound(model: Model) -> DualBound:
+    """What `p = 0` proves. For a regression that is 0, since no loss or penalty is negative."""
+    zero, regression = np.zeros(model.p_shape), trusted_regression(model)
+    if regression and not regression.rounded and regression.offset.exact is None:
+        return DualBound(regression.offset.value, zero)
+    found = trusted((model.f, model.g)) and _from(model, zero, BITS)
+    return found or DualBound(-math.inf, zero)
+
+
+def dual_bound(model: Model, p: Any, bits: int | None = None) -> DualBound:
+    """A proved lower bound from any point. With `bits` it may hold fractions or balls."""
+    regression = model.regression
+    if (lasso := _written_out(model, bits)) and regression and not regression.free.size:
+        return DualBound(*least_squares.feasible_point(lasso, p))
+    found = _from(model, p, bits) if trusted((model.f, model.g)) else None
+    if found and found.lower > (regression.offset.value if regression else -math.inf):
+        return found
+    trivial = trivial_bound(model)
+    return found if found and found.lower > trivial.lower else trivial
