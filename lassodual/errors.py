@@ -6,7 +6,7 @@ class InputError(ValueError):
 
 
 class NoSolution(InputError):
-    """A model is proved to have no optimum. Its objective falls along `direction` and `intercept`."""
+    """A model is proved to have no optimum. It falls along `direction` and `intercept`."""
 
     def __init__(self, message: str, direction: object = None, intercept: object = None) -> None:
         super().__init__(message)

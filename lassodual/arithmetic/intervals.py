@@ -132,7 +132,7 @@ class Intervals:
         return Interval(middle, 4 * RELATIVE_ERROR * middle + (v.radius + TINY))
 
     def xlogx(self, v: Interval) -> Interval:
-        """With `t = max(m, 2r)`: `v·log v = v·log t + v·log(v/t)`, and the last term is under `2r`."""
+        """For `t = max(m, 2r)`, `v·log v` is `v·log t` plus `v·log(v/t)`, which is under `2r`."""
         logs = elementary.log(np.maximum(v.middle, 2 * v.reach + TINY))
         middle = v.middle * logs
         radius = 2 * RELATIVE_ERROR * abs(middle) + (v.radius + TINY) * (abs(logs) + 2)
@@ -142,7 +142,7 @@ class Intervals:
         return _linear(v, lambda entries: Floats().row_sums(entries, shape), shape[1])
 
     def log_sum_exp(self, v: Interval, shape: tuple[int, int]) -> Interval:
-        """Any number may be taken out of a row. With its largest out, the sum is about 1 or more."""
+        """Any number may be taken out of a row. With its largest out, the sum is 1 or more."""
         peaks = v.middle.reshape(shape, order="F").max(axis=1)
         sums = self.row_sums(self.exp(v - Interval(np.tile(peaks, shape[1]))), shape)
         logs = elementary.log(sums.middle)

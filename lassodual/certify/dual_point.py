@@ -69,7 +69,7 @@ class Proposal:
         if low is not None:
             pinned = domains.pinned(self.model, self._shaped(start.astype(float)), low, high)
             if self.pivots is not None:
-                # Correlations sum to zero over the classes, so none is negative if none is positive.
+                # Correlations sum to zero over the classes, so a bound on one side pins them.
                 pinned = high == 0
         for _ in range(PIN_ROUNDS):
             targets = np.zeros(pinned.shape) if low is None else np.where(low == high, low, 0.0)
@@ -97,7 +97,7 @@ class Proposal:
         return p.reshape(self.model.p_shape, order="F")
 
     def _clipped(self, proposed: Any) -> Any:
-        """Floats, or exact balls. Those keep their digits unless the domain takes them to a point."""
+        """Floats, or exact balls. Precise entries keep their digits, unless clipped to zero."""
         precise = proposed.dtype == object
         p = products.middles(proposed) if precise else proposed
         floats = p.astype(float)

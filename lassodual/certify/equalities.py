@@ -73,12 +73,12 @@ def for_each_task(B: Any, tasks: int, pivots: Indices | None = None, last: bool 
 
 
 def _homogeneous(p: Any, targets: Array, freedom: Array) -> bool:
-    """Only then does an equality follow from others whose columns span its own on the moving rows."""
+    """Only then is an equality implied by those that span it on the moving rows."""
     return not (targets.any() or (p[freedom == 0] != 0).any())
 
 
 def in_floats(B: Any, p: Array, targets: Array, freedom: Array) -> Projection:
-    """With `S` for the scaled columns, the exact step is `freedom∘S(SᵀS)⁻¹c` for the residual `c`."""
+    """The exact step is `freedom∘S(SᵀS)⁻¹c`, for the scaled columns `S` and the residual `c`."""
     if B.dtype == object or B.shape[1] > min(2 * len(p), MOST_EQUALITIES):
         raise NotMet
     moving = rows_times(B, freedom)

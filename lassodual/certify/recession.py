@@ -42,7 +42,7 @@ def margins(regression: Regression, ways: Array) -> Margins:
 
 
 def recedes(found: Margins, direction: Array, strict: Any) -> bool:
-    """Whether a direction near this one is above zero in the `strict` rows, and zero in the rest."""
+    """Whether a direction near this one rises in the `strict` rows, and is level in the rest."""
     if (strict & found.level).any() or not (strict & found.counted).any():
         return False
     with working_precision(BITS):

@@ -1,4 +1,4 @@
-"""Safe screening: a block whose correlations with `p*` are under its limit is zero in every solution.
+"""Safe screening: a block is zero in every solution if `A_jᵀp*` is under its limit.
 
 So bound them on a ball that is proved to hold every `p*`.
 """
@@ -48,7 +48,7 @@ def _row_weights(regression: Regression) -> Array:
 
 
 def _cap(model: Model, regression: Regression, x: Array, intercept: Any, lower: float) -> _Cap:
-    """For a Euclidean loss, `q = p*/√s` has `‖q‖ ≤ 1` and `⟨√s∘r, q⟩ ≥ lower − g(x)` for any `x`."""
+    """Under a Euclidean loss `q = p*/√s` has `‖q‖ ≤ 1`, and `⟨√s∘r, q⟩ ≥ lower − g(x)`."""
     roots, r = np.sqrt(_row_weights(regression)), _residual(regression, x, intercept)
     scaled = roots * r.middle
     size, error = length(scaled), length(roots * r.reach) + gamma(0) * length(scaled)

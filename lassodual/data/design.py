@@ -38,8 +38,8 @@ class _Product(NamedTuple):
 class Design:
     """`values` is read-only and stored by column, dense or CSC, and `squares` sums their squares.
 
-    `exact` holds fractions where `values` had to round, `names` the columns' labels, and `row_names` a
-    frame's index.
+    `exact` holds fractions where `values` had to round, `names` the columns' labels, and
+    `row_names` a frame's index.
     """
 
     values: Any

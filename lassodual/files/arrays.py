@@ -14,7 +14,7 @@ from zipfile import BadZipFile
 import numpy as np
 
 from lassodual import memory
-from lassodual.data.design import VECTORS_KEPT
+from lassodual.data.loading import VECTORS_KEPT
 from lassodual.errors import InputError
 from lassodual.files.names import listing
 from lassodual.files.text import COMPRESSORS, suffix_of, unpacked

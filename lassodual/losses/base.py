@@ -68,7 +68,7 @@ class Loss(ABC):
         """The slope and the curvature in each entry of `z`, in floats and before the weights."""
 
     def greatest_curvature(self, p: Array, y: Array, s: Any, gap: float) -> float:
-        """Bounds the weighted curvature, for screening, between `p*` and a `p` within `gap` of it."""
+        """For screening: bounds the weighted curvature between `p*` and a `p` with this gap."""
         return float(np.max(s)) * self.curvature
 
     def slopes(self) -> tuple[float, float] | None:

@@ -39,7 +39,7 @@ def _dependent(B: Array) -> tuple[list[int], list[int]]:
 
 
 def nearly_dependent(regression: Regression, x: Array) -> Indices:
-    """The fewest columns to hold at zero: the last ones, or under `positive` those that `x` spares."""
+    """The fewest columns to hold at zero: the last, or under `positive` the least in `x`."""
     free, rows = regression.free, regression.design.shape[0]
     ones = int(regression.intercept)
     if len(free) + ones < 2 or not memory.fits(32 * rows * len(free)):

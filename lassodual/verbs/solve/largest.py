@@ -46,7 +46,7 @@ def _correlations(regression: Regression, p: Array) -> Any:
 
 
 def _has_ties(null: Solution) -> bool:
-    """Whether more residuals are zero than the fit has coefficients, so that `p` may not be unique."""
+    """Whether more residuals are zero than the fit has coefficients, which leaves `p` open."""
     model = null.model
     r = model.y - model.A @ null.x - null.intercept
     unknowns = np.count_nonzero(null.x) + model.intercept * (model.tasks or 1)

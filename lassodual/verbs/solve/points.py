@@ -1,4 +1,4 @@
-"""Check users' points, and complete them: the best intercept, and the dual point, that `x` suggests."""
+"""Check users' points, and complete them with the intercept and the `p` that `x` suggests."""
 
 from typing import Any
 

@@ -101,7 +101,7 @@ class Solution(Result):
 
 
 def certified(model: Model, point: Point, method: str, bits: int | None = None) -> Solution:
-    """The point's bounds, in floats or with `bits` in balls. Ask `within` before the verdict stands."""
+    """The point's bounds, in floats or with `bits` in balls. The verdict awaits `within`."""
     low, upper = bounds.objective(model, point.x, point.intercept, bits)
     value = min(low / 2 + upper / 2, upper) if low > -math.inf else upper
 
