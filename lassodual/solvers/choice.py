@@ -1,5 +1,6 @@
 """Choose a solver by what the loss and the penalty can do."""
 
+from lassodual.solvers.multipliers.solver import Multipliers
 from lassodual.solvers.point import Solver
 from lassodual.solvers.quadratic import active_set
 from lassodual.solvers.simplex import Simplex
@@ -13,4 +14,6 @@ def choose(regression: Regression) -> Solver:
         return active_set.Solver(lasso)
     if Simplex.applies(regression):
         return Simplex(regression)
+    if not regression.loss.smooth:
+        return Multipliers(regression)
     return SmoothSolver(regression)

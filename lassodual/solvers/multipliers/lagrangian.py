@@ -1,0 +1,122 @@
+"""Newton's method on the augmented Lagrangian of a regression with few columns."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from lassodual.data.inputs import Array, Constant
+from lassodual.solvers.multipliers.numbers import Doubles
+from lassodual.solvers.multipliers.terms import floats, loss_term, penalty_slopes
+from lassodual.structure import Regression
+
+# A line search ends where the slope is within this share of the first.
+FLAT = 0.05
+# The diagonal grows by the rounding unit to this power, to keep a singular Hessian definite.
+DEFINITE = 0.8
+
+
+def _search(slope: Callable[[Any], float], first: float, one: Any, bits: int) -> Any:
+    """A step near the root of a rising `slope`, which may all but jump. It is `first` at 0."""
+    low, high, below, above, step, factor = 0 * one, None, first, np.inf, one, 2.0
+    for attempt in range(bits):
+        if abs(found := slope(step)) <= -FLAT * first:
+            return step
+        if found < 0:
+            low, below = step, found
+        else:
+            high, above = step, found
+        if high is None:
+            if step > 16:
+                break
+            step = 2 * step
+        elif not low > 0:
+            step, factor = step / factor, min(factor * factor, 2.0**16)
+        elif high > 4 * low:
+            step = np.sqrt(low * high)
+        else:
+            share = below / (below - above) if attempt % 2 and above < np.inf else 0.5
+            step = low + (high - low) * float(share)
+    return low
+
+
+class Lagrangian:
+    """The unknowns `u` stack, for each task, its coefficients and then its intercept if any.
+
+    Slopes are computed in `numbers`, and Newton's equations are solved in `steps`.
+    """
+
+    def __init__(self, regression: Regression, numbers: type[Doubles], steps: type[Doubles]):
+        self.lift = lift = numbers.lift
+        design, self.regression = regression.design, regression
+        self.loss, self.penalty = loss_term(regression, lift), penalty_slopes(regression, lift)
+        entries = lift(Constant(design.dense(), exact=design.exact))
+        entries = np.hstack([entries, lift(np.ones((len(entries), int(regression.intercept))))])
+        if self.loss.scales is not None:
+            entries = entries * self.loss.scales[:, None]
+        self.matrix = numbers(entries)
+        self.coarse = self.matrix if steps is numbers else steps(steps.lift(entries))
+        self.tasks, self.l2 = regression.y.value.size // len(entries), lift(regression.l2)
+        width, cols = entries.shape[1], design.shape[1]
+        self.places = np.flatnonzero(np.arange(width * self.tasks) % width < cols)
+        self.squares = np.tile(np.square(floats(entries)).sum(axis=0), self.tasks)
+
+    def value(self, u: Any) -> float:
+        regression, x = self.regression, floats(u[self.places])
+        penalty = regression.penalty.value(x.reshape(regression.x_shape, order="F"))
+        ridge = regression.l2.value * (x @ x) / 2
+        return float(
+            self.loss.value(self.matrix.apply(u)) + regression.alpha.value * penalty + ridge
+        )
+
+    def centre(self, u: Any, q: Any, v: Any, by_row: float, by_entry: Array) -> None:
+        """Start at `u`, with multipliers `q` and `v` and these stiffnesses for loss and penalty."""
+        self.u, self.by_entry = u, self.lift(by_entry)
+        self.w_loss, self.by_row = self.loss.argument(self.matrix.apply(u), q, by_row)
+        self.w_penalty = v + self.by_entry * u[self.places]
+
+    def _direction(self, gradient: Any, damping: Array) -> Any:
+        coarse, places = self.coarse, self.places
+        lift, diagonal = coarse.lift, np.diag_indices(len(gradient))
+        hessian = self.loss.hessian(self.w_loss, coarse) * self.by_row
+        stiffness, jacobian = lift(self.by_entry), self.penalty.jacobian(self.w_penalty)
+        hessian[places, places] += stiffness * lift(jacobian.diagonal) + lift(self.l2)
+        hessian[diagonal] += hessian[diagonal] * 2.0 ** (-DEFINITE * coarse.bits) + lift(damping)
+        for part, factor, u in jacobian.parts:
+            outer = np.outer(stiffness[part] * lift(factor) * lift(u), lift(u))
+            hessian[np.ix_(places[part], places[part])] -= outer
+        return self.lift(coarse.solve(hessian, -lift(gradient)))
+
+    def step(self, damping: Array) -> float:
+        """Take one step. Returns the decrement, which estimates twice what was left to gain."""
+        lift, x = self.lift, self.u[self.places]
+        gradient = self.matrix.correlate(q := self.loss.slope(self.w_loss))
+        gradient[self.places] += (v := self.penalty.project(self.w_penalty)) + self.l2 * x
+        direction = self._direction(gradient, damping)
+        if not (first := float(gradient @ direction)) < 0:
+            return 0.0
+        dz, dx = self.matrix.apply(direction), direction[self.places]
+        loss_rate, penalty_rate, ridge = self.by_row * dz, self.by_entry * dx, self.l2 * (dx @ dx)
+
+        def slope(t: Any) -> float:
+            loss = (self.loss.slope(self.w_loss + t * loss_rate) - q) @ dz
+            penalty = (self.penalty.project(self.w_penalty + t * penalty_rate) - v) @ dx
+            return first + float(loss + penalty + t * ridge)
+
+        t = lift(_search(slope, first, lift(1.0), self.matrix.bits))
+        # The arguments move by increments, which keeps the digits that a stiffness would magnify.
+        self.u, self.w_loss = lift(self.u + t * direction), lift(self.w_loss + t * loss_rate)
+        self.w_penalty = lift(self.w_penalty + t * penalty_rate)
+        return -first if t > 0 else 0.0
+
+    def multipliers(self) -> tuple[Any, Any]:
+        slopes = self.loss.slope(self.w_loss), self.penalty.project(self.w_penalty)
+        return self.lift(slopes[0]), self.lift(slopes[1])
+
+    def sparse(self) -> tuple[Any, float]:
+        """The proximal point of `u`, which has true zeros, and its gap if `u` is stationary."""
+        u = self.u.copy()
+        moved = self.w_penalty - self.penalty.project(self.w_penalty)
+        u[self.places] = self.lift(moved / self.by_entry)
+        gap = self.loss.excess(self.matrix.apply(u), self.w_loss)
+        return u, gap + float(self.l2 * ((u - self.u) @ (u - self.u)))
