@@ -7,7 +7,7 @@ A command declares `file: File` and `**options`, is decorated with `model_option
 import inspect
 import sys
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -41,16 +41,15 @@ class Data:
     l2: float | None = None
 
     def model(self, alpha: float) -> "Model":
-        from lassodual import catalog, conventions
+        from lassodual import conventions
+        from lassodual.data.inputs import scalar
 
         A, y = self.table.design, self.table.y
-        given = {key: value for key, value in self.keywords.items() if value is not None}
-        if self.convention == "textbook" and "l1_ratio" not in given:
-            given.pop("standardize", None)
-            return catalog.regression(A, y, alpha, l2=self.l2, **given)
-        if given["penalty"] == "l1":
-            del given["penalty"]
-        return conventions.model(self.convention, A, y, alpha, **given)
+        model = conventions.model(self.convention, A, y, alpha, **self.keywords)
+        if self.l2 is None:
+            return model
+        ridge = scalar(self.l2, "l2", nonnegative=True)
+        return model.as_regression(replace(model.require_regression("--l2"), l2=ridge))
 
 
 def is_instance_file(file: Path) -> bool:

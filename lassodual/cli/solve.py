@@ -1,7 +1,10 @@
 """`lassodual solve`."""
 
 import json
+import sys
+import warnings
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import typer
@@ -45,6 +48,9 @@ def _describe(solution: "Solution", names: list[str], headings: list[str]) -> It
         f"{model.shape[0]} rows, textbook α = {model.alpha:.12g}, "
         f"{np.count_nonzero(x)} of {x.size} coefficients are nonzero"
     )
+    if solution.held:
+        held = ", ".join(names[j] for j in solution.held)
+        yield f"With {held} held at zero: {solution.restricted_lower!r} ≤ optimum"
     if model.labels and headings != [*map(_label, model.labels)]:
         first, last = map(_label, model.labels)
         yield f"The coefficients favour y = {last} over y = {first}."
@@ -62,7 +68,13 @@ def solve(file: File, as_json: Json = False, **options: Any) -> None:
     import lassodual as ld
 
     model = read_model(file, **options)
-    solution, names = ld.solve(model), column_names(model)
+    names, regression = column_names(model), model.require_regression("solve")
+    # The caveat then calls columns what the table calls them.
+    named = replace(regression, design=replace(model.design, names=tuple(names)))
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+        solution = ld.solve(model.as_regression(named))
+    if solution.caveat:
+        print(f"Note: {printable(solution.caveat)}", file=sys.stderr)
     headings = _headings(model, options["target"] or ())
     if as_json:
         extras = {"columns": names, "labels": model.labels, "headings": headings}
