@@ -10,8 +10,9 @@ from lassodual.solvers.multipliers.numbers import Doubles
 from lassodual.solvers.multipliers.terms import floats, loss_term, penalty_slopes
 from lassodual.structure import Regression
 
-# A line search ends where the slope is within this share of the first.
-FLAT = 0.05
+# A line search ends where the slope is within a share of the first. A short step has met a kink,
+# and must end on it, or the next step would cross it again.
+SHORT, FLAT, EXACT = 0.1, 0.05, 1e-4
 # The diagonal grows by the rounding unit to this power, to keep a singular Hessian definite.
 DEFINITE = 0.8
 
@@ -20,7 +21,7 @@ def _search(slope: Callable[[Any], float], first: float, one: Any, bits: int) ->
     """A step near the root of a rising `slope`, which may all but jump. It is `first` at 0."""
     low, high, below, above, step, factor = 0 * one, None, first, np.inf, one, 2.0
     for attempt in range(bits):
-        if abs(found := slope(step)) <= -FLAT * first:
+        if abs(found := slope(step)) <= -first * (FLAT if step > SHORT else EXACT):
             return step
         if found < 0:
             low, below = step, found

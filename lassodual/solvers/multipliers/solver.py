@@ -129,8 +129,10 @@ class _Run:
         natural = slope / share
         if self.plan.steps is Doubles:
             natural = max(natural, inner.loss.curvature(inner.matrix.apply(u)))
-        curvatures = np.maximum(limits**2 / share, natural * inner.squares)
-        curvatures[curvatures == 0] = curvatures.max() or 1.0
+        natural = natural * np.where(inner.squares, inner.squares, inner.squares.max() or 1.0)
+        curvatures = np.maximum(limits**2 / share, natural)
+        if self.plan.steps is not Doubles and not penalty.positive:
+            curvatures = np.maximum(limits**2 / share, natural * 1e-40)
         # A projection is only simple where its entries share one stiffness.
         entries = curvatures[inner.places].reshape(len(self.u), -1)[0]
         if not penalty.separable:
@@ -141,7 +143,7 @@ class _Run:
         by_entry = np.tile(entries, len(self.u)) / softness
         inner.centre(u, self.q, self.v, float(slope / share / softness), by_entry)
         floor = 2.0 ** (-0.7 * self.plan.steps.bits)
-        return softness * limits**2 / share + floor * curvatures, softness * share
+        return softness * limits**2 / share + floor * natural, softness * share
 
     def descend(self, damping: Array, tolerance: float) -> int:
         """Newton's steps, until they gain under `tolerance` or only rounding. Returns how many."""
@@ -162,7 +164,8 @@ class _Run:
         inner, regression = self.inner, self.regression
         self.u[:, self.unknowns] = inner.u.reshape(len(self.u), -1)
         (sparse, gap), (self.q, self.v) = inner.sparse(), inner.multipliers()
-        allowance, value = self.allowance(sparse), inner.value(sparse)
+        allowance, value = self.allowance(inner.u), inner.value(sparse)
+        self.value = min(self.value, value, inner.value(inner.u))
         found, sparse = np.zeros(self.u.shape), floats(sparse)
         sizes = np.abs(sparse) * np.sqrt(inner.squares)
         found[:, self.unknowns] = np.where(sizes > ROUNDING**2 * sizes.max(), sparse, 0.0).reshape(
@@ -177,22 +180,25 @@ class _Run:
         if value <= allowance:
             p, gap = 0 * p, -math.inf
         self.point = Point(x, intercept, p.T.reshape(regression.y.value.shape))
-        return gap, AIM * value + allowance
+        return gap if value < math.inf else math.inf, AIM * self.value + allowance
 
     def run(self) -> None:
         softness, factor = self.plan.softness[0], 1.0
         self.renew(keep=True)
         for round_ in range(MOST_ROUNDS):
             damping, tolerance = self.centre(softness)
-            count = self.descend(damping, tolerance)
+            count, before = self.descend(damping, tolerance), self.value
             gap, goal = self.record()
-            if -math.inf < gap <= goal:
-                self.descend(damping, 0.0)
+            # The gap counts only at a stationary point, which is sought once the units have settled.
+            done = -math.inf < gap <= goal and self.value > before / 2 and count < MOST_STEPS
+            if done:
+                count = self.descend(damping, 0.0)
                 gap, goal = self.record()
+                done = gap <= goal and count < MOST_STEPS
             if gap == -math.inf:
                 return
             before = self.columns
-            if not self.renew(keep=softness < 1e-3 or round_ > 20) and gap <= goal:
+            if not self.renew(keep=softness < 1e-3 or round_ > 20) and done:
                 return
             if len(np.setdiff1d(self.columns, before)) <= len(before) // 8 and count < MOST_STEPS:
                 factor = 10 * factor if count <= 2 else 4.0

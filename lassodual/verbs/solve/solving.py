@@ -51,6 +51,11 @@ def _refined(model: Model, point: Point) -> Iterator[tuple[Point, str, int]]:
         for bits, method in ((BITS, "balls"), (None, "rationals")):
             point = Point(*refine(model.lasso, point.x, bits))
             yield point, method, bits or EXACT_BITS
+    elif model.regression:
+        from lassodual.solvers import precise
+
+        for better in precise.refine(model.regression, point):
+            yield better, "balls", BITS
 
 
 def _attempts(first: Solution, point: Point, goal: float) -> Iterator[Solution]:
