@@ -17,7 +17,7 @@ from lassodual.certify.rational import RationalMap, rational
 from lassodual.certify.rounding import distance_to_null
 from lassodual.data.inputs import Array, Indices
 
-# Rounding a rational to a float changes it by less than this share.
+# Rounding to a float changes a number by half this share at most. The rest covers a ball's radius.
 ROUNDING = 2.0**-52
 # Exact elimination on a matrix with more entries than this takes minutes.
 LARGEST_ELIMINATION = 4_000_000
@@ -89,7 +89,7 @@ class ConeProgram:
 def _spanned(equations: RationalMap, count: int) -> bool:
     """Whether the rank of the equations, constants included, is at most `count`."""
     used, cols = np.unique(equations.cols, return_inverse=True)
-    if equations.size * len(used) > LARGEST_ELIMINATION:
+    if equations.size * len(used) > LARGEST_ELIMINATION or equations.in_balls.any():
         return False
     matrix = replace(equations, cols=cols).dense(len(used))
     return bool(fmpq_mat(matrix.T.tolist()).rank() <= count)
@@ -103,6 +103,8 @@ def _radius(equations: RationalMap, residuals: Any, freedom: Array) -> float:
     are independent too, and `2κ` serves for them.
     """
     scaled = replace(equations, values=equations.values * rational(freedom)[equations.cols])
+    if not all(ball.rad() <= abs(ball) * (ROUNDING / 4) for ball in scaled.values[scaled.in_balls]):
+        return math.inf
     E = scaled.floats(len(freedom))
     lengths = np.sqrt((E * E).sum(axis=1))
     kappa = distance_to_null(E.T.tocsc(), lengths)

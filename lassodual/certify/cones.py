@@ -34,6 +34,8 @@ def is_semidefinite(Q: RationalMap) -> bool:
     matrix = Q.dense(Q.size)
     if is_definite(balls(matrix)):
         return True
+    if Q.in_balls.any():
+        return False
     echelon, rank = fmpq_mat(matrix.tolist()).rref()
     pivots = np.array(echelon.tolist()[:rank]).astype(bool).argmax(axis=1)
     return is_definite(balls(matrix[np.ix_(pivots, pivots)]))

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 import scipy.sparse as sp
-from flint import fmpq
+from flint import arb, fmpq
 
 from lassodual.data.inputs import Indices
 
@@ -26,7 +26,8 @@ def runs(starts: Indices, counts: Indices) -> tuple[Indices, Indices]:
 class RationalMap:
     """`size` rows, with `values[k]` at `(rows[k], cols[k])`, in that order and with no zeros.
 
-    Entry 0 of every point is 1, so column 0 holds the constant terms.
+    Entry 0 of every point is 1, so column 0 holds the constant terms. A value that is irrational
+    is a ball around it.
     """
 
     size: int
@@ -41,7 +42,7 @@ class RationalMap:
         rows, cols = rows[order], cols[order]
         firsts = np.flatnonzero(np.diff(rows, prepend=-1) | np.diff(cols, prepend=-1))
         sums = np.add.reduceat(values[order], firsts)
-        kept = sums.astype(bool)
+        kept = ~(sums == 0)
         return cls(size, rows[firsts[kept]], cols[firsts[kept]], sums[kept])
 
     @classmethod
@@ -53,6 +54,11 @@ class RationalMap:
         starts = np.cumsum([0, *(each.size for each in maps)])
         parts = [(m.rows + start, m.cols, m.values) for m, start in zip(maps, starts, strict=False)]
         return cls(int(starts[-1]), *map(np.concatenate, zip(*parts, strict=True)))
+
+    @cached_property
+    def in_balls(self) -> Any:
+        """Which values are only enclosed."""
+        return np.array([type(value) is arb for value in self.values], dtype=bool)
 
     def spans(self, rows: Indices) -> tuple[Indices, Indices]:
         """Where the entries of each of those rows start, and how many they are."""

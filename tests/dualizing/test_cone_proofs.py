@@ -78,6 +78,17 @@ def test_an_equality_that_is_left_out_must_follow_exactly():
         assert bound(rows, [1, 0.5, 0.5], [1, 2]) == math.inf
 
 
+def test_an_irrational_coefficient_is_enclosed_and_must_be_narrow():
+    for a, holds in ((arb(2).sqrt(), True), (arb(1.5, 1.4), False)):
+        entries = np.array([0, 1, 1]), np.array([1, 0, 1]), np.array([fmpq(1), fmpq(-1), a])
+        program, x = ConeProgram(RationalMap.of(2, *entries), 2, ()), exact([1, 0.7])
+        found = enclosure(program, x, np.array([0.0, 1.0]), NONE, np.array([1]))
+        assert found[0].contains(1 / a) if holds else found is None
+        assert enclosure(program, x, np.zeros(2), NONE, NONE) is None
+    # A ball around zero is not dropped as a zero.
+    assert RationalMap.of(1, *[np.array([0])] * 2, np.array([arb(0, 1)])).values.size
+
+
 def test_the_constant_stays_one():
     assert bound([[1, 0], [0, 1]], [0.5, 0], [1]) == math.inf
     assert bound([[0, 1], [-1, 1]], [1, 0], [1], freedom=[1, 1e-9]) == math.inf

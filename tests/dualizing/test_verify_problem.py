@@ -7,7 +7,7 @@ import cvxpy as cp
 import numpy as np
 import pytest
 from flint import arb
-from problem_corpus import PROBLEMS, WITHOUT_OPTIMUM, least, most, var
+from problem_corpus import PROBLEMS, WITHOUT_OPTIMUM, knob, least, most, var
 
 import lassodual as ld
 from lassodual.arithmetic.precision import working_precision
@@ -40,6 +40,16 @@ def exact_optima(x, X):
         "products": (least(0.1 * (0.7 * x[0]), 1.3 * (x[0] / 3) >= 0.1), a * b * a * 3 / c),
         "cancelling": (least(x[0] + 1e16 * x[0] - 1e16 * x[0], x[0] == 0.1), a),
         "constants": (least(x[0], x[0] >= cp.Constant(0.1) ** 2 + 0.7), a * a + b),
+        "roots": (
+            least(
+                x[0] * cp.norm(d) + cp.entr(0.7) + cp.max(d), cp.sqrt(knob("k", 1.3)) * x[0] == 1
+            ),
+            ((a * a + b * b) / c).sqrt() - b * b.log() + b,
+        ),
+        "logs": (
+            most(x[0], x[0] / cp.log(1.3) + cp.maximum(d, 0.5) <= cp.exp(0.1) + cp.cumsum(d)[0]),
+            c.log() * (a.exp() + a - b),
+        ),
         "least norm": (least(cp.norm(x), d @ x == 1), 1 / (a * a + b * b).sqrt()),
         "form": (least(cp.quad_form(x, Q), cp.sum(x) == 1), (b + c) / 2),
         "concave form": (most(cp.quad_form(x, -Q), cp.sum(x) == 1), -(b + c) / 2),
@@ -145,7 +155,7 @@ def test_equalities_that_agree_only_to_rounding_are_named():
 def rounded_problems(x, s):
     root = np.array([[0.1, 0.3]])
     return {
-        "power of a constant": least(cp.norm(x - cp.sqrt(cp.Constant(2))) + 1),
+        "huber of a constant": least(cp.norm(x - cp.huber(2)) + 1),
         "Perspective": least(cp.perspective(cp.sum_squares(x), s) + s, x >= 1),
         "quad_form": least(cp.quad_form(x, root.T @ root - 1e-17 * np.eye(2)), x >= 1),
         "PowConeND": most(s, cp.PowConeND(x, s, np.array([0.1, 0.9])), x <= 2),
@@ -159,3 +169,11 @@ def test_what_cannot_be_read_exactly_is_not_proved(cause):
     assert (result.verdict, result.lower, result.upper) == ("consistent", -np.inf, np.inf)
     assert cause in result.note
     assert result.primal_value == pytest.approx(problem.solve(cp.CLARABEL), abs=1e-6)
+
+
+def test_a_fit_to_noiseless_data_has_both_bounds():
+    A, x = np.random.default_rng(1).normal(size=(8, 4)), var("x", 4)
+    for loss in (cp.sum_squares, cp.norm, cp.norm1):
+        result = ld.verify(least(loss(A @ x - A @ np.ones(4))))
+        assert -1e-9 < result.lower < 1e-14
+        assert 0 < result.upper < 1e-9

@@ -125,9 +125,9 @@ def _report(problem: cp.Problem, rtol: float) -> Verification:
         allowed = max(rtol, AGREEMENT) * max(_terms(primal), _terms(dual))
         allowed += FLOOR * min(primal.unit, 1.0)
         settled = all(each.status.startswith("optimal") for each in (primal, dual))
-        agree = settled and np.ptp([*solved, *values]) <= allowed
+        agree = upper - lower <= allowed or (settled and np.ptp([*solved, *values]) <= allowed)
         verdict = Verdict.CONSISTENT if agree else Verdict.INCONCLUSIVE
-        note = f"Clarabel's values {'agree' if agree else 'do not settle it'}. "
+        note = f"The primal and dual values {'agree' if agree else 'do not settle it'}. "
         note += _shortfall(problem, reader, primal, dual)
     # Evaluated in floats, the objectives may round to just outside the bounds.
     primal_value, dual_value = (sign * float(np.clip(each, lower, upper)) for each in values)

@@ -11,7 +11,6 @@ import numpy as np
 import scipy.sparse as sp
 from cvxpy.atoms.affine.affine_atom import AffAtom
 from cvxpy.atoms.affine.binary_operators import MulExpression
-from flint import fmpq
 
 from lassodual.certify.rational import RationalMap, rational, runs
 from lassodual.data.inputs import Indices
@@ -25,6 +24,7 @@ from lassodual.verbs.dualize.expressions import (
     sources,
     spread,
 )
+from lassodual.verbs.verify.problem_constants import enclosed
 
 # A product with more terms than this, and ten times those of its factors, is not multiplied out.
 LONGEST_PRODUCT = 100_000
@@ -94,7 +94,7 @@ class AffineReader:
         if kind == "NegExpression":
             return -self.read(args[0])
         if kind == "DivExpression":
-            if not (divisors := self.numbers(args[1], shape)).all():
+            if ((divisors := self.numbers(args[1], shape)) == 0).any():
                 raise InputError("The problem divides by zero.")
             rows = every(expression.size)
             return self.read(args[0], shape).combined(len(rows), rows, rows, 1 / divisors)
@@ -105,7 +105,8 @@ class AffineReader:
             return self.read(args[0]).combined(expression.size, labels(expression), ins)
         if kind in MOVERS:
             return RationalMap.stacked(list(map(self.read, args))).take(sources(expression))
-        if isinstance(expression, AffAtom) and expression.is_atom_affine() and kind != "cumsum":
+        linear = isinstance(expression, AffAtom) and expression.is_atom_affine()
+        if linear and (fixed or kind != "cumsum"):
             return self._by_jacobian(expression)
         return self._folded(expression) if fixed else self.leaf(expression)
 
@@ -153,22 +154,12 @@ class AffineReader:
         )
 
     def _folded(self, atom: cp.Expression) -> RationalMap:
-        """An atom of constants. Only some have rational values."""
-        kind, first = name(atom), atom.args[0]
-        if kind == "abs":
-            values = np.abs(self.numbers(first))
-        elif kind == "power" and float(order := present_value(atom.p)).is_integer():
-            bases = self.numbers(first)
-            if order < 0 and not bases.all():
-                raise InputError("The problem divides by zero.")
-            values = bases ** int(order)
-        elif kind == "quad_over_lin" and (divisor := self.numbers(atom.args[1])[0]):
-            values = np.full(atom.size, fmpq(0))
-            np.add.at(values, labels(atom), self.numbers(first) ** 2 / divisor)
-        else:
-            self.rounded.append(f"{kind} of a constant")
-            return constant(present_value(atom))
-        rows = np.arange(atom.size)
+        """An atom of constants: exact where that is easy, and otherwise in balls."""
+        rounded, rows = constant(present_value(atom)), np.arange(atom.size)
+        values = enclosed(atom, [self.numbers(arg) for arg in atom.args])
+        if values is None:
+            self.rounded.append(f"{name(atom)} of a constant")
+            return rounded
         return RationalMap.of(atom.size, rows, 0 * rows, values)
 
 

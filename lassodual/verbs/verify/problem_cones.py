@@ -4,7 +4,6 @@ Most atoms take CVXPY's own reduction, which only rearranges their arguments. Th
 would factor a matrix or round an exponent are written here. The proofs trust this reading.
 """
 
-from fractions import Fraction
 from typing import Any
 
 import cvxpy as cp
@@ -19,6 +18,7 @@ from lassodual.errors import InputError
 from lassodual.verbs.dualize import reduction
 from lassodual.verbs.dualize.expressions import labels, name, numbering, present_value, spread
 from lassodual.verbs.verify.problem_affine import AffineReader, constant, ones, total
+from lassodual.verbs.verify.problem_constants import exponent
 
 # The atoms that CVXPY reduces with no arithmetic on the user's numbers.
 EXACT = {
@@ -29,11 +29,6 @@ EXACT = {
     "von_neumann_entr",
 }
 HALF = fmpq(1, 2)
-
-
-def _exponent(written: Any) -> fmpq:
-    """The number that the user wrote, and not the fraction that CVXPY rounds it to."""
-    return rational(written if isinstance(written, Fraction) else float(present_value(written)))
 
 
 class ConeReader(AffineReader):
@@ -181,7 +176,7 @@ class ConeReader(AffineReader):
         return form
 
     def _of_power(self, atom: cp.Expression) -> RationalMap:
-        x, p, one = self.read(atom.args[0]), _exponent(atom._p_orig), ones(atom.size)
+        x, p, one = self.read(atom.args[0]), exponent(atom._p_orig), ones(atom.size)
         if p in (0, 1):
             return x if p else one
         t = self._new(atom.size)
@@ -197,7 +192,7 @@ class ConeReader(AffineReader):
 
     def _of_pnorm(self, atom: cp.Expression) -> RationalMap:
         """`t` is the sum of the shares `r_i = |x_i|^p/t^(p − 1)`."""
-        x, p = self.read(atom.args[0]), _exponent(atom.original_p)
+        x, p = self.read(atom.args[0]), exponent(atom.original_p)
         r = self._new(x.size)
         norm = self.named(r.combined(atom.size, labels(atom), np.arange(x.size)))
         t = norm.take(labels(atom))
@@ -210,7 +205,7 @@ class ConeReader(AffineReader):
         return norm
 
     def _of_mean(self, atom: cp.Expression) -> RationalMap:
-        weights = np.array([_exponent(each) for each in atom.p])
+        weights = np.array([exponent(each) for each in atom.p])
         x, t = self.read(atom._aligned_arg()), self._new(atom.size)
         heads = [x.take(line) for line in numbering((len(weights), atom.size))]
         self._power(heads, weights / weights.sum(), t)

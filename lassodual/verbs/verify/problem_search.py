@@ -30,18 +30,19 @@ MOST_EQUALITIES = 5000
 SHARES = [2.0**-k for k in range(56, -1, -1)]
 
 
-def _with_faces(program: ConeProgram, zeros: Indices) -> Indices:
-    """The rows, and those that a cone forces to zero with them. A solver leaves these larger."""
+def _faces(program: ConeProgram, zeros: Indices) -> Indices:
+    """Those of the rows that are on a cone's boundary at zero, and all that they force to zero."""
     held = np.isin(np.arange(program.rows.size), zeros)
     for cone in program.cones:
         own = held[cone.rows]
         if isinstance(cone, Power):
-            own[:, cone.heads :] |= own[:, : cone.heads].any(axis=1, keepdims=True)
+            own[:, cone.heads :] = own[:, : cone.heads].any(axis=1, keepdims=True)
         elif isinstance(cone, Semidefinite):
             diagonal, (i, j) = own[:, cone.square.diagonal()], np.triu_indices(cone.order)
-            own |= diagonal[:, i] | diagonal[:, j]
+            own = diagonal[:, i] | diagonal[:, j]
         else:
             own[:, 1] |= own[:, 2]
+            own[:, 0] &= own[:, 1]
         held[cone.rows] = own
     return np.flatnonzero(held)
 
@@ -85,7 +86,7 @@ class Search:
             # What stays at zero there is zero at every feasible point, most likely.
             small = self._nearly_zero(balanced, x, math.sqrt(NEARLY_ZERO))
             zeros = np.intersect1d(self._nearly_zero(balanced, inside), small)
-            zeros = _with_faces(self.program, zeros)
+            zeros = _faces(self.program, zeros)
             anchor = self._enclosed(inside, zeros)
         self._offer(x, zeros, anchor)
         for tolerance in TOLERANCES[1:]:
@@ -123,11 +124,12 @@ class Search:
         x[0], freedom[0] = fmpq(1), 0.0
         held = np.union1d(program.equalities, zeros)
         equations = program.rows.take(held)
-        # An equation in one unknown is solved exactly, and that may leave others with one.
+        # A rational equation in one unknown is solved exactly, which may leave others with one.
+        exact = ~np.isin(equations.rows, equations.rows[equations.in_balls])
         while True:
             free = freedom[equations.cols] > 0
             counts = np.bincount(equations.rows[free], minlength=equations.size)
-            sole = np.flatnonzero(free & (counts == 1)[equations.rows])
+            sole = np.flatnonzero(free & exact & (counts == 1)[equations.rows])
             if not sole.size:
                 break
             cols, firsts = np.unique(equations.cols[sole], return_index=True)

@@ -24,6 +24,8 @@ MARGIN, PRICE = 1e-3, 1e4
 SMALL, SLIGHT, ROUNDS = 2, 0.02, 4
 # No entry of a cone is rescaled by more than this to make it as large as its partners.
 MOST_BALANCE = 1e5
+# Nor is a small objective enlarged by more than this, since its multipliers grow with it.
+MOST_GAIN = 100
 
 
 def _symmetries(cone: Cone) -> Any:
@@ -132,7 +134,7 @@ class Floated:
     def balanced(self, x: Array) -> Self:
         """With an objective near 1 at `x`, and the heads of each cone of one size there."""
         s, rows = self.matrix @ (x / self.units), np.ones(self.matrix.shape[0])
-        rows[0] = 1 / np.clip(abs(s[0]), 1 / MOST_BALANCE, MOST_BALANCE)
+        rows[0] = 1 / np.clip(abs(s[0]), 1 / MOST_GAIN, MOST_BALANCE)
         for cone in self.cones:
             if isinstance(cone, Power):
                 heads = cone.rows[:, : cone.heads]
