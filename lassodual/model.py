@@ -1,7 +1,6 @@
 """The model from which everything else is derived."""
 
 import copy
-import math
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Self
 
@@ -158,7 +157,7 @@ class Model:
     @property
     def loss_function(self) -> Function:
         """`f`, with any constant that `g` adds to a regression's penalty."""
-        amount = constant_in(self.g, math.prod(self.x_shape))
+        amount = constant_in(self.g)
         return AddConstant(self.f, amount) if amount.value else self.f
 
     def with_alpha(self, alpha: Any) -> Self:

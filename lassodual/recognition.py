@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -136,7 +137,10 @@ def recognise(
     )
 
 
-def constant_in(g: Function, size: int) -> Constant:
+def constant_in(g: Any) -> Constant:
     """The constant that a recognised `g` adds to its penalty."""
-    regulariser = _regulariser(g, size)
-    return ZERO if regulariser is None else regulariser.offset
+    if type(g) is Scale:
+        return product(constant_in(g.inner), g.factor)
+    if type(g) is AddConstant:
+        return total(constant_in(g.inner), g.amount)
+    return reduce(total, map(constant_in, g.parts)) if type(g) is Separable else ZERO

@@ -70,6 +70,11 @@ class Floats:
         return inside * (np.abs(v) - inside / 2)
 
     def group_norms(self, v: Value, groups: Partition) -> Value:
+        with np.errstate(over="ignore"):
+            squares = groups.sums(v * v)
+        # `hypot` is slow, and only needed where a square may have left the range of floats.
+        if squares.min() > 2.0**-800 and squares.max() < np.inf:
+            return np.sqrt(squares)
         return np.hypot.reduceat(np.abs(v)[groups.order], groups.starts)
 
     def root(self, v: Value) -> Value:

@@ -55,6 +55,9 @@ class Interval:
         """The radius of each entry."""
         return self.radius if np.ndim(self.radius) else np.full(np.shape(self.middle), self.radius)
 
+    def ravel(self, order: Any) -> "Interval":
+        return Interval(self.middle.ravel(order), self.radii().ravel(order))
+
     def __getitem__(self, places: Any) -> "Interval":
         radius = self.radius[places] if np.ndim(self.radius) else self.radius
         return Interval(self.middle[places], radius)
@@ -106,4 +109,4 @@ class Interval:
 
 
 def _interval(value: Any) -> Interval:
-    return value if type(value) is Interval else Interval(float(value))
+    return value if isinstance(value, Interval) else Interval(float(value))

@@ -29,6 +29,19 @@ class NotEnclosed(Exception):
     """The formula has a primitive that intervals do not read."""
 
 
+class _Signs(Interval):
+    """Entries that are known to be ±1."""
+
+    __slots__ = ()
+
+    def __mul__(self, other: Any) -> Interval:
+        return (
+            Interval(self.middle * other.middle, other.radius)
+            if isinstance(other, Interval)
+            else Interval(self.middle) * other
+        )
+
+
 def _linear(v: Interval, total: Callable[[Any], Any], terms: int) -> Interval:
     """A map that adds up to `terms` entries."""
     errors = gamma(terms) * abs(v.middle)
@@ -59,7 +72,8 @@ class Intervals:
         if not isinstance(data, Constant):
             return Interval(float(data), 0.0 if float(data) == data else math.inf)
         if data.exact is None:
-            return Interval(data.value)
+            # Only a constant that has been found to hold signs is taken for one.
+            return _Signs(data.value) if vars(data).get("signs") else Interval(data.value)
         return Interval(data.value, EPSILON * abs(data.value) + unless_zero(data.exact))
 
     def multiply(self, a: Interval, b: Interval) -> Interval:
@@ -86,7 +100,7 @@ class Intervals:
         return v * v
 
     def sum(self, v: Interval) -> Interval:
-        return _linear(v, np.add.reduce, np.size(v.middle)) if np.ndim(v.middle) else v
+        return _linear(v, np.add.reduce, v.middle.size) if getattr(v.middle, "ndim", 0) else v
 
     def max(self, v: Interval) -> Interval:
         return Interval.between(np.max(v.middle - v.reach), np.max(v.middle + v.reach))
@@ -183,12 +197,15 @@ class Intervals:
         left, right = _sides(condition)
         room, reach = right.middle - left.middle, left.reach + right.reach
         # A difference has its true sign, and is NaN where both its terms overflowed.
-        return bool(np.all((-abs(room) if condition.relation == "==" else room) - reach >= 0))
+        room = (-abs(room) if condition.relation == "==" else room) - reach
+        return bool(np.minimum.reduce(room, None, initial=0.0) >= 0)
 
     def shrinkage(self, condition: Condition) -> float:
         left, right = _sides(condition)
         a, b = np.asarray(left.middle + left.reach), np.asarray(right.middle - right.reach)
-        ratios = np.where(b > 0, b / a, a / b)[a > b]
+        if not (failed := a > b).any():
+            return 1.0
+        ratios = np.where(b > 0, b / a, a / b)[failed]
         least = ratios[ratios > 0].min(initial=math.inf)
         return min(1.0, float(least) * (1 - SHRINKING_ROOM))
 

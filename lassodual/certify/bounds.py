@@ -7,7 +7,7 @@ that cannot be proved is infinite. docs/proofs.md gives the argument.
 
 import math
 from contextlib import AbstractContextManager, nullcontext, suppress
-from dataclasses import fields, is_dataclass
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -29,7 +29,7 @@ from lassodual.structure import Regression
 BITS = 256
 BUILT_IN = ("lassodual.functions.", "lassodual.losses.", "lassodual.penalties.")
 # Where the guessed factor leaves a point outside, it is shrunk by 2 to minus each of these.
-RETREATS = (48, 40, 32, 24, 12, 4, 1)
+RETREATS, AS_IT_IS = (48, 40, 32, 24, 12, 4, 1), (46, 46)
 
 
 class Enclosure(NamedTuple):
@@ -48,15 +48,18 @@ class DualBound(NamedTuple):
 UNKNOWN = Enclosure(-math.inf, math.inf)
 
 
+@cache
+def _is_function(kind: Any) -> bool:
+    return issubclass(kind, Function)
+
+
 def trusted(part: Any) -> bool:
     """Whether a function is made of built-in ones alone. A user's formula proves nothing."""
-    if isinstance(part, tuple | list):
+    if type(part) in (tuple, list):
         return all(map(trusted, part))
-    if not isinstance(part, Function):
+    if not _is_function(type(part)):
         return True
-    if not (type(part).__module__.startswith(BUILT_IN) and is_dataclass(part)):
-        return False
-    return all(trusted(getattr(part, field.name)) for field in fields(part))
+    return type(part).__module__.startswith(BUILT_IN) and all(map(trusted, vars(part).values()))
 
 
 def trusted_regression(model: Model) -> Regression | None:
@@ -112,26 +115,37 @@ def objective(model: Model, x: Any, intercept: Any = 0.0, bits: int | None = Non
     return UNKNOWN
 
 
-def _shrunk(ops: Enclosing, point: DualPoint, bits: int | None) -> DualBound | None:
+def _shrunk(ops: Enclosing, point: DualPoint, retreats: tuple[int, ...]) -> DualBound | None:
     """`D(t·p)`, for a factor `t ≤ 1` that is guessed and then proved feasible."""
     f_star, g_star = point.f_star, point.g_star
     t = min(map(ops.shrinkage, g_star.domain(ops, point.v)), default=1.0)
-    for retreat in RETREATS if bits is None else (bits - 16, *RETREATS):
+    for retreat in retreats:
         minus_p, v = (each if t == 1 else each * t for each in (-point.p, point.v))
         penalty = value(ops, g_star, v)
         loss = None if penalty is None else value(ops, f_star, minus_p, point.balanced)
         if loss is not None and penalty is not None:
             return DualBound(ops.below(-loss - penalty), float(t) * point.middle, point.offset)
-        conditions = f_star.domain(ops, minus_p) + g_star.domain(ops, v)
-        t *= min(ops.shrinkage(each) for each in conditions)
-        t = t * (1 - 2.0**-retreat) if bits is None else (t - t * enclose(2.0) ** -retreat).mid()
+        if retreats is not AS_IT_IS:
+            t *= min(map(ops.shrinkage, f_star.domain(ops, minus_p) + g_star.domain(ops, v)))
+        t = (
+            t * (1 - 2.0**-retreat)
+            if isinstance(ops, Intervals)
+            else (t - t * enclose(2) ** -retreat).mid()
+        )
     return None
 
 
 def _from(model: Model, p: Any, bits: int | None) -> DualBound | None:
-    ops, precision = arithmetic(bits)
+    (ops, precision), regression = arithmetic(bits), trusted_regression(model)
     with precision, np.errstate(all="ignore"), suppress(NotEnclosed, NotMet):
-        return _shrunk(ops, Proposal(model, trusted_regression(model), ops).feasible(p), bits)
+        proposal = Proposal(model, regression, ops)
+        # A solver's point is in the domain but for rounding, and clipping it would cost time.
+        if bits is None and regression:
+            with suppress(NotMet):
+                if found := _shrunk(ops, proposal.feasible(p, clip=False), AS_IT_IS):
+                    return found
+        retreats = RETREATS if bits is None else (bits - 16, *RETREATS)
+        return _shrunk(ops, proposal.feasible(p, clip=True), retreats)
     return None
 
 

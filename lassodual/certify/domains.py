@@ -25,7 +25,7 @@ def freedom(p: Array, one_signed: Any, fixed: Any) -> Array:
 
     Shrinking mends a bound that is not zero. Near a bound of zero, an entry moves in proportion.
     """
-    if not np.any(one_signed):
+    if one_signed is False:
         return np.where(fixed, 0.0, np.ones(len(p)))
     sizes = np.abs(p)
     share = np.where(one_signed, sizes / (sizes.max() or 1.0), 0.5)

@@ -6,7 +6,7 @@ limits then leave, since they add nothing to `g*` there or at any shrunk point.
 
 import math
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -44,6 +44,13 @@ class DualPoint:
     balanced: bool
 
 
+class _Pins(NamedTuple):
+    """The `entries` of `Aᵀp` that are held at their `targets`. Both have the shape of `x`."""
+
+    entries: Any
+    targets: Array
+
+
 def reaching(regression: Regression, v: Array, errors: Array) -> Indices:
     """The columns that are not proved to be strictly within their limits by `v ± errors`."""
     penalty = regression.penalty
@@ -62,41 +69,36 @@ class Proposal:
         self.f_star = (model.loss_function if regression else model.f).conjugate()
         self.pivots = regression.loss.pivots(regression.y.value) if regression else None
 
-    def feasible(self, proposed: Any) -> DualPoint:
-        start = self._clipped(np.ravel(proposed, order="F"))
-        low, high = self._ends()
-        pinned = np.zeros(self.model.x_shape, bool)
-        if low is not None:
+    def feasible(self, proposed: Any, clip: bool) -> DualPoint:
+        start = self._start(np.ravel(proposed, order="F"), clip)
+        ends, pins = self._ends(), None
+        if ends:
+            low, high = ends
             pinned = domains.pinned(self.model, self._shaped(start.astype(float)), low, high)
-            if self.pivots is not None:
-                # Correlations sum to zero over the classes, so a bound on one side pins them.
-                pinned = high == 0
+            # Correlations sum to zero over the classes, so a bound on one side pins them.
+            pinned = pinned if self.pivots is None else high == 0
+            pins = _Pins(pinned, np.where(low == high, low, 0.0))
         for _ in range(PIN_ROUNDS):
-            targets = np.zeros(pinned.shape) if low is None else np.where(low == high, low, 0.0)
-            p, middle, offset = self._projected(start, pinned, targets)
-            v, errors = products.correlations(self.model.design, middle, offset)
-            kept = np.arange(len(v))
-            if self.regression:
-                kept = reaching(self.regression, v, errors)
-                kept = kept[~pinned[kept].reshape(len(kept), math.prod(v.shape[1:])).all(axis=1)]
-            v, errors = self._correlations(p, kept, v, errors, pinned, targets)
-            if low is None:
+            p, middle, offset = self._projected(start, pins)
+            kept, v = self._correlations(p, middle, offset, pins)
+            if not pins:
                 break
-            over, under = ~(v + errors <= 0) & (high[kept] == 0), ~(v >= errors) & (low[kept] == 0)
-            if not (broken := (over | under) & ~pinned[kept]).any():
+            least, most = (v, v) if self.in_balls else (v.middle - v.reach, v.middle + v.reach)
+            broken = (~(most <= 0) & (high[kept] == 0)) | (~(least >= 0) & (low[kept] == 0))
+            if not (broken & ~pins.entries[kept]).any():
                 break
-            pinned[kept] |= broken
-        g = self.model.g
+            pins.entries[kept] |= broken
+        g: Function | None = self.model.g
         if self.regression:
-            g = self.regression.penalty_function(kept) if kept.size else None  # type: ignore[assignment]
-        g_star = g.conjugate() if g else Zero()
+            g = self.regression.penalty_function(kept) if kept.size else None
+        g_star, v = g.conjugate() if g else Zero(), v.ravel(order="F")
         offset += gamma(0) * length(middle.ravel())
-        return DualPoint(self.f_star, g_star, p, self.v, middle, offset, self.pivots is not None)
+        return DualPoint(self.f_star, g_star, p, v, middle, offset, self.pivots is not None)
 
     def _shaped(self, p: Any) -> Any:
         return p.reshape(self.model.p_shape, order="F")
 
-    def _clipped(self, proposed: Any) -> Any:
+    def _start(self, proposed: Any, clip: bool) -> Any:
         """Floats, or exact balls. Precise entries keep their digits, unless clipped to zero."""
         precise = proposed.dtype == object
         p = products.middles(proposed) if precise else proposed
@@ -104,7 +106,7 @@ class Proposal:
         if not np.isfinite(floats).all():
             raise NotMet
         if self.pivots is None:
-            clipped = -self.f_star.clip(-floats)
+            clipped = -self.f_star.clip(-floats) if clip else floats
         else:
             assert self.regression
             used = (self.regression.y.value == 0) & (self.regression.row_weights > 0)
@@ -113,31 +115,35 @@ class Proposal:
             return np.where((clipped == 0) & (floats != 0), enclose(0.0), p)
         return enclose(clipped) if self.in_balls else clipped
 
-    def _ends(self) -> tuple[Any, Any]:
+    def _ends(self) -> tuple[Array, Array] | None:
         """Where the domain of `g*` ends in each entry, or `None` if shrinking always reaches it."""
         shape = self.model.x_shape
         if not self.regression:
             ends = domains.extent(self.model.g.conjugate(), math.prod(shape))
             return ends[0].reshape(shape, order="F"), ends[1].reshape(shape, order="F")
         if not self.regression.free.size:
-            return None, None
+            return None
         high = np.full(shape, math.inf)
         high[self.regression.free] = 0.0
         return np.full(shape, -math.inf) if self.regression.penalty.positive else -high, high
 
     def _freedom(self, p: Array) -> tuple[Array, Any]:
         """How freely each entry moves, and which are so near a bound of zero that they go to it."""
-        if self.pivots is not None:
-            freedom = domains.freedom(p, True, p == 0)
+        if regression := self.regression:
+            # Zero is inside the domain of `f*` for a loss of the residual, and else on its edge.
+            idle = np.broadcast_to(regression.row_weights == 0, self.model.p_shape).ravel(order="F")
+            one_signed = regression.loss.degree is None
+            freedom = domains.freedom(p, one_signed, idle)
             return freedom, freedom == 0
         low, high = domains.extent(self.f_star, len(p))
         freedom = domains.freedom(p, (low == 0) | (high == 0), low == high)
         return freedom, (freedom == 0) & (low != high)
 
-    def _systems(self, pinned: Any, targets: Array) -> list[tuple[slice, Any, Array]]:
+    def _systems(self, pins: _Pins | None) -> list[tuple[slice, Any, Array]]:
         """Each set of equalities `Bᵀq = c`, with the entries of the stacked `p` that it binds."""
         model, rows, systems = self.model, self.model.shape[0], []
-        pinned, targets = (each.reshape(len(each), -1) for each in (pinned, targets))
+        none = np.zeros((0, model.tasks or 1))
+        pinned, targets = (each.reshape(len(each), -1) for each in pins) if pins else (none, none)
         for task in range(1 if self.pivots is not None else pinned.shape[1]):
             chosen = np.flatnonzero(pinned[:, task])
             if chosen.size or model.intercept:
@@ -150,10 +156,10 @@ class Proposal:
             return [(slice(None), B, np.zeros(B.shape[1]))]
         return systems
 
-    def _projected(self, start: Any, pinned: Any, targets: Array) -> tuple[Value, Array, float]:
+    def _projected(self, start: Any, pins: _Pins | None) -> tuple[Value, Array, float]:
         """The enclosure, floats near it in the shape of `p`, and a bound on how near."""
         p, radii, distance = start, None, 0.0
-        if systems := self._systems(pinned, targets):
+        if (pins or self.model.intercept) and (systems := self._systems(pins)):
             freedom, frozen = self._freedom(start.astype(float))
             p, radii = np.where(frozen, start * 0, start), np.zeros(len(start))
             for part, B, sides in systems:
@@ -167,18 +173,18 @@ class Proposal:
         if not self.in_balls:
             p = Interval(p, 0.0 if radii is None else radii)
         if self.pivots is not None:
-            p, distance = self._balanced(p), math.inf
+            p = self._balanced(p, self.pivots)
         middle = self.ops.middle(p)
         if self.in_balls:
             distance = above(self.ops.norm(p - enclose(middle), 2))
-        elif distance == math.inf:
+        elif self.pivots is not None:
             distance = length(p.reach)
         return p, self._shaped(middle), distance
 
-    def _balanced(self, p: Value) -> Value:
+    def _balanced(self, p: Value, pivots: Indices) -> Value:
         """Each row's pivot, which was zero, becomes minus the sum of the others."""
         rows, tasks = self.model.p_shape
-        places, sums = np.arange(rows) + rows * self.pivots, self.ops.row_sums(p, (rows, tasks))
+        places, sums = np.arange(rows) + rows * pivots, self.ops.row_sums(p, (rows, tasks))
         if self.in_balls:
             p = p.copy()
             p[places] = -sums
@@ -188,15 +194,21 @@ class Proposal:
         return Interval(middle, radii)
 
     def _correlations(
-        self, p: Value, kept: Indices, v: Array, errors: Array, pinned: Any, targets: Array
-    ) -> tuple[Any, Any]:
-        """Enclose `Aᵀp` on the kept columns as `self.v`. Returns it as a middle and a radius."""
-        held = pinned[kept]
+        self, p: Value, middle: Array, offset: float, pins: _Pins | None
+    ) -> tuple[Indices, Value]:
+        """The columns that matter to `g*`, and an enclosure of their `Aᵀp`."""
+        design = self.model.design
+        v, errors = products.correlations(design, middle, offset)
+        kept = reaching(self.regression, v, errors) if self.regression else np.arange(len(v))
+        if self.regression and pins:
+            kept = kept[~pins.entries.reshape(len(v), -1).all(axis=1)[kept]]
         if self.in_balls:
-            block = products.entries(self.model.design.take(kept)).T
-            v = np.where(held, enclose(targets[kept]), products.product(block, self._shaped(p)))
-            self.v = v.ravel(order="F")
-            return v, 0
-        v, errors = np.where(held, targets[kept], v[kept]), np.where(held, 0.0, errors[kept])
-        self.v = Interval(v.ravel(order="F"), errors.ravel(order="F"))
-        return v, errors
+            v = products.product(products.entries(design.take(kept)).T, self._shaped(p))
+            return kept, np.where(pins.entries[kept], enclose(pins.targets[kept]), v) if pins else v
+        v, errors = v[kept], errors[kept]
+        if pins:
+            v, errors = (
+                np.where(pins.entries[kept], pins.targets[kept], v),
+                np.where(pins.entries[kept], 0.0, errors),
+            )
+        return kept, Interval(v, errors)

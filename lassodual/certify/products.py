@@ -19,7 +19,8 @@ NEGLIGIBLE = 2.0**-36
 
 def support(x: Any) -> Indices:
     """The columns of `A` that `x` uses."""
-    return np.flatnonzero(x != 0 if x.ndim == 1 else (x != 0).any(axis=1))
+    # Summing along a short axis is quicker as a product.
+    return ((x != 0) if x.ndim == 1 else (x != 0) @ np.ones(x.shape[1])).nonzero()[0]
 
 
 def entries(design: Design) -> Any:
@@ -62,13 +63,13 @@ def fit_in_floats(design: Design, x: Array, intercept: Any) -> Interval:
     used = support(x)
     z, rounding = design.apply(x, used), gamma(len(used))
     errors = rounding * (design.norms[used] @ np.abs(x[used]))
-    if design.exact is None and not np.max(errors) * z.size <= NEGLIGIBLE * np.abs(z).sum():
+    if design.exact is None and not errors.max() * z.size <= NEGLIGIBLE * np.abs(z).sum():
         errors = rounding * term_sizes(design, x, used)
     if z.ndim > 1:
         z, errors = z.ravel(order="F"), np.broadcast_to(errors, z.shape).ravel(order="F")
         intercept = np.repeat(np.broadcast_to(intercept, x.shape[1]), design.shape[0])
     fit = Interval(z, errors + TINY * bool(len(used)))
-    return fit + Interval(intercept) if np.any(intercept) else fit
+    return fit + Interval(intercept) if np.count_nonzero(intercept) else fit
 
 
 def correlations(design: Design, p: Array, distance: float) -> tuple[Array, Array]:

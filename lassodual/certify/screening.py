@@ -97,7 +97,7 @@ def screened(
     if loss.euclidean:
         # The cap around y serves when x is poor, and the one around its residual when it is good.
         starts = [(np.zeros(x.shape), 0.0)] + [(x, intercept)] * (upper < math.inf)
-        caps = [_cap(model, regression, *start, dual.lower) for start in starts]
+        caps = [_cap(model, regression, point, b, dual.lower) for point, b in starts]
         cap, roots = min(caps, key=lambda cap: cap.width), np.sqrt(_row_weights(regression))
         width = cap.width + 4 * gamma(y.size)
         region = Region(roots * cap.height * cap.axis, float(roots.max()) * width)

@@ -86,9 +86,11 @@ class Design:
 
     def apply(self, x: Array, support: Indices) -> Array:
         """`Ax` in floats, for an `x` that is zero off `support`."""
-        if PICKING_COST * len(support) > len(x) or self.small:
+        if PICKING_COST * len(support) > len(x) or (self.sparse and self.small):
             return np.asarray(self.values @ x)
-        return np.asarray(self.values[:, support] @ x[support])
+        if self.sparse:
+            return np.asarray(self.values[:, support] @ x[support])
+        return np.asarray(self._transposed.take(support, axis=0).T @ x[support])
 
     def correlate(self, p: Array) -> Array:
         """`Aᵀp` in floats, read-only.

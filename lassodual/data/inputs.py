@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from fractions import Fraction
+from functools import cached_property
 from numbers import Complex, Integral, Rational, Real
 from typing import Any
 
@@ -10,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lassodual.data.containers import LARGEST_EXACT_INTEGER, as_array, plain_floats, require_room
+from lassodual.data.labels import row_labels
 from lassodual.errors import InputError
 
 Array = NDArray[np.float64]
@@ -26,21 +28,27 @@ class Constant:
 
     `value` holds floats. Where they are only the nearest floats to what the user gave, `exact`
     holds the fractions. `name` is the symbol in print, and a `parameter` becomes a
-    `cvxpy.Parameter` of that name.
+    `cvxpy.Parameter` of that name. `labels` is the index of a pandas series.
     """
 
     value: Any
     name: str | None = None
     exact: Any = None
     parameter: bool = False
+    labels: Any = None
 
     def fractions(self) -> Any:
         """The value as a `Fraction`, or as an array of them."""
         return to_fractions(self.value) if self.exact is None else self.exact
 
+    @cached_property
+    def signs(self) -> bool:
+        """Whether every entry is ±1, so that multiplying by it is exact."""
+        return self.exact is None and bool((np.abs(self.value) == 1).all())
+
     def take(self, indices: Indices) -> "Constant":
         exact = None if self.exact is None else self.exact[indices]
-        return replace(self, value=self.value[indices], exact=exact)
+        return Constant(self.value[indices], self.name, exact, self.parameter)
 
     def __repr__(self) -> str:
         return self.name if self.name and np.ndim(self.value) else str(self.value)
@@ -157,7 +165,7 @@ def constant(data: Any, name: str, nonnegative: bool = False) -> Constant:
     if values.ndim == 0:
         return Constant(float(values), name, None if exact is None else exact.item())
     values.setflags(write=False)
-    return Constant(values, name, exact)
+    return Constant(values, name, exact, labels=row_labels(data))
 
 
 def scalar(data: Any, name: str, nonnegative: bool = False) -> Constant:

@@ -2,12 +2,13 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from lassodual.arithmetic.primitives import Algebra, Condition, Value
-from lassodual.data.inputs import Array, Constant, constant
+from lassodual.data.inputs import Array, Constant, Indices, constant
 from lassodual.errors import InputError
 from lassodual.functions.base import Function, Indicator
 from lassodual.functions.clipping import rounded
@@ -19,6 +20,11 @@ class _Side:
 
     bound: Constant
     open: Any
+
+    @cached_property
+    def closed(self) -> Indices | None:
+        """The entries that are bounded, or `None` for all."""
+        return np.flatnonzero(~self.open) if self.open.any() else None
 
     def __repr__(self) -> str:
         return "open" if np.all(self.open) else repr(self.bound)
@@ -80,8 +86,11 @@ class Box(_Bounded, Indicator):
     def domain(self, ops: Algebra, v: Value) -> list[Condition]:
         conditions = []
         for side, order in ((self.lower, 1), (self.upper, -1)):
-            if not side.open.all():
-                pair = [_where(ops, part, ~side.open) for part in (ops.constant(side.bound), v)]
+            if side.closed is None or side.closed.size:
+                pair = [ops.constant(side.bound), v]
+                pair = (
+                    pair if side.closed is None else [ops.take(each, side.closed) for each in pair]
+                )
                 left, right = pair[::order]
                 conditions.append(Condition(left, "<=", right))
         return conditions

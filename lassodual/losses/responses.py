@@ -37,6 +37,11 @@ def classes(y: Any) -> tuple[tuple[Any, ...], Indices]:
         for place, label in enumerate(raw.ravel()):
             if label is None or str(label) in ("nan", "<NA>", "NaT", "inf", "-inf"):
                 raise InputError(f"y[{place}] is {label}, which is no label. Remove or fill it.")
+    if raw.dtype.kind in "biuf" and raw.size:
+        # The usual two numbers need no sorting.
+        low, high = raw.min(), raw.max()
+        if low < high and ((last := raw == high) | (raw == low)).all() and raw.ndim <= 2:
+            return (low.item(), high.item()), last.astype(np.intp)
     try:
         labels, places = np.unique(raw, return_inverse=True)
     except (TypeError, ValueError):

@@ -68,7 +68,7 @@ class Penalty(ABC):
         return self._lengths(np.maximum(v, 0.0) if self.positive else np.abs(v))
 
     def _lengths(self, v: Array) -> Array:
-        return v if v.ndim == 1 else v.max(axis=1)
+        return v if v.ndim == 1 else np.maximum.reduce(np.ascontiguousarray(v.T))
 
     def dual_norm(self, v: Array) -> float:
         """The least α at which the weighted blocks are within their limits, in floats."""

@@ -24,7 +24,12 @@ def whole_rows(blocks: Partition, shape: tuple[int, ...]) -> Partition:
 
 
 def row_lengths(v: Array) -> Array:
-    return v if v.ndim == 1 else np.hypot.reduce(v, axis=1)
+    """For entries that are not negative. Squares could leave the range of floats."""
+    if v.ndim == 1:
+        return v
+    squares = (v * v) @ np.ones(v.shape[1])
+    safe = squares.size and squares.min() > 2.0**-800 and squares.max() < math.inf
+    return np.asarray(np.sqrt(squares) if safe else np.hypot.reduce(v, axis=1))
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +58,7 @@ class Group(Penalty):
 
     @cached_property
     def blocks(self) -> Partition:
-        return self.groups  # type: ignore[no-any-return]
+        return self.groups
 
     def by_column(self, each: Any) -> Any:
         return each[self.groups.labels]
@@ -65,12 +70,12 @@ class Group(Penalty):
         return np.asarray(Floats().group_norms(row_lengths(v), self.groups))
 
     def take(self, columns: Indices) -> Self:
-        kept, labels, sizes = np.unique(
-            self.groups.labels[columns], return_inverse=True, return_counts=True
-        )
+        labels = self.groups.labels[columns]
+        sizes = np.bincount(labels)
+        kept = sizes.nonzero()[0]
         return replace(
             self,
-            groups=Partition(np.argsort(labels, kind="stable"), sizes),
+            groups=Partition(labels.argsort(kind="stable"), sizes[kept]),
             shape=(len(columns), *self.shape[1:]),
             weights=None if self.weights is None else self.weights.take(kept),
         )

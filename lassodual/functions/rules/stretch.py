@@ -26,7 +26,7 @@ class Stretch(Function):
         by = constant(self.by, "stretch")
         if np.ndim(by.value):
             by = vector(by, "stretch", self.inner.size, "entry of the function's argument")
-        if not np.all(by.value):
+        if not by.signs and not np.all(by.value):
             raise InputError("A stretch must have no zeros. Write class labels as −1 and 1.")
         self._set(by=by)
 
@@ -37,8 +37,7 @@ class Stretch(Function):
     def _stretched(self, ops: Algebra, v: Value) -> Value:
         by = ops.constant(self.by)
         # Signs are their own reciprocals, and a product is the plainer way to write them.
-        signs = self.by.exact is None and np.all(np.abs(self.by.value) == 1)
-        return ops.divide(v, by) if self.inverse and not signs else ops.multiply(by, v)
+        return ops.divide(v, by) if self.inverse and not self.by.signs else ops.multiply(by, v)
 
     def formula(self, ops: Algebra, v: Value) -> Value:
         return self.inner.formula(ops, self._stretched(ops, v))
