@@ -26,6 +26,7 @@ from lassodual.family import Lasso
 from lassodual.functions.base import Function
 from lassodual.functions.elastic_net import ElasticNet
 from lassodual.functions.norm import Norm
+from lassodual.functions.ordering import in_order
 from lassodual.functions.rules.add_constant import AddConstant
 from lassodual.functions.rules.scale import Scale
 from lassodual.recognition import constant_in, recognise
@@ -93,6 +94,7 @@ class Model:
                     f"The shapes do not match: A has shape {matrix.shape}, so {name} must take "
                     f"{size * (tasks or 1)} entries, but takes {function.size}."
                 )
+        f, g = in_order(f, matrix.row_names, "row"), in_order(g, matrix.names, "column")
         g = _with_alpha(g) or g
         self._store(f, matrix, g, intercept, tasks, recognise(f, matrix, g, intercept, tasks))
 

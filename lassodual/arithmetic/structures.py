@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from lassodual.data.inputs import Array, Constant, Indices, constant
-from lassodual.data.loading import design
 from lassodual.errors import InputError
 
 # With a unit diagonal, an asymmetry or a negative eigenvalue of this size is put down to rounding.
@@ -74,8 +73,14 @@ def partition(blocks: Any, name: str) -> Partition:
 def matrix(data: Any, name: str) -> Constant:
     """A checked copy of a dense or a sparse matrix."""
     if "scipy.sparse" in sys.modules and sys.modules["scipy.sparse"].issparse(data):
-        constant(data.tocoo().data, f"{name}.data")
-        return Constant(design(data).values, name)
+        from scipy.sparse import csc_array
+
+        if constant(data.tocoo().data, f"{name}.data").exact is not None or 0 in data.shape:
+            raise InputError(f"A sparse {name} must have rows, columns and float64 values.")
+        values = csc_array(data, dtype=np.float64, copy=True)
+        values.sum_duplicates()
+        values.data.setflags(write=False)
+        return Constant(values, name)
     found = constant(data, name)
     if len(shape := np.shape(found.value)) != 2 or 0 in shape:
         raise InputError(f"{name} must be a matrix with entries, but has shape {shape}.")

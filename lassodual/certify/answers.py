@@ -5,7 +5,7 @@
 
 import math
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from flint import arb
@@ -15,7 +15,9 @@ from lassodual.arithmetic.precision import working_precision
 from lassodual.arithmetic.primitives import Condition
 from lassodual.certify import bounds, products
 from lassodual.data.inputs import Array, Indices
-from lassodual.model import Model
+
+if TYPE_CHECKING:
+    from lassodual.model import Model
 
 
 class Interval(NamedTuple):
@@ -26,7 +28,7 @@ class Interval(NamedTuple):
 UNKNOWN, INFINITE = Interval(-math.inf, math.inf), Interval(math.inf, math.inf)
 
 
-def in_floats(model: Model, x: Array, intercept: Any) -> Interval:
+def in_floats(model: "Model", x: Array, intercept: Any) -> Interval:
     """Encloses `P(x)` at the cost of one product."""
     return Interval(*bounds.objective(model, x, intercept))
 
@@ -35,7 +37,7 @@ def _support(x: Any) -> Indices:
     return np.flatnonzero((x != 0).reshape(len(x), -1).any(axis=1))
 
 
-def _fit(model: Model, x: Any) -> Any:
+def _fit(model: "Model", x: Any) -> Any:
     support = _support(x)
     A, tasks = products.entries(model.design.take(support)), x.reshape(len(x), -1)[support].T
     return np.column_stack([products.product(A, enclose(each)) for each in tasks]).reshape(
@@ -43,7 +45,7 @@ def _fit(model: Model, x: Any) -> Any:
     )
 
 
-def centred_fit(model: Model, x: Any) -> tuple[Array, Any]:
+def centred_fit(model: "Model", x: Any) -> tuple[Array, Any]:
     """`Ax` as floats plus a fraction for each task, so that a huge common part costs no digits."""
     with working_precision(bounds.BITS):
         fit = _fit(model, x)
@@ -59,7 +61,7 @@ def _is_broken(condition: Condition, size: arb, slack: float) -> bool:
     return any(each > room for each in over[condition.relation])
 
 
-def in_balls(model: Model, x: Any, intercept: Any, slack: float) -> Interval:
+def in_balls(model: "Model", x: Any, intercept: Any, slack: float) -> Interval:
     """Encloses `P(x)` tightly. It is infinite if `x` is proved to break a constraint.
 
     A constraint counts as broken past `slack` times the size of its terms.

@@ -8,7 +8,7 @@ that cannot be proved is infinite. docs/proofs.md gives the argument.
 import math
 from contextlib import AbstractContextManager, nullcontext, suppress
 from functools import cache
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -23,9 +23,10 @@ from lassodual.certify.equalities import NotMet
 from lassodual.data.inputs import Array
 from lassodual.functions.base import Function
 from lassodual.functions.point import Zero
-from lassodual.model import Model
 from lassodual.structure import Regression
 
+if TYPE_CHECKING:
+    from lassodual.model import Model
 BITS = 256
 BUILT_IN = ("lassodual.functions.", "lassodual.losses.", "lassodual.penalties.")
 # Where the guessed factor leaves a point outside, it is shrunk by 2 to minus each of these.
@@ -62,7 +63,7 @@ def trusted(part: Any) -> bool:
     return type(part).__module__.startswith(BUILT_IN) and all(map(trusted, vars(part).values()))
 
 
-def trusted_regression(model: Model) -> Regression | None:
+def trusted_regression(model: "Model") -> Regression | None:
     """The model's loss and penalty, unless one of them is the user's own."""
     found = model.regression
     parts = (found.loss, found.penalty) if found else (None,)
@@ -82,14 +83,14 @@ def value(ops: Enclosing, f: Function, v: Value, balanced: bool = False) -> Valu
     return f.formula(ops, v) if all(map(ops.holds, conditions)) else None
 
 
-def _written_out(model: Model, bits: int | None) -> Any:
+def _written_out(model: "Model", bits: int | None) -> Any:
     """The model's data, if the quicker formulas of `least_squares` serve."""
     if bits is None and (lasso := model.lasso) and trusted_regression(model):
         return lasso if least_squares.applies(lasso) else None
     return None
 
 
-def objective(model: Model, x: Any, intercept: Any = 0.0, bits: int | None = None) -> Enclosure:
+def objective(model: "Model", x: Any, intercept: Any = 0.0, bits: int | None = None) -> Enclosure:
     """Encloses `P(x)`, if `x` is proved to be in the domain. With `bits` it may hold fractions."""
     if lasso := _written_out(model, bits):
         return Enclosure(*least_squares.objective(lasso, x, intercept))
@@ -135,7 +136,7 @@ def _shrunk(ops: Enclosing, point: DualPoint, retreats: tuple[int, ...]) -> Dual
     return None
 
 
-def _from(model: Model, p: Any, bits: int | None) -> DualBound | None:
+def _from(model: "Model", p: Any, bits: int | None) -> DualBound | None:
     (ops, precision), regression = arithmetic(bits), trusted_regression(model)
     with precision, np.errstate(all="ignore"), suppress(NotEnclosed, NotMet):
         proposal = Proposal(model, regression, ops)
@@ -149,7 +150,7 @@ def _from(model: Model, p: Any, bits: int | None) -> DualBound | None:
     return None
 
 
-def trivial_bound(model: Model) -> DualBound:
+def trivial_bound(model: "Model") -> DualBound:
     """What `p = 0` proves. For a regression that is 0, since no loss or penalty is negative."""
     zero, regression = np.zeros(model.p_shape), trusted_regression(model)
     if regression and not regression.rounded and regression.offset.exact is None:
@@ -158,7 +159,7 @@ def trivial_bound(model: Model) -> DualBound:
     return found or DualBound(-math.inf, zero)
 
 
-def dual_bound(model: Model, p: Any, bits: int | None = None) -> DualBound:
+def dual_bound(model: "Model", p: Any, bits: int | None = None) -> DualBound:
     """A proved lower bound from any point. With `bits` it may hold fractions or balls."""
     regression = model.regression
     if (lasso := _written_out(model, bits)) and regression and not regression.free.size:

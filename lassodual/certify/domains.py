@@ -1,13 +1,14 @@
 """Guess how to bring a dual point into the dual's domain. The bounds check every outcome."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from lassodual.data.inputs import Array
 from lassodual.functions.base import Function
-from lassodual.model import Model
 
+if TYPE_CHECKING:
+    from lassodual.model import Model
 # Clipping points this far out shows where a domain ends, entry by entry.
 FAR = 2.0**900
 # A correlation this near to a bound of zero, beside the largest possible, is held at it.
@@ -33,7 +34,7 @@ def freedom(p: Array, one_signed: Any, fixed: Any) -> Array:
     return np.where(fixed | (share < FROZEN), 0.0, roots)
 
 
-def pinned(model: Model, p: Array, low: Array, high: Array) -> Any:
+def pinned(model: "Model", p: Array, low: Array, high: Array) -> Any:
     """The correlations that no shrinking can bring between those ends of the domain of `g*`."""
     equal = low == high
     if (equal | ((low != 0) & (high != 0))).all():

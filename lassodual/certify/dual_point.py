@@ -6,7 +6,7 @@ limits then leave, since they add nothing to `g*` there or at any shrunk point.
 
 import math
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -19,9 +19,10 @@ from lassodual.certify.rounding import length
 from lassodual.data.inputs import Array, Indices
 from lassodual.functions.base import Function
 from lassodual.functions.point import Zero
-from lassodual.model import Model
 from lassodual.structure import Regression
 
+if TYPE_CHECKING:
+    from lassodual.model import Model
 # A block leaves only if it is under its limit by this share, which is far more than all rounding.
 SCREENING_ROOM = 2.0**-20
 # Which one-sided correlations to hold at zero is found in this many tries.
@@ -63,7 +64,7 @@ def reaching(regression: Regression, v: Array, errors: Array) -> Indices:
 class Proposal:
     """`regression` is the model's, if it has one that is trusted."""
 
-    def __init__(self, model: Model, regression: Regression | None, ops: Any) -> None:
+    def __init__(self, model: "Model", regression: Regression | None, ops: Any) -> None:
         self.model, self.regression, self.ops = model, regression, ops
         self.in_balls = isinstance(ops, Balls)
         self.f_star = (model.loss_function if regression else model.f).conjugate()

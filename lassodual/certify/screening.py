@@ -4,7 +4,7 @@ So bound them on a ball that is proved to hold every `p*`.
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -13,9 +13,10 @@ from lassodual.certify import bounds, products
 from lassodual.certify.dual_point import SCREENING_ROOM, reaching
 from lassodual.certify.rounding import length
 from lassodual.data.inputs import Array, Indices
-from lassodual.model import Model
 from lassodual.structure import Regression
 
+if TYPE_CHECKING:
+    from lassodual.model import Model
 # Below this length, the pad against underflow would hide the direction of a residual.
 SHORTEST = 2.0**-300
 # Covers the few operations that combine the bounded terms.
@@ -47,7 +48,7 @@ def _row_weights(regression: Regression) -> Array:
     return np.broadcast_to(regression.row_weights, regression.y.value.shape).ravel(order="F")
 
 
-def _cap(model: Model, regression: Regression, x: Array, intercept: Any, lower: float) -> _Cap:
+def _cap(model: "Model", regression: Regression, x: Array, intercept: Any, lower: float) -> _Cap:
     """Under a Euclidean loss `q = p*/√s` has `‖q‖ ≤ 1`, and `⟨√s∘r, q⟩ ≥ lower − g(x)`."""
     roots, r = np.sqrt(_row_weights(regression)), _residual(regression, x, intercept)
     scaled = roots * r.middle
@@ -83,7 +84,7 @@ def _between_slopes(regression: Regression, r: Interval, gap: float) -> Region:
 
 
 def screened(
-    model: Model, x: Array, intercept: Any, dual: bounds.DualBound, upper: float
+    model: "Model", x: Array, intercept: Any, dual: bounds.DualBound, upper: float
 ) -> tuple[Indices, Region]:
     """The columns that are not proved to be zero in every solution, and where `p*` is."""
     regression, gap = bounds.trusted_regression(model), upper - dual.lower + TINY

@@ -42,9 +42,13 @@ def aligned(data: Any, labels: Sequence[Any] | None, name: str, per: str) -> Any
     A series or a frame is matched by its index. Data with no labels on either side, or of the
     wrong length, come back as they are. `per` is "row" or "column".
     """
-    index = row_labels(data)
-    if index is None or labels is None or len(index) != len(labels) or index.equals(labels):
-        return data
-    remedy = "Reindex it to match A, or pass its values to match by position."
-    places = order([*map(str, index)], [*map(str, labels)], name, per, remedy)
+    places = matching(row_labels(data), labels, name, per)
     return data if places is None else data.iloc[places]
+
+
+def matching(index: Any, labels: Sequence[Any] | None, name: str, per: str) -> Any:
+    """The places in a pandas `index` of `labels`, or `None` if nothing need move."""
+    if index is None or labels is None or len(index) != len(labels) or index.equals(labels):
+        return None
+    remedy = "Reindex it to match A, or pass its values to match by position."
+    return order([*map(str, index)], [*map(str, labels)], name, per, remedy)

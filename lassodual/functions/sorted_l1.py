@@ -25,7 +25,7 @@ def falling(sequence: Any) -> Constant:
         )
     if not checked.value.any():
         raise InputError("sequence must start above zero. For no penalty, use alpha = 0.")
-    return replace(checked, name="sequence")
+    return replace(checked, name="sequence", labels=None)
 
 
 @dataclass(frozen=True, eq=False)
