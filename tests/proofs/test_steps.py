@@ -107,7 +107,7 @@ def a_residual_that_rounds_to_zero_is_not_zero():
 
 def dependent_columns_have_no_inverse():
     for rng in draws():
-        B = rng.integers(-99, 99, (9, 2)) @ np.array([[1.0, 0, 3], [0, 1, 7]])
+        B = rng.integers(-(2**40), 2**40, (9, 2)) @ np.array([[1.0, 0, 3], [0, 1, 7]])
         assert rounding.gram_inverse(B) is None
 
 
@@ -173,12 +173,22 @@ def written_out_bounds_hold():
 
 def cancelling_terms_hold():
     """`⟨y, p⟩` and a sum of penalties that floats get wrong in the direction that matters."""
-    y, p = np.array([2.0**60, -100.0, -(2.0**60), 101.0]), np.full(4, 0.25)
-    problem = Problem("squared", np.zeros((4, 1)), y, 1)
-    assert least_squares.feasible_point(problem.model.lasso, p)[0] <= problem.dual(rational(p))
+    for rng in draws():
+        y, p = 1e9 * rng.standard_normal(9), rng.standard_normal(9)
+        p += y * (99 - y @ p) / (y @ y)
+        problem = Problem("squared", np.zeros((9, 1)), y, 1)
+        assert least_squares.feasible_point(problem.model.lasso, p)[0] <= problem.dual(rational(p))
     problem = Problem("squared", np.zeros((1, 2)), [0.0], 1)
     x = np.array([1.0, 2.0**-60])
     assert least_squares.objective(problem.model.lasso, x)[1] >= problem.primal(x)[0]
+
+
+def a_point_just_off_the_intercepts_equality_is_moved():
+    lasso = ld.lasso(np.zeros((400, 1)), np.resize([1, -1], 400), 1, intercept=True).lasso
+    _, p, offset = least_squares.feasible_point(
+        lasso, lasso.y.value + np.r_[1.5e-12, np.zeros(399)]
+    )
+    assert offset >= abs(rational(p).sum()) / 20 > 7e-14
 
 
 def a_value_that_underflows_is_not_zero():
@@ -213,7 +223,12 @@ def no_false_direction():
 MARGINS = [
     (cancelling_terms_hold, least_squares.feasible_point, "gamma(len(y)) * size", "0"),
     (cancelling_terms_hold, least_squares.objective, " * (1 + slack)", ""),
-    (written_out_bounds_hold, least_squares.feasible_point, "radius = abs(total)", "radius = 0"),
+    (
+        a_point_just_off_the_intercepts_equality_is_moved,
+        least_squares.feasible_point,
+        "radius = abs(total)",
+        "radius = 0",
+    ),
     (fits_hold, products.fit_in_floats, "rounding * (design.norms", "0 * (design.norms"),
     (fits_hold, products.fit_in_floats, "rounding * term_sizes", "0 * term_sizes"),
     (correlations_hold, rounding.correlation_error, "rounding * length(p)", "0"),
