@@ -89,7 +89,7 @@ LABELS = np.r_[1, 1, np.arange(28) % 2]
 )
 def test_no_optimum_comes_with_its_direction(wrap, loss, matrix, y, keywords):
     model = ld.regression(wrap(matrix), y, **({"alpha": 0, "loss": loss} | keywords))
-    with pytest.raises(NoSolution, match="separable.*direction") as caught:
+    with pytest.raises(NoSolution, match=r"separable.*direction") as caught:
         ld.solve(model)
     x, b = caught.value.direction, caught.value.intercept
     values = [model.value(t * x, t * b) for t in (0, 1, 3, 9)]
