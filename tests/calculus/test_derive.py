@@ -114,6 +114,45 @@ def test_formulas_read_as_in_the_textbook(name, route, expected):
     assert expected in formulas(ld.derive(MODELS[name], route))
 
 
+def regression(loss, penalty, **keywords):
+    loss = ld.losses.named(loss)
+    response = loss.draw(np.random.default_rng(1), A @ [1, -1, 0, 0.5] + y)
+    if penalty == "multitask" and loss.name != "multinomial":
+        response = np.c_[response, response[::-1]]
+    count = 4 * (3 if loss.name == "multinomial" else 1)
+    given = {
+        "group": ld.penalties.Group([2, 2]),
+        "slope": ld.penalties.Slope(np.linspace(2, 1, count)),
+    }
+    return ld.regression(
+        A, response, keywords.pop("alpha", 0.3), loss, given.get(penalty, penalty), **keywords
+    )
+
+
+@pytest.mark.parametrize("penalty", ld.penalties.BY_NAME)
+@pytest.mark.parametrize("loss", ld.losses.BY_NAME)
+def test_every_regression_is_derived(loss, penalty):
+    plain = regression(loss, penalty)
+    full = regression(loss, penalty, l2=0.5, intercept=True, sample_weight=np.arange(1, 8))
+    for found in (ld.derive(full), *(ld.derive(plain, route) for route in ("lagrangian", "kkt"))):
+        assert failed(found) == []
+        assert not UNTIDY.findall(formulas(found))
+
+
+@pytest.mark.parametrize(
+    ("loss", "penalty", "keywords", "expected"),
+    [
+        ("squared", "l1", {"alpha": 0, "l2": 2}, "⟨y, p⟩ − ½‖p‖² − ‖Aᵀp‖²/(2γ)"),
+        ("squared", "l1", {"alpha": 0, "l2": 2}, "x = Aᵀp/γ"),
+        ("poisson", "l1", {"sample_weight": np.arange(1, 8)}, "z = log(y − p/s)  if p/s < y"),
+        ("squared", "multitask", {"intercept": True}, "‖(Aᵀp)[i, :]‖₂ ≤ α for all i,  pᵀ1 = 0"),
+        ("multinomial", "l1", {}, "p = y − softmax(Ax)"),
+    ],
+)
+def test_regressions_read_as_in_the_textbook(loss, penalty, keywords, expected):
+    assert expected in formulas(ld.derive(regression(loss, penalty, **keywords)))
+
+
 def test_the_map_back_goes_block_by_block():
     back = ld.derive(MODELS["fused"]).steps[-1].formula
     assert back == "(Ax)[I₁] = y − p[I₁]\n⟨p[I₂], (Ax)[I₂]⟩ = −‖(Ax)[I₂]‖₁"
@@ -207,6 +246,10 @@ def test_symbol_names_stay_text():
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
 def test_the_latex_compiles_and_fits_the_page(tmp_path):
     found = [ld.derive(model) for model in MODELS.values()]
+    found += [
+        ld.derive(regression(loss, "slope", l2=1, intercept=True)) for loss in ld.losses.BY_NAME
+    ]
+    found += [ld.derive(regression("multinomial", "multitask", sample_weight=np.arange(7)))]
     found += [ld.derive(MODELS["every projection"], route, AWKWARD) for route in ROUTES]
     parts = [each.latex(standalone=False) for each in found]
     parts += [f"${f.latex()}$\n\n${f.conjugate().latex()}$\n" for f in EXAMPLES.values()]

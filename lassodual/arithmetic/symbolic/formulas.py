@@ -12,6 +12,7 @@ from lassodual.arithmetic.symbolic.expression import (
     Expression,
     Symbol,
     atoms,
+    call,
     expression,
     total,
 )
@@ -74,6 +75,8 @@ def _binding(part: Expression, index: str) -> int:
     if not isinstance(atom, Call) or (index and atom.shape and atom.primitive not in ENTRYWISE):
         return most
     if atom.primitive == "scaled" and (min(atom.args[2::2]) < 0 or atom.args[0].call("divide")):
+        return OPERATOR
+    if atom.primitive == "sum_squares" and running_index(*atom.args):
         return OPERATOR
     if atom.primitive == "dot" and _summed(*atom.args):
         return OPERATOR
@@ -193,7 +196,13 @@ def _atom(atom: Symbol | Call, index: str) -> Text:
     match atom.primitive, atom.args:
         case "group_norms", (v, groups):
             return fill("‖{a}[{G}ₖ]‖₂", a=formula(v, "", TIGHT), G=groups.name)
-        case "axis_norms", (v, order, axis) if index:
+        case "in_each_row", (v, _) if index:
+            return formula(v, index[-1], TIGHT)
+        case "log_sum_exp", (v, _) if index and v.shape[1:]:
+            return fill("log(Σⱼ exp({a}))", a=formula(v, index + "j"))
+        case "row_sums", (v, _) if v.shape[1:] and not index:
+            return fill("{a}·𝟏", a=formula(v, "", TIGHT))
+        case "axis_norms", (v, order, axis, *_) if index:
             line = Key(("i", WHOLE)[:: 1 if axis else -1]).of(_indexed(v))
             return norm(line, order)
         case "outer", (a, b) if len(index) == 2 and (a.call("ones") or b.call("ones")):
@@ -216,7 +225,7 @@ def _entrywise(atom: Call, index: str) -> Text:
     match atom.primitive, atom.args:
         case "multiply", (a, b) if a.vector and not index:
             left, right = (
-                formula(v, "", TIGHT if v.call("matmul", "outer", "scaled") else loosest)
+                formula(v, "", TIGHT if v.call("matmul", "matvec", "outer", "scaled") else loosest)
                 for v, loosest in ((a, PRODUCT), (b, OPERATOR))
             )
             return fill("{a}∘{b}", a=left, b=right)
@@ -274,8 +283,7 @@ def _whole(atom: Call) -> Text:
         case "matmul" | "matvec", factors:
             return reduce(beside, (_part(each, "", TIGHT) for each in factors))
         case "ones", (shape,):
-            one = Text("1", r"\mathbf{1}")
-            return fill("{a}{a}ᵀ", a=one) if len(shape) == 2 else one
+            return fill("𝟏𝟏ᵀ" if len(shape) == 2 else "𝟏")
         case "identity", _:
             return fill("I")
         case "unit", (_, position, letter):
@@ -284,6 +292,8 @@ def _whole(atom: Call) -> Text:
             return key.of(_indexed(v))
         case "blocks", (layout, *parts):
             return layout.of([*map(formula, parts)])
+        case "sum_squares", (v,) if running_index(v):
+            return _over_entries(fill("Σ"), call("square", v))
         case "sum_squares", (v,):
             return fill("{a}²", a=norm(formula(v), "F" if v.shape[1:] else None))
         case "norm", (v, order):
@@ -291,7 +301,7 @@ def _whole(atom: Call) -> Text:
         case "singular_norm" | "spectral_norm", (v, *_, order):
             matrix = fill("mat({a})" if len(v.shape) == 1 else "{a}", a=formula(v))
             return fill("‖{a}‖_op" if order == math.inf else "‖{a}‖_tr", a=matrix)
-        case "axis_norms", (v, order, axis):
+        case "axis_norms", (v, order, axis, *_):
             label = word("rownorms" if axis else "columnnorms")
             return fill("{f}({a}, {p})", f=label, a=formula(v), p=number(order))
         case "named", (operation, *args):

@@ -94,8 +94,25 @@ class Numbers(Floats):
     def spectral_norm(self, v: Value, order: float) -> Value:
         return self.norm(np.linalg.svdvals(v), order) if np.isfinite(v).all() else np.nan
 
-    def axis_norms(self, v: Value, order: float | Fraction, axis: int) -> Value:
-        return np.linalg.norm(v, float(order), axis)
+    def axis_norms(self, v: Value, order: float | Fraction, axis: int, shape: Any = None) -> Value:
+        return np.linalg.norm(np.reshape(v, shape or v.shape, order="F"), float(order), axis)
+
+    def minimum(self, a: Value, b: Value) -> Value:
+        return np.minimum(a, b)
+
+    # These take and give matrices stacked by column.
+
+    def in_each_row(self, v: Value, shape: tuple[int, int]) -> Value:
+        return np.repeat(v, shape[0])
+
+    def in_each_column(self, v: Value, shape: tuple[int, int]) -> Value:
+        return np.tile(v, shape[1])
+
+    def column_sums(self, v: Value, shape: tuple[int, int]) -> Value:
+        return v.reshape(shape, order="F").sum(axis=0)
+
+    def softmax(self, v: Value, shape: tuple[int, int]) -> Value:
+        return np.exp(v - np.tile(self.log_sum_exp(v, shape), shape[1]))
 
     # A domain is a condition of its own, so these move a point that rounding left just outside.
 

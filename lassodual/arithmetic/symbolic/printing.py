@@ -9,7 +9,7 @@ from lassodual.arithmetic.symbolic.formulas import formula, running_index
 from lassodual.arithmetic.symbolic.text import Text, fields, fill, join
 
 SIGNS = {"<=": "≤", ">=": "≥", "==": "="}
-STRICT = str.maketrans("≤≥⪰⪯", "<>≻≺")
+STRICT = {" ≤ ": " < ", " ≥ ": " > ", " ⪰ ": " ≻ ", " ⪯ ": " ≺ ", " ∈ ": ' ∈ "int "'}
 
 
 def write(template: str, **parts: Any) -> Text:
@@ -35,35 +35,41 @@ def show(part: Any, index: str = "") -> Text:
     return part.name if isinstance(part, Symbol) else formula(part, index)
 
 
-def _in_a_cone(condition: Condition, strict: bool = False) -> Text | None:
+def _in_a_cone(condition: Condition) -> Text | None:
     if outside := condition.left.call("outside"):
         cone, *parts = outside.args
-        template = '({a}) ∈ "int "{K}' if strict else "({a}) ∈ {K}"
-        return fill(template, a=join(", ", [*map(show, parts)]), K=cone.name)
+        return fill("({a}) ∈ {K}", a=join(", ", [*map(show, parts)]), K=cone.name)
     if not (least := condition.right.call("least_eigenvalue")):
         return None
     (matrix,) = least.args
     more = Expression(tuple(term for term in matrix.terms if term[1] > 0))
-    less = more - matrix
-    template = "{a} ⪰ {b}" if varies(more) else "{b} ⪯ {a}"
-    return write(template.translate(STRICT if strict else {}), a=more, b=less)
+    return write("{a} ⪰ {b}" if varies(more) else "{b} ⪯ {a}", a=more, b=more - matrix)
 
 
-def _compared(left: Expression, relation: str, right: Expression, strict: bool = False) -> Text:
-    template = f"{{a}} {SIGNS[relation]} {{b}}".translate(STRICT if strict else {})
+def _compared(left: Expression, relation: str, right: Expression) -> Text:
+    template = f"{{a}} {SIGNS[relation]} {{b}}"
     if left.vector and (index := running_index(left)):
         return fill(f'{template}" for all "{index}', a=show(left, index), b=show(right, index))
     return write(template, a=left, b=uniform(right) or right)
 
 
-def stated(condition: Condition, strict: bool = False) -> Text:
+def stated(condition: Condition) -> Text:
     """With its sides as they are, but a constant one last."""
     left, right = condition.left, condition.right
-    if cone := _in_a_cone(condition, strict):
+    if cone := _in_a_cone(condition):
         return cone
     if varies(left) or not varies(right):
-        return _compared(left, condition.relation, right, strict)
-    return _compared(right, condition.relation.replace("<", ">"), left, strict)
+        return _compared(left, condition.relation, right)
+    return _compared(right, condition.relation.replace("<", ">"), left)
+
+
+def strictly(conditions: Text) -> Text:
+    """The same inequalities made strict."""
+    for weak, strict in STRICT.items():
+        old, new = fill(weak), fill(strict)
+        pairs = zip(conditions, old, new, strict=True)
+        conditions = Text(*(text.replace(before, after) for text, before, after in pairs))
+    return conditions
 
 
 def tidied(conditions: list[Condition]) -> list[Text]:

@@ -1,6 +1,8 @@
 """The interpreter that reads a formula as an expression, and simplifies it as it goes."""
 
+import math
 from collections import Counter
+from collections.abc import Callable
 from fractions import Fraction
 from typing import Any
 
@@ -11,15 +13,18 @@ from lassodual.arithmetic.symbolic.expression import (
     VECTOR,
     Call,
     Expression,
+    Shape,
     Symbol,
     call,
     expression,
 )
 from lassodual.arithmetic.symbolic.text import Text, name, subscript, variant
-from lassodual.data.inputs import Constant, Indices
+from lassodual.data.inputs import Array, Constant, Indices
 
 # Numbers with these names are printed as numbers. Others keep a letter, unless they are 0.
 UNNAMED = {None, "factor", "amount", "radius", "lower", "upper", "stretch"}
+# A weighted sum of these is written entry by entry.
+CURVED = {"square", "exp", "softplus", "xlogx", "huber", "maximum", "pos", "log_sum_exp"}
 LETTERS = {
     "l2": "gamma",
     "weights": "w",
@@ -36,10 +41,16 @@ LETTERS = {
 
 
 class Symbols:
-    """One interpreter serves one piece of writing, in which no two things share a name."""
+    """One interpreter serves one piece of writing, in which no two things share a name.
 
-    def __init__(self, names: dict[str, Text] | None = None) -> None:
-        self.names = names or {}
+    `shapes` has the roles that are printed as matrices, though their values stay stacked.
+    """
+
+    def __init__(
+        self, names: dict[str, Text] | None = None, shapes: dict[str, Shape] | None = None
+    ) -> None:
+        self.names, self.shapes = names or {}, shapes or {}
+        self._aliases: dict[bytes, Callable[[], Expression]] = {}
         self.constants: list[Symbol] = []
         self._taken = Counter(self.names.values())
         self._roles: set[str] = set()
@@ -54,13 +65,17 @@ class Symbols:
         self._taken[base] += 1
         return variant(base, self._taken[base])
 
-    def variable(self, role: str, vector: bool = True) -> Expression:
-        return expression(Symbol(self.letter(role), VECTOR if vector else ()))
+    def variable(self, role: str, shape: Shape = VECTOR) -> Expression:
+        return expression(Symbol(self.letter(role), self.shapes.get(role, shape)))
 
-    def _symbol(self, key: Any, data: Any, role: str | None, vector: bool = True) -> Symbol:
+    def alias(self, value: Array, meaning: Callable[[], Expression]) -> None:
+        """A slope with this value is to be written in other terms."""
+        self._aliases[(value + 0.0).tobytes()] = meaning
+
+    def _symbol(self, key: Any, data: Any, role: str | None, shape: Shape = VECTOR) -> Symbol:
         if key not in self._known:
             letter = self.letter(LETTERS.get(role, role or ""))
-            self._known[key] = Symbol(letter, VECTOR if vector else (), data)
+            self._known[key] = Symbol(letter, shape, data)
             self.constants.append(self._known[key])
         return self._known[key]
 
@@ -68,13 +83,17 @@ class Symbols:
         # A conjugate may hold a copy of a constant, which is still the same constant.
         dense = isinstance(data.value, np.ndarray | float)
         key = (data.name, np.shape(data.value), np.asarray(data.value).tobytes()) if dense else data
-        return self._symbol(key, data, data.name, np.ndim(data.value) > 0)
+        shape = self.shapes.get(data.name or "", VECTOR)
+        shape = shape if np.shape(data.value) == (math.prod(shape),) else VECTOR
+        return self._symbol(key, data, data.name, shape if np.ndim(data.value) else ())
 
     def constant(self, data: Constant | float) -> Expression:
         if not isinstance(data, Constant):
             return expression(data)
         if not np.ndim(data.value) and (data.name in UNNAMED or not (data.value or data.parameter)):
             return expression(data.fractions())
+        if data.name == "slope" and (meaning := self._aliases.get((data.value + 0.0).tobytes())):
+            return meaning()
         return expression(self._named(data))
 
     def multiply(self, a: Expression, b: Expression) -> Expression:
@@ -106,7 +125,7 @@ class Symbols:
         # Linear in each term, so that (z − y)[I] is z[I] − y[I].
         return sum(
             (
-                share * call("take", expression(atom), self._known[key])
+                share * call("take", expression(atom), self._known[key], shape=VECTOR)
                 if atom is not None and atom.shape
                 else Expression(((atom, share),))
                 for atom, share in v.terms
@@ -119,7 +138,7 @@ class Symbols:
 
     def pos(self, v: Expression) -> Expression:
         size = abs(v.factored()[0])
-        return call("pos", v / size) * size
+        return v if (v / size).call("abs") else call("pos", v / size) * size
 
     def square(self, v: Expression) -> Expression:
         return _even("square", v, 2)
@@ -134,13 +153,13 @@ class Symbols:
         return call("max", v) if v.vector else v
 
     def inner(self, a: Expression, b: Expression) -> Expression:
-        entrywise = isinstance(atom := b.factored()[1].atom, Call) and atom.primitive == "square"
+        entrywise = any(isinstance(atom, Call) and atom.primitive in CURVED for atom, _ in b.terms)
         if entrywise or not (a.vector and b.vector):
             return self.sum(self.multiply(a, b))
         return _bilinear("inner", a, b)
 
     def sum_squares(self, v: Expression) -> Expression:
-        return _even("sum_squares", v, 2)
+        return _even("sum_squares", inner.args[0] if (inner := v.call("abs")) else v, 2)
 
     def norm(self, v: Expression, order: float | Fraction) -> Expression:
         return _even("norm", v, 1, order)
@@ -165,17 +184,23 @@ class Symbols:
         return call("huber", -v if v.negative else v, self._named(delta))
 
     def group_norms(self, v: Expression, groups: Partition) -> Expression:
-        return _even("group_norms", v, 1, self._symbol(groups, groups, "G"))
+        share, rest = v.factored()
+        rows, *cols = shape = self.shapes.get("x", VECTOR)
+        if v.shape[1:] and np.array_equal(groups.labels, np.tile(np.arange(rows), cols)):
+            return call("axis_norms", rest, 2, 1, shape, shape=VECTOR) * abs(share)
+        return call("group_norms", rest, self._symbol(groups, groups, "G"), shape=VECTOR) * abs(
+            share
+        )
 
     def root(self, v: Expression) -> Expression:
-        return call("root", v)
+        return self.power(v, Fraction(1, 2))
 
     def row_sums(self, v: Expression, shape: tuple[int, int]) -> Expression:
         share, rest = v.factored()
-        return call("row_sums", rest, shape) * share
+        return call("row_sums", rest, shape, shape=VECTOR) * share
 
     def log_sum_exp(self, v: Expression, shape: tuple[int, int]) -> Expression:
-        return call("log_sum_exp", v, shape)
+        return call("log_sum_exp", v, shape, shape=VECTOR)
 
     def sorted_sum(self, v: Expression, sequence: Constant) -> Expression:
         return call("sorted_sum", v, self._named(sequence))

@@ -23,7 +23,7 @@ ENTRYWISE_TEMPLATES = {
     "softplus": "log(1 + exp({a}))",
     "maximum": "max({a}, {b})",
     "huber": "huber_{b}({a})",
-    "root": '"sqrt"({a})',
+    "minimum": "min({a}, {b})",
     "huber_loss": "huber({a}, {b})",
 }
 ENTRYWISE = {*ENTRYWISE_TEMPLATES, "multiply", "divide", "scaled", "xlogx", "xlog_ratio", "power"}
@@ -43,6 +43,10 @@ TEMPLATES = ENTRYWISE_TEMPLATES | {
     "row_sums": '"rowsum"({a})',
     "log_sum_exp": '"logsumexp"({a})',
     "outer": "{A}{B}ᵀ",
+    "in_each_row": "𝟏{A}ᵀ",
+    "in_each_column": "({A}𝟏ᵀ)",
+    "column_sums": "{A}ᵀ𝟏",
+    "softmax": '"softmax"({a})',
     "transpose": "{A}ᵀ",
     "diag": "diag({a})",
     "inverse": "{A}⁻¹",
@@ -50,6 +54,18 @@ TEMPLATES = ENTRYWISE_TEMPLATES | {
     "logdet": "log det({a})",
     "largest_eigenvalue": "λmax({a})",
     "least_eigenvalue": "λmin({a})",
+}
+
+
+# What a legend says where the primitive is used.
+NOTES = {
+    "huber": "$huber_δ(t)$ is $½t²$ up to $|t| = δ$, and $δ|t| − ½δ²$ beyond.",
+    "huber_loss": "$huber(t, M)$ is $t²$ up to $|t| = M$, and $2M|t| − M²$ beyond.",
+    "sorted_sum": '$"sort"$ puts the largest entry first.',
+    "sorted_ratio": '$"cumsum"$ gives the sums of the first entries.',
+    "sorted_excess": '$"isotonic"$ gives the nearest vector whose entries never rise.',
+    "softmax": '$"softmax"$ divides each row of exponentials by its sum.',
+    "pseudoinverse": "A raised plus marks the pseudoinverse.",
 }
 
 

@@ -36,7 +36,8 @@ MACROS = {
     "ⱼ": "_j", "ₖ": "_k", "₊": "_+", "′": "'", "*": r"^\ast ", "{": r"\{", "}": r"\}",
     "  ": r"\quad ",
     "⪰": r"\succeq ", "⪯": r"\preceq ", "≻": r"\succ ", "≺": r"\prec ", "⁺": "^+",
-    "λmax": r"\lambda_{\max}", "λmin": r"\lambda_{\min}",
+    "λmax": r"\lambda_{\max}", "λmin": r"\lambda_{\min}", "𝟏": r"\mathbf{1}",
+    "½": r"\tfrac{1}{2}", "δ": r"\delta ",
     "_tr": r"_{\mathrm{tr}}", "_op": r"_{\mathrm{op}}",
     **{word: rf"\{word} " for word in ("min", "max", "exp", "log", "det", "sup")},
     **{word: rf"\operatorname{{{word}}}" for word in ("sign", "huber", "mat", "tr", "diag")},
@@ -72,7 +73,7 @@ def fill(template: str, **parts: Text) -> Text:
             plain += parts[field].plain
             latex.append(parts[field].latex)
             continue
-        plain += token.strip('"')
+        plain += token.strip('"').replace("𝟏", "1")
         latex.append(rf"\text{{{token[1:-1]}}}" if token[0] == '"' else MACROS.get(token, token))
         if (token in CLOSING and opened[1:]) or BARS.get(token) == opened[-1][0]:
             start = opened.pop()[1]

@@ -5,10 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from lassodual.arithmetic.symbolic.legend import describe
 from lassodual.errors import InputError
 from lassodual.model import Model, require_model
-from lassodual.verbs.derive.document import Derivation, derivation, listing
+from lassodual.verbs.derive.document import Derivation, derivation
 from lassodual.verbs.derive.notation import notation
 from lassodual.verbs.derive.routes import ROUTES
 from lassodual.verbs.derive.setting import Setting
@@ -44,8 +43,8 @@ def derive(
             )
         return derive_problem(model)
     names, (title, write_steps) = notation(symbols), ROUTES[route]
-    setting = Setting(require_model(model), solve(model), names, flipped=route == "minimax")
+    solution = solve(model := require_model(model))
     with np.errstate(all="ignore"):
+        setting = Setting(model, solution, names, flipped=route == "minimax")
         steps = tuple(write_steps(setting))
-    legend = listing("The data: ", [*map(describe, [setting.A, *setting.ops.constants])])
-    return derivation(route, title, legend, steps)
+    return derivation(route, title, setting.legend(), steps)

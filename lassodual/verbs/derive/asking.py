@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from lassodual.arithmetic.primitives import Condition
 from lassodual.arithmetic.symbolic.expression import Expression, evaluate, variables
-from lassodual.arithmetic.symbolic.gradient import gradient
 from lassodual.arithmetic.symbolic.text import Text
 from lassodual.verbs.derive.questions import KINK, PUT_BACK, RAY, Asker, Question, Words
 from lassodual.verbs.derive.rules import why_conjugate
@@ -28,9 +27,10 @@ def minimiser(
     s: Setting, side: Side, part: Expression, best: Expression | None
 ) -> Iterator[Question]:
     if best is not None:
+        where = ", for a ${m}$ well inside the set where that is bounded" * bool(side.star_domain)
         words = (
-            s.say("Which ${t}$ minimises ${part}$?", side, part=part),
-            s.say("Find the ${t}$ at which $0$ is a subgradient, entry by entry if need be.", side),
+            s.say(f"Which ${{t}}$ minimises ${{part}}${where}?", side, part=part),
+            s.say(KINK, side),
         )
         yield _asker(s).value("minimiser", words, side.variable, best, s.p, side.star_domain)
 
@@ -38,7 +38,7 @@ def minimiser(
 def conjugate(
     s: Setting, side: Side, value: Expression, domain: list[Condition]
 ) -> Iterator[Question]:
-    centre = s.point | {s.v.atom: evaluate(side.slope, s.point)}
+    centre = s.point | {side.v.atom: evaluate(side.slope, s.point)}
     # The conjugate is that of the function alone, so the matrix has no part in it.
     asker, rule = Asker(list(s.ops.constants), centre), why_conjugate(side.function)
     what = "the supremum of $⟨{v}, {t}⟩ − {h}({t})$, with ${h}({t}) = {value}$"
@@ -49,14 +49,9 @@ def conjugate(
 
     if domain:
         asked = words(f"For which ${{v}}$ is {what}, finite?", f"{RAY} {rule}")
-        yield asker.conditions("constraint", asked, domain, s.v)
-    # Strictly inside its domain, the conjugate's gradient is the point that attains it.
-    solid = domain and all(condition.relation != "==" for condition in domain)
-    if solid and (best := gradient(value, s.v.atom)) is not None:
-        asked = words(f"For ${{v}}$ strictly inside that set, which ${{t}}$ attains {what}?", KINK)
-        yield asker.value("minimiser", asked, side.variable, best, s.v, domain)
+        yield asker.conditions("constraint", asked, domain, side.v)
     asked = words(f"What is {what}{', where it is finite' * bool(domain)}?", f"{PUT_BACK} {rule}")
-    yield asker.value("conjugate", asked, s.write("{h}*({v})", side), value, s.v, domain)
+    yield asker.value("conjugate", asked, s.write("{h}*({v})", side), value, side.v, domain)
 
 
 def intercept(s: Setting) -> Question:

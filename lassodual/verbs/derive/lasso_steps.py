@@ -120,26 +120,27 @@ def kkt(s: Setting, lasso: Lasso) -> Step:
 def variational_inequality(s: Setting, lasso: Lasso) -> Step:
     ops, away = s.ops, _target(s, lasso) - s.p
     weights = SquaredNorm(lasso.sample_weight)
-    angle = ops.sum(weights.unweigh(ops, ops.multiply(away, s.p - s.v)))
+    angle = ops.sum(weights.unweigh(ops, ops.multiply(away, s.p - s.f.v)))
     if lasso.sample_weight is None:
-        angle = ops.inner(away, s.p - s.v)
+        angle = ops.inner(away, s.p - s.f.v)
     gain = Fraction(lasso.gain.fractions())
-    slack = (s.g.value - ops.inner(s.fit, s.v)) * gain
+    slack = (s.g.value - ops.inner(s.fit, s.f.v)) * gain
     # `C` does not depend on `y`, so the dual solution for any other response is a point of it.
     f, g = replace(lasso, y=Constant(s.near(lasso.y.value, 1.0))).functions()
     other = solve(s.model.rebuilt(f, lasso.design, g)).p
     residual = s.point | {
         s.p.atom: evaluate(_target(s, lasso) - _weighed(s, lasso, s.fit), s.point)
     }
-    inside = [residual | {s.v.atom: share * other} for share in (0.0, 1.0)]
+    inside = [residual | {s.f.v.atom: share * other} for share in (0.0, 1.0)]
     return step(
         "The variational inequality",
         [
             _feasible_set(s),
-            s.write('{angle} = {slack} ≥ 0  "for all "{v} ∈ {C}', angle=angle, slack=slack),
+            s.write('{angle} = {slack} ≥ 0  "for all "{v} ∈ {C}', s.f, angle=angle, slack=slack),
         ],
         s.say(
             "By KKT, ${p} ∈ {C}$ and $⟨{fit}, {p}⟩ = {value}$; by Hölder, no ${v}$ gives more.",
+            s.f,
             value=s.g.value,
         ),
         s.checker.check(

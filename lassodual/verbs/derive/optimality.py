@@ -7,11 +7,18 @@ from lassodual.arithmetic.symbolic.gradient import gradient
 from lassodual.arithmetic.symbolic.symbols import Symbols
 
 
-def _gradient(ops: Symbols, h: F.Function, at: Expression, sign: int = 1) -> Expression | None:
-    """`sign·∇h` there, if `h` is smooth everywhere."""
+def _gradient_inside(
+    ops: Symbols, h: F.Function, at: Expression, sign: int = 1
+) -> Expression | None:
+    """`sign·∇h` there, if its formula is smooth."""
     atom, share = next(term for term in at.terms if varies(term[0]))
-    found = None if h.domain(ops, at) else gradient(h.formula(ops, at) * sign, atom)
+    found = gradient(h.formula(ops, at) * sign, atom)
     return None if found is None else found / share
+
+
+def _gradient(ops: Symbols, h: F.Function, at: Expression, sign: int = 1) -> Expression | None:
+    """The same, if `h` is smooth everywhere."""
+    return None if h.domain(ops, at) else _gradient_inside(ops, h, at, sign)
 
 
 def minimiser(ops: Symbols, h: F.Function, slope: Expression) -> Expression | None:
@@ -20,13 +27,26 @@ def minimiser(ops: Symbols, h: F.Function, slope: Expression) -> Expression | No
         return _gradient(ops, h.conjugate(), slope)
     size = slope if h.norm.positive else ops.abs(slope)
     excess = ops.pos(size - h.norm.weigh(ops, ops.constant(h.alpha)))
-    signed = excess if h.norm.positive else ops.multiply(call("sign", slope), excess)
-    return ops.divide(signed, ops.constant(h.l2))
+    if not h.norm.positive:
+        excess = slope if excess == size else ops.multiply(call("sign", slope), excess)
+    return ops.divide(excess, ops.constant(h.l2))
+
+
+def minimiser_inside(ops: Symbols, h: F.Function, slope: Expression) -> Expression | None:
+    """The same, for a slope strictly inside the conjugate's domain: the conjugate's gradient."""
+    star = h.conjugate()
+    if any(condition.relation == "==" for condition in star.domain(ops, slope)):
+        return None
+    return minimiser(ops, h, slope) or _gradient_inside(ops, star, slope)
 
 
 def _is_linear(formula: Expression) -> bool:
-    calls = {atom.primitive for atom in atoms(formula) if isinstance(atom, Call)}
-    return calls <= {"take", "matvec"}
+    calls = (atom for atom in atoms(formula) if isinstance(atom, Call))
+    return all(
+        each.primitive in ("take", "matvec")
+        or (each.primitive == "divide" and not each.args[1].vector)
+        for each in calls
+    )
 
 
 def inclusion(ops: Symbols, h: F.Function, at: Expression, slope: Expression) -> list[Condition]:
@@ -51,7 +71,11 @@ def inclusion(ops: Symbols, h: F.Function, at: Expression, slope: Expression) ->
     if steepness is not None:
         return [equal(slope * sign, steepness)]
     if isinstance(h, F.Shift):
-        return inclusion(ops, h.inner, at - ops.constant(h.by), slope)
+        by = ops.constant(h.by)
+        found = inclusion(ops, h.inner, at - by, slope)
+        return [equal(at, by + c.right) if c.left == at - by else c for c in found]
+    if type(h) is F.L2:
+        return [equal(at, ops.multiply(h.formula(ops, at), slope))]
     return [tight(ops, h, at, slope)]
 
 

@@ -41,7 +41,8 @@ def _plain(symbol: Symbol, point: Point) -> Any:
     if isinstance(data, Partition):
         return data.blocks
     value = point[symbol] if data is None else getattr(data, "value", data)
-    return value.toarray() if hasattr(value, "toarray") else value
+    value = value.toarray() if hasattr(value, "toarray") else value
+    return np.reshape(value, symbol.shape, order="F") if symbol.shape[1:] else value
 
 
 @dataclass(frozen=True, eq=False)

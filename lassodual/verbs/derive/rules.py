@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from lassodual import functions as F
+from lassodual.functions.rules.reweighted import Reweighted
 
 CLAUSES: list[tuple[type | tuple[type, ...], str]] = [
     (F.Norm, "a norm gives the indicator of the dual norm's ball"),
@@ -12,6 +13,7 @@ CLAUSES: list[tuple[type | tuple[type, ...], str]] = [
     (F.Perspective, "a perspective becomes a factor"),
     (F.Stretch, "a stretch is inverted"),
     (F.AddConstant, "a constant changes sign"),
+    (Reweighted, "a weight divides its entry and multiplies its term"),
     (F.Separable, "separate blocks are conjugated one by one"),
     (F.Indicator, "an indicator gives its set's support function"),
     ((F.BoxSupport, F.PolyhedronSupport, F.Linear, F.Quantile), "a support function gives its set"),
@@ -25,7 +27,16 @@ CLAUSES: list[tuple[type | tuple[type, ...], str]] = [
         "the supremum is taken entry by entry, on each side of the kinks",
     ),
     (
-        (F.Logistic, F.BinaryEntropy, F.Exp, F.Entropy),
+        (
+            F.Logistic,
+            F.BinaryEntropy,
+            F.Exp,
+            F.Entropy,
+            F.PoissonDeviance,
+            F.LogSumExp,
+            F.Power,
+            F.NegativeLog,
+        ),
         "the supremum is where each entry's derivative is zero",
     ),
 ]

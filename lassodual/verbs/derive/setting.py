@@ -6,12 +6,25 @@ from typing import Any
 import numpy as np
 
 from lassodual.arithmetic.primitives import Condition
-from lassodual.arithmetic.symbolic.expression import Expression, Point, Symbol, evaluate, expression
+from lassodual.arithmetic.symbolic.expression import (
+    VECTOR,
+    Expression,
+    Point,
+    Shape,
+    Symbol,
+    call,
+    evaluate,
+    expression,
+)
+from lassodual.arithmetic.symbolic.legend import describe, notation, size
 from lassodual.arithmetic.symbolic.printing import prose, write
 from lassodual.arithmetic.symbolic.symbols import Symbols, apply
-from lassodual.arithmetic.symbolic.text import Text, fill, number
+from lassodual.arithmetic.symbolic.text import Text, fill, join, number
 from lassodual.data.inputs import ONE, Array, Constant
 from lassodual.functions.base import Function
+from lassodual.functions.elastic_net import ElasticNet
+from lassodual.functions.l1 import L1
+from lassodual.losses.base import for_each_entry, stacked
 from lassodual.model import Model
 from lassodual.verbs.derive.checks import (
     CONIC_ACCURACY,
@@ -20,6 +33,7 @@ from lassodual.verbs.derive.checks import (
     LASSO_ACCURACY,
     Checker,
 )
+from lassodual.verbs.derive.document import listing
 from lassodual.verbs.solve.solution import Solution
 
 
@@ -27,13 +41,15 @@ from lassodual.verbs.solve.solution import Solution
 class Side:
     """`f` with `z` and the slope `−p`, or `g` with `x` and the slope `Aᵀp`.
 
-    `star` and `star_domain` are the conjugate at the slope. `trials` are points of the domain.
+    `star` and `star_domain` are the conjugate at the slope. `v` is any other slope, and `trials`
+    are points of the domain.
     """
 
     name: Text
     function: Function
     variable: Expression
     slope: Expression
+    v: Expression
     value: Expression
     domain: list[Condition]
     star: Expression
@@ -47,64 +63,141 @@ def _is_identity(A: Any) -> bool:
     return getattr(A, "nnz", None) == rows == cols and bool((A.diagonal() == 1).all())
 
 
+@dataclass(frozen=True)
+class _Stacked:
+    """A matrix that multiplies matrices which are stacked by column."""
+
+    matrix: Any
+
+    def __matmul__(self, v: Array) -> Array:
+        return np.ravel(self.matrix @ v.reshape(self.matrix.shape[1], -1, order="F"), order="F")
+
+    @property
+    def shape(self) -> Shape:
+        return tuple(self.matrix.shape)
+
+    def toarray(self) -> Any:
+        return self.matrix.toarray() if hasattr(self.matrix, "toarray") else self.matrix
+
+
+def _functions(model: Model) -> tuple[Function, Function]:
+    """A regression is written in one way, however it was spelled."""
+    if (regression := model.regression) is None or regression.rounded:
+        return model.f, model.g
+    if regression.gain is not ONE:
+        regression = replace(regression, gain=replace(regression.gain, name=None))
+    if regression.l2.value and not (regression.alpha.value or regression.excluded.size):
+        # Ridge regression has no norm to speak of.
+        norm = L1(positive=regression.penalty.positive)
+        return regression.loss_function(), ElasticNet(Constant(0.0, "alpha"), regression.l2, norm)
+    return regression.functions()
+
+
+def _shapes(model: Model) -> dict[str, Shape]:
+    """The roles that are matrices."""
+    if model.tasks is None:
+        return {}
+    rows = dict.fromkeys(
+        ["z", "p", "Lambda", "y", "slope", "stretch", "sample_weight"], model.p_shape
+    )
+    return rows | dict.fromkeys(["x", "weights"], model.x_shape)
+
+
 class Setting:
-    """With `flipped`, the multiplier is `Λ = −p`."""
+    """With `flipped`, the multiplier is `Λ = −p`. The values of matrices are stacked by column."""
 
     def __init__(self, model: Model, solution: Solution, names: dict[str, Text], flipped: bool):
-        self.model, self.solution, self.ops = model, solution, Symbols(names)
-        ops, lasso, self.sign = self.ops, model.lasso, -1 if flipped else 1
-        self.A = Symbol(ops.letter("A"), data=Constant(model.A))
-        self.x, self.z, self.v = ops.variable("x"), ops.variable("z"), ops.variable("v")
+        self.model, self.solution, self.ops = model, solution, Symbols(names, _shapes(model))
+        ops, self.sign = self.ops, -1 if flipped else 1
+        self.A = Symbol(ops.letter("A"), model.shape, Constant(_Stacked(model.A)))
+        self.x, self.z, self._v = ops.variable("x"), ops.variable("z"), ops.letter("v")
         self.multiplier = ops.variable("Lambda" if flipped else "p")
         self.p = self.multiplier * self.sign
-        self.b = ops.variable("b", vector=False) if model.intercept else Expression()
+        self.b = ops.variable("b", model.x_shape[1:]) if model.intercept else Expression()
         self.optimum = expression(Symbol(fill("{P}*", P=ops.letter("P")), ()))
         self.letters = {letter: ops.letter(letter) for letter in "fgLC"}
         product, correlations = self.x, self.p
         if not _is_identity(model.A):
-            transposed = Symbol(fill("{A}ᵀ", A=self.A.name), data=Constant(model.A.T))
+            transposed = Symbol(fill("{A}ᵀ", A=self.A.name), data=Constant(_Stacked(model.A.T)))
             product, correlations = apply(self.A, self.x), apply(transposed, self.p)
-        self.fit = product + self.b
+        self.fit, self.totals = product + self.b, ops.sum(self.p)
+        if self.b.vector:
+            self.fit = product + call("in_each_row", self.b, model.p_shape, shape=model.p_shape)
+            self.totals = (
+                call("column_sums", self.multiplier, model.p_shape, shape=VECTOR) * self.sign
+            )
 
         # A solver that found nothing leaves NaN, and the steps are still worth showing.
-        x, p = np.nan_to_num(solution.x), np.nan_to_num(solution.p)
-        self.point: Point = {
-            self.x.atom: x,
-            self.b.atom: solution.intercept,
-            self.z.atom: model.A @ x + solution.intercept,
-            self.multiplier.atom: self.sign * p,
+        x, p = (np.ravel(np.nan_to_num(each), order="F") for each in (solution.x, solution.p))
+        self.point: Point = {self.x.atom: x, self.multiplier.atom: self.sign * p}
+        self.point |= {
+            self.b.atom: np.nan_to_num(solution.intercept),
             self.optimum.atom: solution.value,
         }
-        self.checker = self._checker(x)
-        self.rng = np.random.default_rng(0)
-        f, g = model.f, model.g
-        if lasso is not None:
-            # However the model was spelled, its gain is a plain number.
-            gain = ONE if lasso.gain is ONE else replace(lasso.gain, name=None)
-            f, g = replace(lasso, gain=gain).functions()
+        self.point[self.z.atom] = evaluate(self.fit, self.point)
+        self.checker, self.rng = self._checker(x), np.random.default_rng(0)
+        self._name_the_response()
+        f, g = _functions(model)
         self.f, self.g = (
             self._side("f", f, self.z, -self.p),
             self._side("g", g, self.x, correlations),
         )
         self.sides = self.f, self.g
         self.loss, self.loss_domain = f.formula(ops, self.fit), f.domain(ops, self.fit)
-        self.balance = [Condition(ops.sum(self.p), "==", Expression())] if model.intercept else []
+        self.balance = [Condition(self.totals, "==", Expression())] if model.intercept else []
         self.dual = -self.f.star - self.g.star
         self.feasible = self.g.star_domain + self.f.star_domain + self.balance
 
+    def _name_the_response(self) -> None:
+        """A loss that is tilted by its response shows `y`, and not a new letter for `−y`."""
+        if (regression := self.model.regression) is not None:
+            ops, y = self.ops, stacked(regression.y)
+            ops.alias(-y.value, lambda: -ops.constant(y))
+            if s := for_each_entry(regression.sample_weight, regression.y):
+                ops.alias(
+                    -s.value * y.value, lambda: -ops.multiply(ops.constant(s), ops.constant(y))
+                )
+
     def _checker(self, x: Array) -> Checker:
-        lasso, value = self.model.lasso, abs(np.nan_to_num(self.solution.value))
-        if lasso is None:
+        regression, value = self.model.regression, abs(np.nan_to_num(self.solution.value))
+        if regression is None:
             return Checker(*CONIC_ACCURACY, value, dict.fromkeys(self.point, CONIC_FLOOR))
-        # Rounding in the residual is in proportion to what was subtracted, and `p` inherits it.
-        fit = np.abs(lasso.y.value).max() + lasso.design.norms @ np.abs(x)
-        gain = 1.0 if lasso.row_weights is None else lasso.row_weights.max()
-        floors = {self.z.atom: fit, self.multiplier.atom: 1.0 if lasso.sqrt else gain * fit}
-        return Checker(*LASSO_ACCURACY, value, floors)
+        # Rounding in the fit is in proportion to what was added up, and `p` inherits it.
+        y, sizes = regression.y.value, np.abs(x).reshape(self.model.x_shape, order="F")
+        fit = np.abs(y).max() + np.max(regression.design.norms @ sizes)
+        z = self.point[self.z.atom].reshape(y.shape, order="F")
+        moved = min(np.abs(regression.dual_point(z + way * fit)).max() for way in (1, -1))
+        floors = {self.z.atom: fit, self.multiplier.atom: float(np.nan_to_num(moved))}
+        return Checker(*(LASSO_ACCURACY if self.model.lasso else CONIC_ACCURACY), value, floors)
+
+    def legend(self) -> Text:
+        entries, y = (
+            [*map(describe, [self.A, *self.ops.constants])],
+            self.model.labels and self.model.y,
+        )
+        notes = notation([[side.value, side.star, side.star_domain] for side in self.sides])
+        for each in self.ops.constants if self.model.labels else []:
+            signs = getattr(each.data, "value", None)
+            for k, label in enumerate((1 - 2 * y, 2 * y - 1)):
+                if np.array_equal(signs, label):
+                    which = ("first", "second")[k]
+                    notes.append(
+                        self.say(
+                            f"${{d}}$ is $1$ for the {which} label, and $−1$ for the other.", d=each
+                        )
+                    )
+        if self.model.tasks is not None:
+            entries += [size(each.atom, each.shape) for each in (self.x, self.multiplier)]
+            notes.append(
+                self.say(
+                    "Inner products and numbered norms run over all entries, column by column."
+                )
+            )
+        return join(" ", [listing("The data: ", entries), *notes])
 
     def near(self, values: Any, distance: float) -> Any:
-        size = np.abs(values).max() or 1.0
-        return values + distance * size * self.rng.standard_normal(np.shape(values))
+        largest = np.abs(values).max() or 1.0
+        return values + distance * largest * self.rng.standard_normal(np.shape(values))
 
     def _side(self, letter: str, h: Function, variable: Expression, slope: Expression) -> Side:
         ops, star, centre = self.ops, h.conjugate(), self.point[variable.atom]
@@ -116,6 +209,7 @@ class Setting:
             h,
             variable,
             slope,
+            expression(Symbol(self._v, variable.shape)),
             h.formula(ops, variable),
             h.domain(ops, variable),
             star.formula(ops, slope),
@@ -125,11 +219,11 @@ class Setting:
 
     def _fields(self, side: Side | None, parts: dict[str, Any]) -> dict[str, Any]:
         value = self.solution.value
-        fields = {"A": self.A, "x": self.x, "z": self.z, "v": self.v, "b": self.b}
+        fields = {"A": self.A, "x": self.x, "z": self.z, "b": self.b}
         fields |= {"m": self.multiplier, "p": self.p, "fit": self.fit, "P": self.optimum}
         fields |= {"optimum": number(value) if np.isfinite(value) else fill("∞"), **self.letters}
         if side is not None:
-            fields |= {"h": side.name, "t": side.variable, "slope": side.slope}
+            fields |= {"h": side.name, "t": side.variable, "slope": side.slope, "v": side.v}
         return fields | parts
 
     def write(self, template: str, side: Side | None = None, /, **parts: Any) -> Text:

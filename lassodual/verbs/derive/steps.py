@@ -3,13 +3,13 @@
 import numpy as np
 
 from lassodual.arithmetic.primitives import Condition
-from lassodual.arithmetic.symbolic.expression import Expression, Point, at_most, equal
+from lassodual.arithmetic.symbolic.expression import Expression, Point, at_most, equal, evaluate
 from lassodual.arithmetic.symbolic.gradient import gradient
-from lassodual.arithmetic.symbolic.printing import restricted, show, write
+from lassodual.arithmetic.symbolic.printing import restricted, show, strictly, write
 from lassodual.arithmetic.symbolic.text import Text, join
 from lassodual.verbs.derive import asking
 from lassodual.verbs.derive.document import Step, extremum, program, step
-from lassodual.verbs.derive.optimality import inclusion, minimiser, tight
+from lassodual.verbs.derive.optimality import inclusion, minimiser, minimiser_inside, tight
 from lassodual.verbs.derive.rules import why_conjugate
 from lassodual.verbs.derive.setting import Setting, Side
 
@@ -42,7 +42,7 @@ def _coupling(s: Setting) -> Expression:
 
 
 def _free_term(s: Setting) -> Expression:
-    return -s.ops.multiply(s.b, s.ops.sum(s.p))
+    return -s.ops.inner(s.b, s.totals) if s.b.vector else -s.ops.multiply(s.b, s.totals)
 
 
 def primal(s: Setting) -> Step:
@@ -124,17 +124,31 @@ def swap(s: Setting) -> Step:
 
 
 def inner_minimum(s: Setting, side: Side) -> Step:
-    part, best = _part(s, side), minimiser(s.ops, side.function, side.slope)
+    part, best = _part(s, side), minimiser_inside(s.ops, side.function, side.slope)
     lines = [s.write("{least} = −{h}*({slope})", side, least=_least(s, side))]
-    attained = [] if best is None else [equal(side.variable, best)]
-    lines += [write('"attained at"  {at}', at=attained)] * len(attained)
+    claims = [([equal(part, -side.star), *side.star_domain], [s.point])]
+    if best is not None:
+        at = [equal(side.variable, best)]
+        always = minimiser(s.ops, side.function, side.slope) is not None
+        where = "" if always else '  "if "{domain}'
+        lines.append(
+            write('"attained at"  {at}' + where, at=at, domain=strictly(show(side.star_domain)))
+        )
+        # On the edge of the domain the solution may be another minimiser, so try this one itself.
+        point = s.point | {
+            side.variable.atom: evaluate(best, s.point) + 0 * s.point[side.variable.atom]
+        }
+        finite = np.isfinite(point[side.variable.atom]).all()
+        claims.append(
+            (at, [s.point]) if always else ([equal(part, -side.star)], [point] * int(finite))
+        )
     return step(
         "Minimise over the " + ("fit" if side is s.f else "coefficients"),
         lines,
         s.say("By definition, ${h}*({v})$ is the supremum of $⟨{v}, {t}⟩ − {h}({t})$.", side),
         s.checker.check(
             s.say("the solution attains it, and no trial point is lower"),
-            ([equal(part, -side.star), *side.star_domain, *attained], [s.point]),
+            *claims,
             ([at_most(-side.star, part)], side.trials),
         ),
         *asking.minimiser(s, side, part, best),
@@ -146,16 +160,16 @@ def _pairs(s: Setting, side: Side) -> tuple[list[Point], list[Point]]:
     star, exact, loose = side.function.conjugate(), [], []
     for point in side.trials:
         if np.isfinite(v := side.function.subgradient(point[side.variable.atom])).all():
-            exact.append(point | {s.v.atom: v})
+            exact.append(point | {side.v.atom: v})
             others = (star.clip(stretch * v) for stretch in STRETCHES)
-            loose += [point | {s.v.atom: other} for other in others if star(other) < np.inf]
+            loose += [point | {side.v.atom: other} for other in others if star(other) < np.inf]
     return exact, loose
 
 
 def conjugate(s: Setting, side: Side) -> Step:
     star, (exact, loose) = side.function.conjugate(), _pairs(s, side)
-    value, domain = star.formula(s.ops, s.v), star.domain(s.ops, s.v)
-    product = s.ops.inner(s.v, side.variable)
+    value, domain = star.formula(s.ops, side.v), star.domain(s.ops, side.v)
+    product = s.ops.inner(side.v, side.variable)
     return step(
         "The conjugate of the " + ("loss" if side is s.f else "penalty"),
         [
@@ -202,7 +216,7 @@ def intercept(s: Setting) -> Step:
         "Minimise over the intercept",
         [write("{a} = {c}", a=least, c=restricted(Expression(), s.balance, "−∞"))],
         s.say("A linear function of a free variable is bounded below only if it is zero."),
-        s.checker.check(s.say("the dual solution sums to zero"), (s.balance, [s.point])),
+        s.checker.check(s.say("the dual solution meets this"), (s.balance, [s.point])),
         asking.intercept(s),
     )
 
@@ -243,8 +257,7 @@ def dual(s: Setting, completed: Expression | None) -> Step:
 
 def loss_map(s: Setting) -> list[Condition]:
     """`−p ∈ ∂f(Ax)`."""
-    if (lasso := s.model.lasso) is not None and lasso.sqrt:
-        return [equal(s.fit, s.ops.constant(lasso.y) - s.ops.multiply(s.loss, s.p))]
+
     return inclusion(s.ops, s.f.function, s.fit, s.f.slope)
 
 

@@ -17,7 +17,6 @@ from cvxpy.atoms.quad_form import QuadForm
 
 from lassodual.arithmetic.symbolic import matrices as m
 from lassodual.arithmetic.symbolic.expression import Expression, at_most, call, uniform
-from lassodual.arithmetic.symbolic.printing import prose
 from lassodual.verbs.derive.problem import entrywise, joint
 from lassodual.verbs.derive.problem.affine import spread, unflattened
 from lassodual.verbs.derive.problem.data import squeezed
@@ -29,7 +28,6 @@ if TYPE_CHECKING:
 
 # CVXPY takes an exponent to a fraction with at most this denominator.
 EXPONENTS = 1024
-HUBER = "$huber(t, M)$ is $t²$ up to $|t| = M$, and $2M|t| − M²$ beyond."
 
 
 def _exact(number: Any) -> Fraction:
@@ -141,7 +139,7 @@ def _entrywise(reading: "Reading", node: Any) -> Rule:
             return rule(formula=formula, conjugate=conjugate, domain=_nonnegative)
         case HuberAtom() if node.M.is_constant():
             M = reading.read(node.M)
-            reading.operations.notes.append(prose(HUBER))
+
             return rule(
                 formula=lambda z: call("huber_loss", z, M),
                 conjugate=partial(entrywise.huber, M),

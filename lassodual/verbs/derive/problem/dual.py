@@ -12,7 +12,7 @@ from lassodual.arithmetic.symbolic.expression import (
     total,
 )
 from lassodual.arithmetic.symbolic.folding import listed
-from lassodual.arithmetic.symbolic.legend import size
+from lassodual.arithmetic.symbolic.legend import notation, size
 from lassodual.arithmetic.symbolic.printing import prose, stated, tidied, write
 from lassodual.arithmetic.symbolic.text import Text, join
 from lassodual.verbs.derive.document import listing, program
@@ -73,7 +73,7 @@ class Working:
         printed += [[each.part, each.value, each.domain] for each in self.minima]
         used = dict.fromkeys(atoms(printed))
         calls = [atom for atom in used if isinstance(atom, Call)]
-        notes = list(self.reading.operations.notes)
+        notes = self.reading.operations.notes + notation(printed)
         if any(each.primitive == "unit" for each in calls):
             notes.append(prose("${e}₀, {e}₁, …$ are the unit vectors.", e=data.unit_letter))
         if any(each.primitive == "norm" and each.args[0].shape[1:] for each in calls):

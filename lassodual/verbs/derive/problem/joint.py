@@ -82,10 +82,7 @@ def quadratic(
     if definite:
         why = "The matrix is definite, so set the gradient to zero and put that point back in."
         return Conjugate(why, value, [], m.over(solved, w) / 2, gradient)
-    why = (
-        "The gradient vanishes somewhere only if the slope is in the range of the matrix. "
-        "A raised plus marks the pseudoinverse."
-    )
+    why = "The gradient vanishes somewhere only if the slope is in the range of the matrix."
     return Conjugate(why, value, [equal(m.matmul(Q, solved), s)], None, gradient)
 
 

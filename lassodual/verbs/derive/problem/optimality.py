@@ -15,7 +15,7 @@ from lassodual.arithmetic.symbolic.expression import (
     varies,
 )
 from lassodual.arithmetic.symbolic.folding import listed
-from lassodual.arithmetic.symbolic.printing import show, stated, tidied, write
+from lassodual.arithmetic.symbolic.printing import show, stated, strictly, tidied, write
 from lassodual.arithmetic.symbolic.text import join
 from lassodual.verbs.derive.document import Step, labelled, step
 from lassodual.verbs.derive.problem.lagrangian import Price, rewritten
@@ -65,7 +65,7 @@ def values_meet(s: Setting) -> Step:
     return step(
         "Why the values meet",
         [
-            *listed([stated(each, strict=True) for each in s.strict]),
+            *listed([strictly(stated(each)) for each in s.strict]),
             write("{D} = {P}", **w.letters),
         ],
         s.say(SLATER.format(" and ".join(inside)) if inside else POLYHEDRAL),
