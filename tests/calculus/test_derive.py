@@ -146,7 +146,7 @@ def test_every_regression_is_derived(loss, penalty):
         ("squared", "l1", {"alpha": 0, "l2": 2}, "x = Aᵀp/γ"),
         ("poisson", "l1", {"sample_weight": np.arange(1, 8)}, "z = log(y − p/s)  if p/s < y"),
         ("squared", "multitask", {"intercept": True}, "‖(Aᵀp)[i, :]‖₂ ≤ α for all i,  pᵀ1 = 0"),
-        ("multinomial", "l1", {}, "p = y − softmax(Ax)"),
+        ("multinomial", "l1", {}, "y − p = softmax(Ax)"),
     ],
 )
 def test_regressions_read_as_in_the_textbook(loss, penalty, keywords, expected):

@@ -15,6 +15,7 @@ from lassodual.arithmetic.symbolic.expression import (
     call,
     expression,
     total,
+    varies,
 )
 from lassodual.arithmetic.symbolic.folding import fold
 from lassodual.arithmetic.symbolic.restyling import restyled
@@ -76,6 +77,8 @@ def _binding(part: Expression, index: str) -> int:
         return most
     if atom.primitive == "scaled" and (min(atom.args[2::2]) < 0 or atom.args[0].call("divide")):
         return OPERATOR
+    if atom.primitive == "power" and atom.args[1] == 0.5:
+        return most
     if atom.primitive == "sum_squares" and running_index(*atom.args):
         return OPERATOR
     if atom.primitive == "dot" and _summed(*atom.args):
@@ -196,8 +199,8 @@ def _atom(atom: Symbol | Call, index: str) -> Text:
     match atom.primitive, atom.args:
         case "group_norms", (v, groups):
             return fill("‖{a}[{G}ₖ]‖₂", a=formula(v, "", TIGHT), G=groups.name)
-        case "in_each_row", (v, _) if index:
-            return formula(v, index[-1], TIGHT)
+        case "in_each_row" | "in_each_column", (v, _) if index:
+            return formula(v, index[-1 if atom.primitive == "in_each_row" else 0], TIGHT)
         case "log_sum_exp", (v, _) if index and v.shape[1:]:
             return fill("log(Σⱼ exp({a}))", a=formula(v, index + "j"))
         case "row_sums", (v, _) if v.shape[1:] and not index:
@@ -245,6 +248,7 @@ def _entrywise(atom: Call, index: str) -> Text:
 def _summed(a: Expression, b: Expression) -> bool:
     """Whether an inner product reads better as a sum over entries."""
     calls = (atom for atom, _ in b.terms if isinstance(atom, Call))
+    calls = (atom for atom in calls if atom.primitive != "divide" or varies(atom.args[1]))
     curved = any(atom.primitive in ENTRYWISE - {"scaled", "multiply"} for atom in calls)
     short = a.call("ones") and b.call("abs", "square")
     return not short and (curved or bool(running_index(b)))

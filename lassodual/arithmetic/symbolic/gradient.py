@@ -14,6 +14,7 @@ from lassodual.arithmetic.symbolic.expression import (
     call,
     expression,
     total,
+    varies,
 )
 from lassodual.arithmetic.symbolic.symbols import Symbols, apply
 
@@ -40,7 +41,7 @@ def _product(factors: Factors) -> Expression:
         size, rest = factor.factored()
         share *= size**power
         powers[rest] += power
-    top = [factor for factor, power in powers.items() for _ in range(power)]
+    top = sorted((factor for factor, power in powers.items() for _ in range(power)), key=varies)
     bottom = [factor for factor, power in powers.items() for _ in range(-power)]
     above, below = reduce(ops.multiply, top, ONE * share), reduce(ops.multiply, bottom, ONE)
     return ops.divide(above, below)

@@ -89,7 +89,7 @@ class Numbers(Floats):
         return self._eigenvalues(v)[-1]
 
     def logdet(self, v: Value) -> Value:
-        return np.log(self._eigenvalues(v)).sum()
+        return self.ln(self._eigenvalues(v)).sum()
 
     def spectral_norm(self, v: Value, order: float) -> Value:
         return self.norm(np.linalg.svdvals(v), order) if np.isfinite(v).all() else np.nan

@@ -150,13 +150,16 @@ class Setting:
 
     def _name_the_response(self) -> None:
         """A loss that is tilted by its response shows `y`, and not a new letter for `−y`."""
-        if (regression := self.model.regression) is not None:
-            ops, y = self.ops, stacked(regression.y)
-            ops.alias(-y.value, lambda: -ops.constant(y))
-            if s := for_each_entry(regression.sample_weight, regression.y):
-                ops.alias(
-                    -s.value * y.value, lambda: -ops.multiply(ops.constant(s), ops.constant(y))
-                )
+        if (regression := self.model.regression) is None:
+            return
+        ops, y, s, shape = self.ops, stacked(regression.y), regression.sample_weight, self.z.shape
+
+        def weighted() -> Expression:
+            rows = ops.constant(s or 1.0)
+            spread = call("in_each_column", rows, shape, shape=shape) if s and shape[1:] else rows
+            return -ops.multiply(spread, ops.constant(y))
+
+        ops.alias(-y.value * (for_each_entry(s, regression.y) or ONE).value, weighted)
 
     def _checker(self, x: Array) -> Checker:
         regression, value = self.model.regression, abs(np.nan_to_num(self.solution.value))

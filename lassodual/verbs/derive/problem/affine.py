@@ -8,7 +8,7 @@ from cvxpy.atoms.affine.add_expr import AddExpression
 from cvxpy.atoms.affine.binary_operators import DivExpression, MulExpression
 from cvxpy.atoms.affine.diag import diag_mat, diag_vec
 from cvxpy.atoms.affine.hstack import Hstack
-from cvxpy.atoms.affine.index import index
+from cvxpy.atoms.affine.index import index, special_index
 from cvxpy.atoms.affine.promote import Promote
 from cvxpy.atoms.affine.sum import Sum
 from cvxpy.atoms.affine.trace import Trace
@@ -36,13 +36,20 @@ def _axis(picked: range, length: int) -> Any:
 
 def key_of(node: Any) -> Key | None:
     """The entries that a plain index of a vector or a matrix takes."""
-    if not isinstance(node, index) or not node.size:
+    if not isinstance(node, index) or not node.size or len(shape := node.args[0].shape) > 2:
         return None
-    shape = node.args[0].shape
-    if len(node.key) != len(shape) or len(shape) > 2:
-        return None
-    axes = zip(node.key, shape, strict=True)
-    return Key(tuple(_axis(range(length)[part], length) for part, length in axes if length > 1))
+    axes = []
+    for length, grid in zip(shape, np.indices(shape, sparse=True), strict=True):
+        taken = node.numeric([np.broadcast_to(grid, shape)])
+        first, last, count = int(taken.flat[0]), int(taken.flat[-1]), len(np.unique(taken))
+        step = (last - first) // (count - 1) if count > 1 else 1
+        axes += [_axis(range(first, last + step, step), length)] * (length > 1)
+    return Key(tuple(axes))
+
+
+def _only_adds_axes(key: Any) -> bool:
+    parts = key if isinstance(key, tuple) else (key,)
+    return all(p is None or p is ... or (isinstance(p, slice) and p == slice(None)) for p in parts)
 
 
 def unflattened(node: Any) -> Any:
@@ -185,6 +192,8 @@ def _plain(reading: "Reading", node: Any) -> Expression | None:
             return m.diag(reading.read(args[0]))
         case Trace() if args[0].ndim == 2:
             return m.dot(m.identity(args[0].shape[0]), reading.read(args[0]))
+        case special_index() if _only_adds_axes(node.key):
+            return reading.read(args[0])
         case index() if key := key_of(node):
             if all(axis == WHOLE for axis in key.axes):
                 return reading.read(args[0])

@@ -21,6 +21,7 @@ from lassodual.verbs.derive.problem import entrywise, joint
 from lassodual.verbs.derive.problem.affine import spread, unflattened
 from lassodual.verbs.derive.problem.data import squeezed
 from lassodual.verbs.derive.problem.naming import given_name
+from lassodual.verbs.derive.problem.rewriting import broadcast
 from lassodual.verbs.derive.problem.rule import Rule, semidefinite
 
 if TYPE_CHECKING:
@@ -44,7 +45,7 @@ def _named(reading: "Reading", node: Any, *settings: Any) -> Rule:
     moving = [k for k, arg in enumerate(node.args) if not arg.is_constant()]
     wide = isinstance(node, Elementwise)
     args = [node.args[k] for k in moving]
-    args = [cp.broadcast_to(a, node.shape) if wide and a.shape != node.shape else a for a in args]
+    args = [broadcast(a, node.shape) if wide else a for a in args]
 
     def whole(given: Any, fixed: Any) -> list[Any]:
         chosen = dict(zip(moving, given, strict=True))

@@ -37,7 +37,8 @@ def power_of(v: Expression, exponent: Fraction) -> Expression:
 
 
 def magnitude(v: Expression) -> Expression:
-    return call("abs", -v if v.negative else v) if v.terms else v
+    v = -v if v.negative else v
+    return call("abs", v) if (uniform(v) or v).number is None else v
 
 
 def xlog_ratio(a: Expression, b: Expression) -> Expression:
@@ -53,7 +54,8 @@ def xlog_ratio(a: Expression, b: Expression) -> Expression:
 
 def absolute(w: Expression, s: Expression, z: Expression) -> Conjugate:
     bound = at_most(dot(s, z), dot(magnitude(s), magnitude(z)))
-    return Conjugate(HOMOGENEOUS, domain=[Condition(s, "abs<=", w)], bound=bound)
+    within = Condition(s, "abs<=", w) if magnitude(s).call("abs") else at_most(magnitude(s), w)
+    return Conjugate(HOMOGENEOUS, domain=[within], bound=bound)
 
 
 def maximum(floor: Expression | None, w: Expression, *rest: Expression) -> Conjugate:

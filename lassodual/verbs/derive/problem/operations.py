@@ -77,6 +77,8 @@ def _numeric(node: Any, *values: Any) -> Any:
             fixed = node.copy([*map(cp.Constant, args)])
             inside = all(np.max(each.violation()) <= DOMAIN_SLACK for each in fixed.domain)
             found = fixed.value if inside else np.full(shape, np.nan)
+            if inside and not np.isfinite(found).all():  # Rounding left an entry below zero.
+                found = node.numeric([np.maximum(arg, 0) for arg in args])
     except (ValueError, AssertionError, cp.SolverError):
         return np.full(shape, np.nan)
     return np.reshape(found.toarray() if sp.issparse(found) else found, shape)

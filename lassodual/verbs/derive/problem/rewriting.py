@@ -44,6 +44,13 @@ def _is_one(node: Any) -> bool:
     return isinstance(node, cp.Constant) and node.size == 1 and bool(node.value == 1)
 
 
+def broadcast(node: Any, shape: tuple[int, ...]) -> Any:
+    """CVXPY cannot compile its own `broadcast_to` of a number to a vector."""
+    if node.shape == shape:
+        return node
+    return cp.promote(cp.sum(node), shape) if node.size == 1 else cp.broadcast_to(node, shape)
+
+
 def _finite(left: Any, right: Any) -> list[Any]:
     """`left ≤ right`, without the entries that an infinite bound leaves free."""
     free = np.zeros(np.broadcast_shapes(left.shape, right.shape), dtype=bool)
@@ -54,7 +61,7 @@ def _finite(left: Any, right: Any) -> list[Any]:
         return [left <= right]
     if free.all():
         return []
-    left, right = (cp.broadcast_to(side, free.shape)[~free] for side in (left, right))
+    left, right = (broadcast(side, free.shape)[~free] for side in (left, right))
     return [left <= right]
 
 
