@@ -1,7 +1,7 @@
 """The logistic loss, for two classes."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -58,4 +58,5 @@ class Logistic(Loss):
         labels = (y > 0.5).astype(float)
         if np.any(np.abs(spelling.stretch) != 1) or not np.abs(y - labels).max() < LABEL_ROUNDING:
             return None
-        return Reading(cls(), Constant(labels, "y"), spelling)
+        found = spelling if (y == labels).all() else replace(spelling, rounded=True)
+        return Reading(cls(), Constant(labels, "y"), found)

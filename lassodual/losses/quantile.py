@@ -1,7 +1,7 @@
 """The quantile loss."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -60,7 +60,8 @@ class Quantile(Loss):
             tau, factors = level if np.all(stretch < 0) else 1 - level, np.abs(stretch)
         else:
             return None
-        found = spelling.weighed(factors, size)
+        # The level is read in floats.
+        found = replace(spelling.weighed(factors, size), rounded=True)
         # A tilt in proportion to the weights moves the level, as in ½|r| + (τ − ½)·r.
         slopes = found.slopes(size)
         if np.ptp(slopes) > 2.0**-48 or not 0 < (tau := tau - float(slopes[0])) < 1:

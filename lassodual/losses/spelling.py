@@ -91,7 +91,8 @@ def _tilted(inner: Spelling, by: Constant) -> Spelling:
     gain, tilt = inner.gain, by.value / inner.gain.value
     # Dividing is exact where the result is 0 or ±1 and multiplies back, as for class labels.
     exact = gain is ONE or (np.isin(np.abs(tilt), (0, 1)) & (tilt * gain.value == by.value)).all()
-    exact = exact and inner.tilt is None and by.exact is None and gain.exact is None
+    given = by, gain, inner.weights or ONE
+    exact = exact and inner.tilt is None and all(each.exact is None for each in given)
     tilt = tilt if inner.tilt is None else tilt + inner.tilt
     return replace(inner, tilt=tilt, rounded=inner.rounded or not exact)
 
