@@ -28,12 +28,16 @@ class Case:
 
     def __str__(self) -> str:
         design = f"{self.design} {self.rho}" if self.rho else self.design
-        extras = [self.keyword, "sqrt" * (self.loss == "sqrt"), "row-major" * (self.order == "C")]
+        extras = [
+            self.keyword,
+            self.loss * (self.loss != "squared"),
+            "row-major" * (self.order == "C"),
+        ]
         parts = [f"{self.rows} × {self.cols}", design, f"α {self.share}", *extras]
         return ", ".join(filter(None, parts))
 
 
-def _matrix(case: Case, rng: np.random.Generator) -> Any:
+def matrix(case: Case, rng: np.random.Generator) -> Any:
     if case.design == "sparse":
         count = ENTRIES_PER_COLUMN * case.cols
         places = (rng.integers(size, size=count, dtype=np.int32) for size in (case.rows, case.cols))
@@ -55,7 +59,7 @@ def _data(case: Case, rng: np.random.Generator) -> tuple[Any, np.ndarray]:
 
         A, y = getattr(datasets, f"load_{case.design}")(return_X_y=True)
         return np.asfortranarray(A - A.mean(axis=0)), y - y.mean()
-    A, x = _matrix(case, rng), np.zeros(case.cols)
+    A, x = matrix(case, rng), np.zeros(case.cols)
     count = max(2, min(case.rows, case.cols) // 10)
     x[rng.choice(case.cols, count, replace=False)] = rng.standard_normal(count)
     signal, noise = A @ x, rng.standard_normal(case.rows)

@@ -1,7 +1,7 @@
 """Time one solver on each case that arrives on standard input, and print the seconds.
 
 A solver runs at the loosest tolerance, in steps of ten, at which it meets `cases.ACCURACY`. Each
-case gets a forked process, which an alarm ends if one fit takes longer than the cap.
+case gets a forked process, which an alarm ends if one fit takes more CPU time than the cap.
 """
 
 import json
@@ -10,7 +10,7 @@ import signal
 import sys
 import time
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -175,38 +175,41 @@ def _fitter(name: str, case: Case, seed: int) -> tuple[Any, Any]:
     return fit, accurate
 
 
-def _loosest(name: str, case: Case, seed: int, cap: float) -> float | None:
-    fit, accurate = _fitter(name, case, seed)
-    for exponent in LADDERS.get(name, range(4, 17)):
-        signal.setitimer(signal.ITIMER_REAL, cap)
+def _supports(name: str, case: Case) -> bool:
+    return case.loss == "squared" or name in ("lassodual", "skglm")
+
+
+def _loosest(fit: Any, accurate: Any, ladder: Iterable[int], cap: float) -> float | None:
+    for exponent in ladder:
+        signal.setitimer(signal.ITIMER_PROF, cap)
         found = fit(10.0**-exponent)
-        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.setitimer(signal.ITIMER_PROF, 0)
         if accurate(found):
             return best_time(partial(fit, 10.0**-exponent))
     return None
 
 
-def serve(name: str) -> None:
+def serve(name: str, fitter: Any, supports: Any, ladder: Iterable[int]) -> None:
     """Answer `null` for a case that the solver does not support, or does not finish in time."""
     warnings.simplefilter("ignore")
     for line in sys.stdin:
         job = json.loads(line)
-        case = Case(**job["case"])
+        case, cap = Case(**job.pop("case")), job.pop("cap")
         try:
-            # Imports and compilers are not timed.
-            _fitter(name, replace(case, rows=300, cols=900, share=0.3), job["seed"])[0](1e-3)
-            supported = case.loss == "squared" or name in ("lassodual", "skglm")
+            if supported := supports(name, case):
+                # Imports and compilers are not timed.
+                fitter(name, replace(case, rows=300, cols=900, share=0.3), **job)[0](1e-2)
         except (TypeError, ValueError):
             supported = False
         if not supported:
             print("null", flush=True)
             continue
         if not os.fork():
-            print(json.dumps(_loosest(name, case, job["seed"], job["cap"])), flush=True)
+            print(json.dumps(_loosest(*fitter(name, case, **job), ladder, cap)), flush=True)
             os._exit(0)
         if os.wait()[1]:
             print("null", flush=True)
 
 
 if __name__ == "__main__":
-    serve(sys.argv[1])
+    serve(sys.argv[1], _fitter, _supports, LADDERS.get(sys.argv[1], range(4, 17)))

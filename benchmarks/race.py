@@ -4,7 +4,8 @@ import json
 import subprocess
 import sys
 from argparse import Namespace
-from contextlib import ExitStack
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, replace
 from itertools import cycle, product
 from pathlib import Path
@@ -21,22 +22,31 @@ KEYWORDS = ["intercept", "positive", "weights", "l2", "sample_weight"]
 LONGEST, BEHIND = 90.0, 1.5
 
 
-def race(cases: list[Case], options: Namespace, ours: str = "lassodual") -> None:
-    peers = ["lars", "celer", "skglm", "sklearn"] + ["adelie"] * bool(options.adelie)
-    script, ratios = Path(__file__).with_name("contenders.py"), []
-    header("Case", "Ours, ms", "Passes", "Fastest peer", "ms", "Ratio")
+@contextmanager
+def contest(
+    script: str, names: Iterable[str], options: Namespace
+) -> Iterator[Callable[..., float]]:
+    """Start a process for each solver. Yields what times one on a case, or gives infinity."""
     with ExitStack() as stack:
         workers = {}
-        for name in (ours, *peers):
-            command = [options.adelie if name == "adelie" else sys.executable, script, name]
+        for name in names:
+            python = options.adelie if name == "adelie" else sys.executable
+            command = [python, Path(__file__).with_name(script), name]
             pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
             workers[name] = stack.enter_context(subprocess.Popen(command, **pipes))
 
-        def timed(name: str, case: Case, cap: float) -> float:
-            job = {"case": asdict(case), "seed": options.seed, "cap": cap}
+        def timed(name: str, case: Case, cap: float, **extras: float) -> float:
+            job = {"case": asdict(case), "seed": options.seed, "cap": cap, **extras}
             print(json.dumps(job), file=workers[name].stdin, flush=True)
             return json.loads(workers[name].stdout.readline()) or float("inf")
 
+        yield timed
+
+
+def race(cases: list[Case], options: Namespace, ours: str = "lassodual") -> None:
+    peers, ratios = ["lars", "celer", "skglm", "sklearn"] + ["adelie"] * bool(options.adelie), []
+    header("Case", "Ours, ms", "Passes", "Fastest peer", "ms", "Ratio")
+    with contest("contenders.py", (ours, *peers), options) as timed:
         for case in cases:
             best, winner = LONGEST, "none"
             # Asking the likely winner first lets the cap end the others early.

@@ -1,6 +1,6 @@
 """Time lassodual beside its peers, and print the tables of docs/benchmarks.md.
 
-    python benchmarks/run.py [SECTION ...] [--seed S] [--adelie PYTHON]
+    python benchmarks/run.py [SECTION ...] [--seed S] [--adelie PYTHON] [--quick]
 
 With no section it runs them all. Everything runs on one thread.
 """
@@ -15,6 +15,7 @@ import argparse  # noqa: E402
 import cliffs  # noqa: E402
 import controls  # noqa: E402
 import dualize  # noqa: E402
+import models  # noqa: E402
 import race  # noqa: E402
 import verbs  # noqa: E402
 
@@ -22,6 +23,8 @@ SECTIONS = {
     "solve": race.dense,
     "variants": race.variants,
     "path": race.paths,
+    "models": models.dense,
+    "model-variants": models.variants,
     "verify": verbs.verify,
     "verbs": verbs.in_python,
     "commands": verbs.commands,
@@ -36,6 +39,7 @@ if __name__ == "__main__":
     parser.add_argument("sections", nargs="*", metavar="SECTION", help=", ".join(SECTIONS))
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--adelie", metavar="PYTHON", help="an interpreter that has adelie")
+    parser.add_argument("--quick", action="store_true", help="only the smallest of the models")
     options = parser.parse_args()
     if unknown := set(options.sections) - SECTIONS.keys():
         parser.error(f"there is no section {unknown.pop()!r}")
