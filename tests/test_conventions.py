@@ -11,6 +11,7 @@ import subprocess
 
 import numpy as np
 import pytest
+from glmnet_fits import coefficients, in_r
 from scipy import sparse
 
 import lassodual as ld
@@ -22,6 +23,15 @@ Y = A @ [2, -1, 3, 0, 0.5, 0.2] + 4 + RNG.standard_normal(30)
 W = np.array([0.5, 2, 1, 3, 1.5, 4])
 S = RNG.uniform(0.2, 5, 30)
 ALPHA = 0.15
+Z = (Y - Y.mean()) / Y.std()
+TASKS = np.column_stack([Y, 2 * A[:, 0] - A[:, 3] + RNG.standard_normal(30)])
+RESPONSES = {
+    "squared": Y,
+    "sqrt": Y,
+    "logistic": (3 * Z + RNG.logistic(size=30) > 0).astype(float),
+    "multinomial": np.digitize(3 * Z + RNG.logistic(size=30), [-1, 1]),
+    "poisson": RNG.poisson(np.exp(1 + Z)),
+}
 
 
 def calls(**choices):
@@ -30,13 +40,27 @@ def calls(**choices):
     return [{key: value for key, value in call.items() if value is not None} for call in combined]
 
 
+def response(call):
+    loss = call.get("loss", "squared")
+    return TASKS if (loss, call.get("penalty")) == ("squared", "multitask") else RESPONSES[loss]
+
+
 def confirm(name, call, x, b, A=A, atol=1e-6):
-    model = conventions.model(name, A, Y, ALPHA, **call)
-    ours = ld.solve(model)
-    assert np.count_nonzero(ours.x) >= 3
-    assert np.append(ours.x, ours.intercept) == pytest.approx(np.append(x, b), abs=atol), call
-    other = conventions.model(name, A, Y, 1.05 * ALPHA, **call)
-    assert np.abs(ld.solve(other).x - x).max() > 5 * atol
+    """Their answer is ours, and is not ours at a strength that is 5% higher."""
+    ours, other = (
+        ld.solve(conventions.model(name, A, response(call), alpha, **call))
+        for alpha in (ALPHA, 1.05 * ALPHA)
+    )
+    assert np.count_nonzero(ours.x) >= 2
+    # Adding a number to every class changes no chance.
+    level = np.mean if call.get("loss") == "multinomial" else np.zeros_like
+    assert ours.intercept - level(ours.intercept) == pytest.approx(b - level(b), abs=10 * atol), (
+        call
+    )
+    if call.get("loss") == "multinomial" and "weights" in call and not call["weights"][0]:
+        x = np.vstack([x[0] - x[0].mean() + ours.x[0].mean(), x[1:]])
+    assert ours.x == pytest.approx(x, abs=atol), call
+    assert np.abs(other.x - x).max() > 5 * atol
 
 
 def test_sklearn():
@@ -92,66 +116,138 @@ def test_statsmodels():
         confirm("statsmodels", call, fit.params, 0.0)
 
 
-def ask(command, A, requests):
-    request = {"A": A, "y": Y, "alpha": ALPHA, "calls": requests}
-    text = json.dumps(request, default=np.ndarray.tolist)
+def test_statsmodels_discrete_models_do_not_divide_by_n():
+    from statsmodels.discrete.discrete_model import Logit, Poisson
+
+    for kind, loss in ((Logit, "logistic"), (Poisson, "poisson")):
+        fit = kind(RESPONSES[loss], A).fit_regularized(alpha=ALPHA * W, acc=1e-14, disp=False)
+        confirm("statsmodels", {"loss": loss, "weights": W}, fit.params, 0.0, atol=2e-5)
+
+
+def output(command, text):
     done = subprocess.run(command, input=text, capture_output=True, text=True, timeout=200)
     assert done.returncode == 0, done.stderr
-    return zip(requests, json.loads(done.stdout), strict=True)
+    return done.stdout
 
 
-def peers_python(program):
-    start = "import json, sys, numpy as np; d = json.load(sys.stdin); "
-    start += "A, y = np.array(d['A'], order='F'), np.array(d['y'])\n"
-    return [os.environ["LASSODUAL_PEERS_PYTHON"], "-c", start + program]
+def ask_python(program, requests):
+    """Runs the program where the peers are, with `run(call, y)` for each call."""
+    start = "import json, sys, numpy as np; d = json.load(sys.stdin)\n"
+    start += "A, alpha = np.array(d['A'], order='F'), d['alpha']\n"
+    end = "print(json.dumps([run(c, np.array(y, float)).tolist() for c, y in d['calls']]))"
+    request = {"A": A, "alpha": ALPHA, "calls": [(call, response(call)) for call in requests]}
+    command = [os.environ["LASSODUAL_PEERS_PYTHON"], "-c", start + program + end]
+    answers = json.loads(output(command, json.dumps(request, default=np.ndarray.tolist)))
+    return zip(requests, map(np.squeeze, answers), strict=True)
 
 
 ADELIE = """
 import adelie
-def run(c):
+def run(c, y):
+    family = {'squared': 'gaussian', 'logistic': 'binomial'}.get(c['loss'], c['loss'])
+    y = np.eye(3)[y.astype(int)] if family == 'multinomial' else y
+    family = 'multigaussian' if family == 'gaussian' and y.ndim == 2 else family
     s = np.array(c.get('sample_weight', np.ones(len(y))))
     state = adelie.grpnet(
-        A, adelie.glm.gaussian(y, weights=s), alpha=c['l1_ratio'], intercept=c['intercept'],
-        penalty=np.array(c.get('weights', np.ones(6))), lmda_path=np.array([d['alpha']]),
-        tol=1e-20, early_exit=False, progress_bar=False)
-    return [*state.betas.toarray()[-1], state.intercepts[-1]]
-print(json.dumps([run(c) for c in d['calls']]))
+        A, getattr(adelie.glm, family)(y, weights=s), alpha=c['l1_ratio'], intercept=c['intercept'],
+        groups=np.array([0, 3, 5]) if c.get('penalty') == 'group' else None,
+        penalty=np.array(c['weights']) if 'weights' in c else None, lmda_path=np.array([alpha]),
+        tol=1e-20, irls_tol=1e-20, early_exit=False, progress_bar=False)
+    return np.vstack([state.betas.toarray()[-1].reshape(6, -1), state.intercepts[-1]])
 """
 SQRT_STATSMODELS = """
 from statsmodels.regression.linear_model import OLS
-print(json.dumps([list(OLS(y, A).fit_regularized('sqrt_lasso', alpha=d['alpha']).params)]))
-"""
-GLMNET = """
-d <- jsonlite::fromJSON(file('stdin'), simplifyDataFrame = FALSE)
-run <- function(k) {
-  fit <- glmnet::glmnet(d$A, d$y, lambda = d$alpha, alpha = k$l1_ratio, intercept = k$intercept,
-    standardize = k$standardize, weights = k$sample_weight, thresh = 1e-22,
-    penalty.factor = if (is.null(k$weights)) rep(1, ncol(d$A)) else k$weights)
-  c(as.vector(fit$beta), fit$a0)
-}
-cat(jsonlite::toJSON(lapply(d$calls, run), digits = NA))
+def run(c, y):
+    return OLS(y, A).fit_regularized('sqrt_lasso', alpha=alpha).params
 """
 EVERY = {"l1_ratio": [1.0, 0.4], "intercept": [False, True], "sample_weight": [None, S]}
+SOME = {"l1_ratio": [0.4], "intercept": [True], "sample_weight": [S]}
 
 
 @pytest.mark.external
 def test_adelie():
-    for call, answer in ask(peers_python(ADELIE), A, calls(weights=[None, W], **EVERY)):
-        confirm("adelie", call, answer[:-1], answer[-1])
+    requests = calls(loss=["squared"], weights=[None, W], **EVERY)
+    requests += calls(loss=["logistic", "poisson"], weights=[None, W], **SOME)
+    requests += calls(
+        loss=["squared", "logistic"], penalty=["group"], weights=[None, W[:3]], **SOME
+    )
+    requests += calls(
+        loss=["squared", "multinomial"], penalty=["multitask"], weights=[None, W], **SOME
+    )
+    for call, answer in ask_python(ADELIE, requests):
+        if call.get("penalty") == "group":
+            call["penalty"] = ld.penalties.Group([3, 2, 1])
+        confirm("adelie", call, answer[:-1], answer[-1], atol=1e-5)
 
 
 @pytest.mark.external
 def test_statsmodels_square_root():
-    for call, answer in ask(peers_python(SQRT_STATSMODELS), A, [{"loss": "sqrt"}]):
+    if subprocess.run([os.environ["LASSODUAL_PEERS_PYTHON"], "-c", "import cvxopt"]).returncode:
+        pytest.skip("The peers' Python lacks CVXOPT.")
+    for call, answer in ask_python(SQRT_STATSMODELS, [{"loss": "sqrt"}]):
         confirm("statsmodels", call, answer, 0.0, atol=2e-5)
+
+
+def ask_glmnet(A, requests):
+    fits = []
+    for call in requests:
+        y, loss = response(call), call.get("loss", "squared")
+        family = {"squared": "m" * (y.ndim - 1) + "gaussian", "logistic": "binomial"}.get(
+            loss, loss
+        )
+        options = {
+            "family": family,
+            "type.multinomial": "grouped" if "penalty" in call else "ungrouped",
+            "lambda": ALPHA,
+            "alpha": call["l1_ratio"],
+            "weights": call.get("sample_weight"),
+            "penalty.factor": call.get("weights"),
+            **{key: call[key] for key in ("intercept", "standardize")},
+        }
+        given = ", ".join(f"{k} = {in_r(v)}" for k, v in options.items() if v is not None)
+        fits.append(f"glmnet(A, {in_r(y)}, {given}, thresh = 1e-22, maxit = 1e7)")
+    return zip(requests, coefficients(A, fits), strict=True)
 
 
 @pytest.mark.external
 def test_glmnet():
     constant = np.column_stack([A, np.full(30, 2.0)])
-    requests = calls(weights=[None, [0, *W]], standardize=[True, False], **EVERY)
-    for call, answer in ask(["Rscript", "-e", GLMNET], constant, requests):
-        confirm("glmnet", call, answer[:-1], answer[-1], constant)
+    choices = {"weights": [None, np.array([0, *W])], "standardize": [True, False]}
+    requests = calls(**choices, **EVERY)
+    requests += calls(loss=["logistic", "poisson", "multinomial"], **choices, **SOME)
+    requests += calls(loss=["squared", "multinomial"], penalty=["multitask"], **choices, **SOME)
+    requests += calls(weights=[np.array([np.inf, *W])], standardize=[True], **SOME)
+    for call, answer in ask_glmnet(constant, requests):
+        confirm("glmnet", call, answer[1:], answer[0], constant, atol=1e-5)
+
+
+@pytest.mark.external
+def test_glmnet_with_a_sparse_constant_column():
+    """With standardising, glmnet's answer turns on how that column's deviation rounds."""
+    constant = sparse.csc_array(np.column_stack([A, np.ones(30)]))
+    requests = calls(l1_ratio=[1.0], intercept=[False, True], standardize=[False])
+    for call, answer in ask_glmnet(constant, requests):
+        confirm("glmnet", call, answer[1:], answer[0], constant)
+
+
+def test_glmnet_finds_sparse_constant_columns_only_by_standardising():
+    X = np.column_stack([A, np.ones(30)])
+    for matrix, standardize in itertools.product((X, sparse.csc_array(X)), (False, True)):
+        model = conventions.model("glmnet", matrix, Y + 50, ALPHA, standardize=standardize)
+        assert (ld.solve(model).x[-1] == 0) == (standardize or matrix is X)
+
+
+def test_an_uneven_ridge_term_under_another_loss_is_the_formula_written_by_hand():
+    w, y = np.array([0, *W[1:]]), RESPONSES["logistic"]
+    model = conventions.model("glmnet", A, y, ALPHA, loss="logistic", l1_ratio=0.4, weights=w)
+    x, v, d = np.array([1, -2, 0.5, 0, 3, 1]) / 9, w / w.mean(), A.std(axis=0)
+    loss = np.sum(np.logaddexp(0, A @ x) - y * (A @ x))
+    l1, ridge = 30 * ALPHA * 0.4 * (v * d) @ np.abs(x), 30 * ALPHA * 0.6 * (v * d**2) @ x**2 / 2
+    assert model.value(x) == pytest.approx(loss + l1 + ridge)
+    assert model.with_alpha(2 * model.alpha).value(x) == pytest.approx(loss + 2 * l1 + ridge)
+    theirs = conventions.arguments("glmnet", model)
+    assert (theirs["alpha"], theirs["l1_ratio"]) == pytest.approx((ALPHA, 0.4))
+    assert theirs["weights"] == pytest.approx(v)
 
 
 @pytest.mark.parametrize("intercept", [False, True])

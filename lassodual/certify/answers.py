@@ -13,8 +13,9 @@ from flint import arb
 from lassodual.arithmetic.balls import Balls, enclose
 from lassodual.arithmetic.precision import working_precision
 from lassodual.arithmetic.primitives import Condition
-from lassodual.certify import bounds, products
-from lassodual.data.inputs import Array, Indices
+from lassodual.certify import bounds
+from lassodual.certify.products import fit_in_balls
+from lassodual.data.inputs import Array
 
 if TYPE_CHECKING:
     from lassodual.model import Model
@@ -28,36 +29,19 @@ class Interval(NamedTuple):
 UNKNOWN, INFINITE = Interval(-math.inf, math.inf), Interval(math.inf, math.inf)
 
 
-def in_floats(model: "Model", x: Array, intercept: Any) -> Interval:
-    """Encloses `P(x)` at the cost of one product."""
-    return Interval(*bounds.objective(model, x, intercept))
-
-
-def _support(x: Any) -> Indices:
-    return np.flatnonzero((x != 0).reshape(len(x), -1).any(axis=1))
-
-
-def _fit(model: "Model", x: Any) -> Any:
-    support = _support(x)
-    A, tasks = products.entries(model.design.take(support)), x.reshape(len(x), -1)[support].T
-    return np.column_stack([products.product(A, enclose(each)) for each in tasks]).reshape(
-        model.p_shape
-    )
-
-
 def centred_fit(model: "Model", x: Any) -> tuple[Array, Any]:
     """`Ax` as floats plus a fraction for each task, so that a huge common part costs no digits."""
     with working_precision(bounds.BITS):
-        fit = _fit(model, x)
+        fit = fit_in_balls(model.design, x, 0.0)
         middles = [ball.mid().man_exp() for ball in np.ravel(fit[0])]
         levels = np.array([int(digits) * Fraction(2) ** int(power) for digits, power in middles])
         return (fit - enclose(levels)).astype(float), levels if model.tasks else levels[0]
 
 
-def _is_broken(condition: Condition, size: arb, slack: float) -> bool:
+def _is_broken(condition: Condition, size: float, slack: float) -> bool:
     left, right = np.ravel(condition.left), np.ravel(condition.right)
     over = {"<=": left - right, "==": np.abs(left - right), "abs<=": np.abs(left) - right}
-    room = slack * size.max(Balls().norm(enclose(right), math.inf))
+    room = slack * arb(size).max(Balls().norm(enclose(right), math.inf))
     return any(each > room for each in over[condition.relation])
 
 
@@ -66,22 +50,16 @@ def in_balls(model: "Model", x: Any, intercept: Any, slack: float) -> Interval:
 
     A constraint counts as broken past `slack` times the size of its terms.
     """
-    if not bounds.trusted([model.f, model.g]):
-        return UNKNOWN
+    found = Interval(*bounds.objective(model, x, intercept, bounds.BITS))
+    if found != UNKNOWN or not bounds.trusted([model.f, model.g]):
+        return found
+    sizes = np.abs(np.asarray(x, float))
+    terms = (abs(model.A) @ sizes + np.abs(np.asarray(intercept, float))).max()
     with working_precision(bounds.BITS):
-        if model.regression:
-            # Zero coefficients cost nothing, and there may be millions of them.
-            used = np.union1d(_support(x), [0])
-            model, x = model.take(used), x[used]
-        z, point = (v.ravel(order="F") for v in (_fit(model, x) + enclose(intercept), enclose(x)))
-        if (found := bounds.objective(model, x, intercept, bounds.BITS)).high < math.inf:
-            return Interval(*found)
-        sizes = np.abs(np.asarray(x, float))
-        terms = (abs(model.A) @ sizes + np.abs(np.asarray(intercept, float))).max()
-        parts = (model.f, z, terms), (model.g, point, sizes.max())
+        z = fit_in_balls(model.design, x, intercept)
         broken = any(
-            _is_broken(condition, arb(size), slack)
-            for f, v, size in parts
-            for condition in f.domain(Balls(), v)
+            _is_broken(condition, size, slack)
+            for f, v, size in ((model.f, z, terms), (model.g, enclose(x), sizes.max()))
+            for condition in f.domain(Balls(), v.ravel(order="F"))
         )
     return INFINITE if broken else UNKNOWN

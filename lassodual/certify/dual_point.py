@@ -19,6 +19,7 @@ from lassodual.certify.rounding import length
 from lassodual.data.inputs import Array, Indices
 from lassodual.functions.base import Function
 from lassodual.functions.point import Zero
+from lassodual.recognition import recognise
 from lassodual.structure import Regression
 
 if TYPE_CHECKING:
@@ -68,7 +69,11 @@ class Proposal:
         self.model, self.regression, self.ops = model, regression, ops
         self.in_balls = isinstance(ops, Balls)
         self.f_star = (model.loss_function if regression else model.f).conjugate()
-        self.pivots = regression.loss.pivots(regression.y.value) if regression else None
+        # The rows of `p` must be balanced for such a loss whatever `g` is.
+        self.fit = fit = regression or (
+            recognise(model.f, model.design, Zero(), False, model.tasks) if model.tasks else None
+        )
+        self.pivots = fit.loss.pivots(fit.y.value) if fit else None
 
     def feasible(self, proposed: Any, clip: bool) -> DualPoint:
         start = self._start(np.ravel(proposed, order="F"), clip)
@@ -109,8 +114,8 @@ class Proposal:
         if self.pivots is None:
             clipped = -self.f_star.clip(-floats) if clip else floats
         else:
-            assert self.regression
-            used = (self.regression.y.value == 0) & (self.regression.row_weights > 0)
+            assert self.fit
+            used = (self.fit.y.value == 0) & (self.fit.row_weights > 0)
             clipped = np.minimum(floats, 0.0) * used.ravel(order="F")
         if precise:
             return np.where((clipped == 0) & (floats != 0), enclose(0.0), p)
@@ -130,7 +135,7 @@ class Proposal:
 
     def _freedom(self, p: Array) -> tuple[Array, Any]:
         """How freely each entry moves, and which are so near a bound of zero that they go to it."""
-        if regression := self.regression:
+        if regression := self.fit:
             # Zero is inside the domain of `f*` for a loss of the residual, and else on its edge.
             idle = np.broadcast_to(regression.row_weights == 0, self.model.p_shape).ravel(order="F")
             one_signed = regression.loss.degree is None

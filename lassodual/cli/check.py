@@ -5,7 +5,7 @@ import sys
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 
 import typer
 
@@ -24,6 +24,7 @@ from lassodual.cli.output import Json, exit_status
 from lassodual.errors import InputError
 
 if TYPE_CHECKING:
+    from lassodual.conventions import Convention
     from lassodual.files.coefficients import CoefficientTable
     from lassodual.model import Model
     from lassodual.verbs.check.answers import Check
@@ -41,8 +42,8 @@ Penalties = Annotated[
         show_default=False,
     ),
 ]
-# These describe a penalty, so they have no meaning while that is being found.
-NEED_A_PENALTY = ("--l1-ratio", "--l2", "--weights", "--no-standardize")
+# These have no meaning while the penalty is being found.
+NEED_A_PENALTY = ("--l1-ratio", "--l2", "--weights", "--no-standardize", "--dual", "--gap")
 
 
 def _penalties(given: list[str], decimal: str | None) -> list[float]:
@@ -69,62 +70,92 @@ def _in_headings(answers: "CoefficientTable") -> list[float]:
     return []
 
 
-def _named(model: "Model") -> "Model":
-    """The diagnosis then calls columns what the table of coefficients calls them."""
-    if model.design.names:
-        return model
-    return model.rebuilt(model.f, replace(model.design, names=tuple(column_names(model))), model.g)
-
-
-def _report(result: Any, names: list[str], as_json: bool) -> None:
-    if as_json:
-        print(json.dumps(result.to_dict() | {"columns": names}, allow_nan=False))
-        return
-    for label, text in result.rows():
-        if not label.startswith("better"):
-            print(f"{label:<18} {printable(text)}")
-
-
-def _print_better(result: "Check", x: Any, names: list[str]) -> None:
+def _answers(coef: Path, names: list[str], b: float | None, decimal: Any) -> "CoefficientTable":
     import numpy as np
 
-    assert result.better is not None
+    from lassodual import files
+
+    found = files.read_coefficient_table(coef, names, decimal)
+    if b is None:
+        return found
+    if found.X.shape[1] > 1 or (found.intercepts is not None and found.intercepts[0] != b):
+        raise InputError(f"{coef} has another intercept. Omit --intercept-value.")
+    return replace(found, intercepts=np.array([b]))
+
+
+def _points(answers: "CoefficientTable", is_matrix: bool, count: int) -> list[tuple[Any, Any]]:
+    """`x` and its intercept for each of `count` penalties."""
+    X, intercepts = answers.X, answers.intercepts
+    points = [(x, None if intercepts is None else intercepts[k]) for k, x in enumerate(X.T)]
+    points = [(X, intercepts)] if is_matrix else points
+    if len(points) != count:
+        raise InputError(
+            f"--coef holds {len(points)} answers. Give one penalty for each with --alpha: with "
+            "commas between, or in a file."
+        )
+    return points
+
+
+def _named(model: "Model") -> "Model":
+    """The diagnosis then calls columns what the table of coefficients calls them."""
+    if model.design.names or not model.regression:
+        return model
+    named = replace(model.design, names=tuple(column_names(model)))
+    return model.as_regression(replace(model.regression, design=named))
+
+
+def _report(result: Any, names: list[str], as_json: bool, more: str = "") -> NoReturn:
+    if as_json:
+        print(json.dumps(result.to_dict() | {"columns": names}, allow_nan=False))
+    else:
+        rows = [(label, text) for label, text in result.rows() if not label.startswith("better")]
+        print("\n".join(f"{label:<18} {printable(text)}" for label, text in rows) + more)
+    raise typer.Exit(exit_status([result.verdict]))
+
+
+def _beside_better(result: "Check", x: Any, names: list[str]) -> str:
+    """The coefficients that differ from a better point's, as a table."""
+    import numpy as np
+
+    if (better := result.better) is None:
+        return ""
     if result.intercept is not None:
         names = ["(Intercept)", *names]
-        x, better = (
-            np.insert(v, 0, b, axis=0)
-            for v, b in ((x, result.intercept), (result.better, result.better_intercept))
-        )
-    else:
-        better = result.better
+        x = np.insert(x, 0, result.intercept, axis=0)
+        better = np.insert(better, 0, result.better_intercept, axis=0)
     places = [place for place in np.ndindex(x.shape) if x[place] != better[place]]
     labels = [printable(names[j]) + "".join(f" [{k + 1}]" for k in task) for j, *task in places]
     width = max(map(len, labels), default=0)
-    print(f"\n  {'':<{width}}  {'given':>17}  {'better':>17}")
-    for label, place in zip(labels, places, strict=True):
-        print(f"  {label:<{width}}  {x[place]:>17.10g}  {better[place]:>17.10g}")
-
-
-def _identified(data: Data, x: Any, b: Any, rtol: float, options: dict[str, Any]) -> Any:
-    import lassodual as ld
-
-    if flags := [flag for flag in given_flags(options) if flag in NEED_A_PENALTY]:
-        raise InputError(f"{flags[0]} needs a penalty. Give it with --alpha.")
-    table = data.table
-    if b is None:
-        x, b = ld.verbs.check.reading.without_intercept_column(table.design, x)
-    known = {key: data.keywords.get(key) for key in ("loss", "penalty") if options.get(key)}
-    return ld.identify(
-        table.design, table.y, x, b, rtol=rtol, sample_weight=table.sample_weight, **known
+    return f"\n\n  {'':<{width}}  {'given':>17}  {'better':>17}" + "".join(
+        f"\n  {label:<{width}}  {x[place]:>17.10g}  {better[place]:>17.10g}"
+        for label, place in zip(labels, places, strict=True)
     )
 
 
-def _checked(model: "Model", x: Any, b: Any, rtol: float, **more: Any) -> tuple["Check", Any]:
-    from lassodual.verbs.check import answers, reading
+def _identified(data: Data, answers: "CoefficientTable", rtol: float, flags: list[str]) -> Any:
+    from lassodual.verbs.check.reading import without_intercept_column
+    from lassodual.verbs.identify.identification import identify
 
-    if b is None and model.intercept:
-        x, b = reading.without_intercept_column(model.design, x)
-    return answers.check(_named(model), x, rtol, intercept=b, **more), x
+    if needy := [flag for flag in flags if flag in NEED_A_PENALTY]:
+        raise InputError(f"{needy[0]} needs a penalty. Give it with --alpha.")
+    table, width = data.table, answers.X.shape[1]
+    is_matrix = width > 1 and (table.y.ndim > 1 or len(set(table.y)) == width)
+    ((x, b),) = _points(answers, is_matrix, 1)
+    if b is None:
+        x, b = without_intercept_column(table.design, x)
+    known = {key: data.keywords[key] for key in ("loss", "penalty") if f"--{key}" in flags}
+    s = table.sample_weight
+    return identify(table.design, table.y, x, b, rtol=rtol, sample_weight=s, **known)
+
+
+def _solver(data: Data) -> "Convention":
+    from lassodual import conventions
+
+    solver = conventions.get(data.convention, data.keywords["loss"])
+    if solver.fits_intercept and not data.keywords["intercept"]:
+        note = f"{solver.name} fits an intercept by default, and this model has none"
+        print(f"Note: {note}. If the fit had one, add --intercept.", file=sys.stderr)
+    return solver
 
 
 @model_options
@@ -147,50 +178,34 @@ def check(
     **options: Any,
 ) -> None:
     """Judge another solver's answer, and say why it is wrong."""
-    import numpy as np
+    from lassodual import files
+    from lassodual.verbs.check import answers, paths, reading
 
-    from lassodual import conventions, files
-    from lassodual.verbs.check.paths import gathered
-
-    decimal, alphas = options["decimal"], _penalties(alpha or [], options["decimal"])
-    data = None if is_instance_file(file) else read_data(file, **options)
-    stored = None if data else read_model(file, **options)
-    first = stored or data.model(1.0) if alphas or stored else None  # type: ignore[union-attr]
-    names = column_names(first) if first else list(data.table.columns)  # type: ignore[union-attr]
-    answers = files.read_coefficient_table(coef, names, decimal)
-    X, intercepts = answers.X, answers.intercepts
-    if intercept_value is not None:
-        if X.shape[1] > 1 or (intercepts is not None and intercepts[0] != intercept_value):
-            raise InputError(f"{coef} has another intercept. Omit --intercept-value.")
-        intercepts = np.array([intercept_value])
-    is_matrix = first.tasks is not None if first else not (alphas := _in_headings(answers))
-    if is_matrix and (first or X.shape[1] > 1):
-        points = [(X, intercepts)]
+    decimal, solver = options["decimal"], None
+    alphas = _penalties(alpha or [], decimal)
+    if is_instance_file(file):
+        stored = read_model(file, **options)
+        names, models = column_names(stored), [*map(stored.with_alpha, alphas)] or [stored]
+        given = _answers(coef, names, intercept_value, decimal)
     else:
-        points = [(x, None if intercepts is None else intercepts[k]) for k, x in enumerate(X.T)]
-    if data and not alphas:
-        result = _identified(data, *points[0], rtol, options)
-        _report(result, names, as_json)
-        raise typer.Exit(exit_status([result.verdict]))
-    models = [data.model(a) if data else stored.with_alpha(a) for a in alphas] or [stored]  # type: ignore[union-attr]
-    if len(models) != len(points):
-        raise InputError(
-            f"{coef} holds {len(points)} answers, and there are {len(models)} penalties. Give one "
-            "for each with --alpha, with commas between or in a file."
-        )
-    solver = conventions.get(data.convention, data.keywords["loss"]) if data else None
-    if solver and solver.fits_intercept and not options["intercept"]:
-        note = f"{solver.name} fits an intercept by default, and this model has none"
-        print(f"Note: {note}. If the fit had one, add --intercept.", file=sys.stderr)
-    more: dict[str, Any] = {"gap": gap, "p": dual and files.read_vector(dual, decimal)}
+        data = read_data(file, **options)
+        names = list(data.table.columns)
+        given = _answers(coef, names, intercept_value, decimal)
+        if not (alphas := alphas or _in_headings(given)):
+            flags = given_flags(options) + ["--dual"] * bool(dual) + ["--gap"] * (gap is not None)
+            _report(_identified(data, given, rtol, flags), names, as_json)
+        models, solver = [*map(data.model, alphas)], _solver(data)
+    points, results = _points(given, models[0].tasks is not None, len(models)), []
     if len(points) > 1 and (dual or gap is not None):
         raise InputError("--dual and --gap are for one answer, and not for a path. Omit them.")
-    if X.shape[1] == 1 and not dual:
-        more["p"] = files.read_coefficients(coef, names, decimal).p
-    checked = [_checked(m, *point, rtol, **more) for m, point in zip(models, points, strict=True)]  # type: ignore[arg-type]
-    results = [each.made_by(solver) if solver else each for each, _ in checked]
-    result = gathered(alphas, results) if len(results) > 1 else results[0]
-    _report(result, names, as_json)
-    if len(results) == 1 and result.better is not None and not as_json:
-        _print_better(result, checked[0][1], names)
-    raise typer.Exit(exit_status([result.verdict]))
+    p = files.read_vector(dual, decimal) if dual else None
+    if p is None and given.X.shape[1] == 1:
+        p = files.read_coefficients(coef, names, decimal).p
+    for model, (x, b) in zip(models, points, strict=True):
+        if b is None and model.intercept:
+            x, b = reading.without_intercept_column(model.design, x)
+        result = answers.check(_named(model), x, rtol, intercept=b, p=p, gap=gap)
+        results.append(result.made_by(solver) if solver else result)
+    if len(results) > 1:
+        _report(paths.gathered(alphas, results), names, as_json)
+    _report(results[0], names, as_json, _beside_better(results[0], x, names))

@@ -19,10 +19,6 @@ from lassodual.penalties.base import Penalty
 from lassodual.structure import Regression
 
 
-def _sample_weights(problem: Regression) -> Array | None:
-    return None if problem.sample_weight is None else problem.sample_weight.value
-
-
 def _factor(row: Convention, problem: Regression) -> float:
     return row.factor(*problem.y.value.shape)
 
@@ -45,7 +41,7 @@ def _require_penalty(row: Convention, problem: Regression) -> None:
 
 def _scales(row: Convention, problem: Regression, standardize: bool) -> tuple[Any, float]:
     """What the solver divides the columns by, and what it divides the ridge term by."""
-    s, y = _sample_weights(problem), problem.y.value
+    s, y = scales.row_weights(problem), problem.y.value
     d = scales.deviations(problem.design, s) if row.standardises and standardize else 1.0
     return d, scales.spread(y, s, problem.intercept) if row.scales_y and y.ndim == 1 else 1.0
 
@@ -89,7 +85,7 @@ def model(
     _require_penalty(row, problem)
     if row.power == 0 and ratio == 1:
         return given
-    if (s := _sample_weights(problem)) is not None and row.power:
+    if (s := scales.row_weights(problem)) is not None and row.power:
         problem = replace(problem, sample_weight=constant(s / s.mean(), "sample_weight"))
     norm, matrix = problem.penalty, problem.design
     w = _default_weights(row, norm) if weights is None else norm.factors
@@ -125,7 +121,7 @@ def arguments(convention: str, m: Model, *, standardize: bool = True) -> dict[st
     """
     plain, ridge_weights = parts(require_model(m))
     problem = plain or m.require_regression("A convention")
-    row, norm, s = get(convention, problem.loss), problem.penalty, _sample_weights(problem)
+    row, norm, s = get(convention, problem.loss), problem.penalty, scales.row_weights(problem)
     _require_penalty(row, problem)
     refusal = f"{convention} cannot express this model"
     if (_held(row, problem, standardize) & (problem.design.squares > 0)).any():

@@ -9,6 +9,7 @@ from scipy import sparse
 from lassodual.data.design import Design
 from lassodual.data.inputs import Array
 from lassodual.data.loading import design
+from lassodual.structure import Regression
 
 INTERCEPT = "(Intercept)"
 
@@ -16,6 +17,10 @@ INTERCEPT = "(Intercept)"
 def by_row(each: Any, x: Array) -> Any:
     """One number for each column of `A`, in a shape that multiplies `x`."""
     return np.reshape(each, (-1, *[1] * (x.ndim - 1)))
+
+
+def row_weights(problem: Regression) -> Array | None:
+    return None if problem.sample_weight is None else problem.sample_weight.value
 
 
 def extremes(matrix: Design) -> tuple[Array, Array]:

@@ -46,7 +46,10 @@ def _by_name(values: Array, labels: Sequence[str], columns: Sequence[str]) -> tu
     if len(labels) != len(values):
         raise InputError(f"there are {len(labels)} names for {len(values)} values.")
     found, intercept = matches(labels, columns), None
-    strangers = [i for i, place in enumerate(found) if place is None]
+    # On a `model.matrix`, glmnet names its intercept, and then the column of ones, alike.
+    strangers = [
+        i for i, place in enumerate(found) if place is None or place in found[i + 1 : i + 2]
+    ]
     for i in [i for i in strangers if fold(labels[i]) in INTERCEPTS][:1]:
         intercept, values = values[i], np.delete(values, i, axis=0)
         labels, found = [*labels[:i], *labels[i + 1 :]], found[:i] + found[i + 1 :]

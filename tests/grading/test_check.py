@@ -137,3 +137,70 @@ def test_a_users_function_proves_nothing():
     model = ld.Model(fn.Shift(Mine(), Y), A, fn.Scale(1.5, fn.L1()))
     assert ld.check(model, X).verdict == "consistent"
     assert ld.check(model, 2 * X).verdict == "inconclusive"
+
+
+SHARES = np.array([[0.8, 0.2], [0.6, 0.4], [0.5, 0.5], [0.8, 0.2]])
+
+
+def test_columns_that_are_dependent_up_to_rounding():
+    y = np.array([2, 8, 3, 9])
+    model = ld.lasso(SHARES, y, 0, intercept=True)
+    exact, (slope, b) = ld.exact(model), np.polyfit(SHARES[:, 0], y, 1)
+    assert ld.check(model, exact).verdict == "pass"
+    assert ld.check(model, exact.x).verdict == "pass"
+    assert ld.check(model, exact.x, intercept=exact.intercept + 1000).verdict == "fail"
+    for x, intercept in (
+        ([slope, 0], b),
+        ([0, -slope], b + slope),
+        ([slope / 2, -slope / 2], None),
+    ):
+        assert ld.check(model, x, intercept=intercept).verdict == "pass"
+        assert ld.check(model, np.multiply(x, 1.2), intercept=intercept).verdict == "fail"
+
+
+def test_fractions_are_judged_as_they_are():
+    model = ld.lasso(np.arange(4)[:, None] + 2**60, [0, 1, 2, 3], 1, intercept=True)
+    x, b = [Fraction(4, 5)], Fraction(3, 10) - Fraction(4, 5) * 2**60
+    assert ld.check(model, x, intercept=b).verdict == ld.check(model, x).verdict == "pass"
+    assert 1 < ld.check(model, x, intercept=b + 1).excess.lower <= 2
+    assert (
+        ld.check(ld.lasso([[1]], [-1], 1, positive=True), [Fraction(-1, 10**30)]).verdict == "fail"
+    )
+
+
+def test_an_overflow_is_no_witness():
+    # In floats Ax is ∞ − ∞, and in truth it is on the boundary.
+    bounded = ld.Model(fn.Ball(fn.LInf(), 1), [[2.0**600, 2.0**600]], fn.Zero())
+    assert ld.check(bounded, [2.0**600, -(2.0**600)]).verdict == "pass"
+    assert ld.check(bounded, [2.0**-599, 0]).cause == "infeasible"
+    free = ld.lasso([[2.0**600, 2.0**600], [2.0**600, 2.0**600]], [1, -1], 0)
+    assert ld.check(free, [2.0**600, -(2.0**600)]).verdict == "pass"
+
+
+def test_a_constraint_that_is_missed_by_rounding_is_not_broken():
+    model = ld.Model(fn.Point([1.0]), [[3.0]], fn.L1())
+    assert ld.check(model, [1 / 3]).verdict != "fail"
+    assert ld.check(model, [0.3]).cause == "infeasible"
+
+
+def test_an_outlier_does_not_spoil_the_best_intercept():
+    model = ld.regression([[0], [1], [2], [-1e5]], [1, 3, 8, 0], 0.1, "poisson", intercept=True)
+    ours = ld.solve(model)
+    assert ld.check(model, ours.x).intercept == pytest.approx(ours.intercept)
+
+
+@pytest.mark.parametrize("loss", ld.losses.BY_NAME)
+def test_every_loss_is_checked_and_a_pass_needs_no_solve(loss, monkeypatch):
+    rng = np.random.default_rng(0)
+    X = rng.standard_normal((40, 5))
+    y = ld.losses.named(loss).draw(rng, X @ [1, -2, 1, 0, 2] + rng.standard_normal(40))
+    model = ld.regression(X, y, 1, loss, intercept=True)
+    model = model.with_alpha(ld.alpha_max(model) / 10)
+    ours, other = ld.solve(model), ld.solve(model.with_alpha(3.3 * model.alpha))
+    failed = ld.check(model, other.x, intercept=other.intercept, p=ours.p)
+    excess = model.value(other.x, other.intercept) - ours.value
+    assert (failed.verdict, failed.causes) == ("fail", ("other-alpha",))
+    assert failed.excess == pytest.approx((excess, excess), rel=1e-5)
+    assert ld.check(model, ours.x, p=-ours.p).causes == ("dual-sign",)
+    monkeypatch.setattr("lassodual.verbs.check.excess.solve_to", None)
+    assert ld.check(model, ours.x).verdict == "pass"

@@ -5,6 +5,7 @@ import warnings
 
 import numpy as np
 import pandas as pd
+import planting
 import pytest
 from sklearn import linear_model as lm
 
@@ -65,7 +66,7 @@ P = Y - A @ X
         (ld.sqrt_lasso(A, Y, ALPHA), X, ("other-loss",), "squared loss"),
         (ld.lasso([[3.0]], [1], 0), np.float32([1 / 3]), ("float32",), "float32"),
         (ld.lasso([[3.0]], [1], 0), np.float32([1 / 3]).tolist(), ("float32",), "float32"),
-        (ld.lasso(np.eye(2), [4, 4], 1), [7, 3], ("unexplained",), "far from optimal"),
+        (ld.lasso(np.eye(2), [4, 4], 1), [7, 3], ("unexplained",), "so few nonzeros"),
     ],
 )
 def test_causes(model, x, causes, words):
@@ -130,8 +131,8 @@ def test_reported_gaps():
 
 
 def test_coincidences_are_not_named():
-    lone = ld.check(ld.lasso([[1]], [3], 1), [1.99])
-    assert (lone.causes, lone.findings[0].factor) == (("stopped-early",), None)
+    lone = ld.check(ld.lasso([[1]], [3], 1), [1.5])
+    assert (lone.causes, lone.findings[0].factor) == (("other-alpha",), pytest.approx(1.5))
     assert "by chance" in lone.diagnosis
     tiny = ld.lasso([[2, 1], [1, 3], [0, 1]], [5e-8, 4e-8, 1e-8], 1.5e-8)
     assert ld.check(tiny, [2.13317748e-8, 0.66672343e-8]).causes == ("other-alpha",)
@@ -147,3 +148,55 @@ def test_least_squares_is_named_as_no_penalty(rows):
 def test_a_nearly_exact_fit_is_not_taken_for_the_other_loss(seed):
     model = ld.instances.draw("wide", seed, "sqrt").model()
     assert ld.check(model, 1.001 * ld.solve(model).x).cause == "stopped-early"
+
+
+def test_groups_get_a_diagnosis():
+    F = ld.functions
+    model = ld.Model(F.Shift(F.SquaredNorm(), [3, 4, 1]), np.eye(3), F.GroupNorm([2, 1]))
+    assert ld.check(model, [1.8, 2.4, 0]).diagnosis.startswith("x is optimal at α = 2,")
+
+
+def test_a_model_that_is_no_regression_says_what_was_tried():
+    F = ld.functions
+    model = ld.Model(F.Shift(F.SquaredNorm(), [3, 4, 1]), np.eye(3), F.Scale(1, F.LInf()))
+    assert ld.check(model, [2, 2, 1]).diagnosis == "x is optimal at α = 3."
+    assert "only another α was tried" in ld.check(model, [2.5, 3.1, 0.8]).diagnosis
+
+
+def test_the_best_intercept_is_not_blamed():
+    model = ld.lasso([[2], [5], [7]], [2, 5, 7], 0, intercept=True)
+    result = ld.check(model, [0.3], intercept=0.7 * 14 / 3)
+    assert result.causes == ("unexplained",)
+    assert "column 0 has 0.3 where the solution has 1." in result.diagnosis
+
+
+@pytest.mark.parametrize("given", [True, False])
+@pytest.mark.parametrize("height", [1.0, 3.0])
+def test_a_penalised_intercept(height, given):
+    ones = np.column_stack([A, np.full(N, height)])
+    *x, b = lm.Lasso(ALPHA / N, fit_intercept=False, tol=1e-13, max_iter=10**5).fit(ones, Y).coef_
+    if given or height == 1:
+        result = ld.check(WITH_INTERCEPT, x, intercept=b * height if given else None)
+        assert result.causes == ("intercept-penalised",)
+
+
+def test_elastic_nets_of_other_conventions():
+    def fitted(columns, ratio):
+        """A fit with ALPHA for the ℓ1 norm, and `ratio` times that for the ridge term."""
+        net = lm.ElasticNet(ALPHA * (1 + ratio) / N, l1_ratio=1 / (1 + ratio), tol=1e-13)
+        return net.set_params(max_iter=10**5).fit(columns, Y).coef_
+
+    model = ld.lasso(A, Y, ALPHA, l2=3 * ALPHA, intercept=True)
+    assert "glmnet divides" in ld.check(model, fitted(A, 3 / Y.std())).diagnosis
+    assert ld.check(model, fitted(A / D, 3) / D).causes == ("standardised",)
+    glmnet = ld.conventions.model("glmnet", A, Y, 4 * ALPHA / N, l1_ratio=0.25, intercept=True)
+    assert ld.check(glmnet, fitted(A, 3)).causes == ("other-ridge", "keyword-ignored")
+
+
+@pytest.mark.parametrize("name", planting.MODELS)
+def test_planted_causes(name):
+    rng = np.random.default_rng(list(name.encode()))
+    cases = [(rng.choice([*planting.FAULTS]),), planting.PAIRS[rng.integers(len(planting.PAIRS))]]
+    for faults in cases:
+        assert planting.outcome(name, faults, 0)[0] in ("found", "pass"), faults
+    assert planting.outcome(name, (), int(rng.integers(100)))[0] in ("guessed", "pass")

@@ -6,13 +6,13 @@ import numpy as np
 
 from lassodual.conventions.ridge import parts
 from lassodual.conventions.scales import by_row
-from lassodual.data.inputs import Array
+from lassodual.data.inputs import Array, Indices
 from lassodual.functions.rules.scale import Scale
 from lassodual.model import Model
 from lassodual.results import Verdict
-from lassodual.verbs.check.excess import Comparison, compare
+from lassodual.verbs.check.excess import Comparison, attempt, compare
 from lassodual.verbs.check.findings import Cause, Finding, column, listed
-from lassodual.verbs.identify.explanation import BETTER, TRIED, other_problem
+from lassodual.verbs.identify.explanation import BETTER, TRIED, UNKNOWNS, other_problem
 
 LISTED_COLUMNS = 3
 # An iterate that was cut short has come at least this share of the way down from x = 0.
@@ -26,7 +26,7 @@ def _again(found: Comparison, x: Array, intercept: Any = None) -> Comparison:
 
 
 def _passes(model: Model, x: Array, rtol: float) -> bool:
-    return compare(model, x, None, rtol).verdict == Verdict.PASS
+    return attempt(model, x, None, rtol).verdict == Verdict.PASS
 
 
 def _entry(found: Comparison, flat: Any) -> tuple[str, tuple[Any, ...]]:
@@ -73,7 +73,7 @@ def _by_column(x: Array) -> Array:
     return np.asarray(np.abs(x).reshape(len(x), -1).max(axis=1))
 
 
-def _absent(found: Comparison) -> Array:
+def _absent(found: Comparison) -> Indices:
     """The columns that are zero in `x` and not in our solution, the weightiest first."""
     effects = _by_column(found.reference.x) * (_by_column(found.x) == 0) * found.model.design.norms
     return np.argsort(-effects, kind="stable")[: np.count_nonzero(effects)]
@@ -137,22 +137,25 @@ def _unfinished(found: Comparison, tighten: str) -> Finding:
     name, place = _entry(found, np.abs((x - ours) * lengths).argmax())
     given, best = listed(x[place], ours[place])
     facts = f"{name} has {given} where the solution has {best}.{_left_out(found)}"
+    few = np.count_nonzero(x) <= UNKNOWNS
     if parts(model)[0] is None:
         tried = "The model is no regression, so " + (
             "only another α was tried." if _implied_alpha(found) else "no other problem was tried."
         )
-    elif np.count_nonzero(x) == 1:
-        tried = "A lone nonzero fits some α by chance, so no other problem is named."
+    elif few:
+        tried = "With so few nonzeros many problems fit by chance, so none is named."
     else:
         tried = f"None of these explains it: {TRIED}."
     rtol, start = found.passing_rtol, _again(found, np.zeros(x.shape)).excess.upper
     above = f"x is {found.share:.2g} of the optimum above it"
     if rtol <= NEAR:
         text = f"A near miss: {above}, and passes with rtol={rtol:g}."
-    elif found.excess.upper <= (1 - PROGRESS) * start < np.inf:
+    elif not few and found.excess.upper <= (1 - PROGRESS) * start < np.inf:
         text = f"{above}: {facts}"
     else:
-        return Finding(Cause.UNEXPLAINED, f"x is far from optimal: {facts} {tried}")
+        return Finding(
+            Cause.UNEXPLAINED, f"{above if few else 'x is far from optimal'}: {facts} {tried}"
+        )
     guess = f"The solver may have stopped early, which is a guess: {tighten}."
     return Finding(Cause.STOPPED_EARLY, f"{text} {tried} {guess}")
 

@@ -2,6 +2,7 @@
 
 import decimal
 import math
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -10,13 +11,15 @@ import numpy as np
 
 from lassodual.arithmetic.floats import Floats, violation
 from lassodual.certify import answers
-from lassodual.certify.answers import INFINITE, Interval
+from lassodual.certify.answers import INFINITE, UNKNOWN, Interval
+from lassodual.certify.bounds import objective
 from lassodual.conventions.ridge import parts
 from lassodual.data.inputs import Array, to_fractions
+from lassodual.errors import InputError
 from lassodual.model import Model
 from lassodual.results import Verdict
-from lassodual.verbs.check.intercepts import best_shift, through_clarabel
 from lassodual.verbs.solve.bounding import bounds
+from lassodual.verbs.solve.points import best_intercept, best_shift
 from lassodual.verbs.solve.solution import Solution
 from lassodual.verbs.solve.solving import PROMISE, solve_to
 
@@ -54,13 +57,18 @@ class Comparison:
         return Interval(low if low > 0 else 0.0, self._above(self.lower))
 
     @property
+    def _ordinary(self) -> Solution | None:
+        """Ours, without any columns that are dependent up to rounding. Answers are held to it."""
+        ours = self.solved
+        return ours if ours is None or ours.restricted is None else ours.restricted
+
+    @property
     def _standard(self) -> float:
-        """Bounds what an answer is held to: the optimum, with any `held` columns at zero."""
-        return self.lower
+        return self.lower if self._ordinary is None else max(self.lower, self._ordinary.lower)
 
     @property
     def _allowance(self) -> float:
-        return 0.0 if self.solved is None else self.solved.allowance
+        return 0.0 if self._ordinary is None else self._ordinary.allowance
 
     @property
     def _least_size(self) -> float:
@@ -68,7 +76,7 @@ class Comparison:
 
     def _excused(self, over: float) -> bool:
         """An allowance that swallows the problem excuses no more than a few times our own gap."""
-        ours = self.solved
+        ours = self._ordinary
         if ours is None or not over <= ours.allowance < math.inf:
             return False
         return over <= max(ours.modest_allowance, 4 * (ours.upper - self._standard))
@@ -102,12 +110,23 @@ class Comparison:
         return float(decimal.Context(2, decimal.ROUND_CEILING).create_decimal(max(least, 0.0)))
 
 
-def best_intercept(model: Model, x: Array) -> Any:
-    if not (model.intercept and np.isfinite(x).all()):
+def _through_clarabel(model: Model, x: Array) -> Any:
+    import cvxpy as cp
+
+    problem = model.primal()
+    held = cp.Problem(problem.objective, [*problem.constraints, problem.var_dict["x"] == x])
+    with suppress(cp.SolverError):
+        held.solve(solver=cp.CLARABEL)
+    found = problem.var_dict["intercept"].value
+    return 0.0 if found is None else np.ravel(found) if model.tasks else float(found)
+
+
+def _best_intercept(model: Model, x: Array) -> Any:
+    if not np.isfinite(x).all():
         return 0.0
-    if (problem := parts(model)[0]) is None:
-        return through_clarabel(model, x)
-    return np.nan_to_num(best_shift(problem, problem.design.values @ x))[()]
+    if parts(model)[0] is None:
+        return _through_clarabel(model, x)
+    return np.nan_to_num(best_intercept(model, x))[()]
 
 
 def _slack(model: Model, rtol: float) -> float:
@@ -129,7 +148,7 @@ def _sharpened(found: Comparison, x: Any, intercept: Any) -> Comparison:
     if intercept is None and model.intercept and model.regression:
         fit, level = answers.centred_fit(model, x)
         if not np.isfinite(shift := best_shift(model.regression, fit)).all():
-            return replace(found, value=answers.UNKNOWN)
+            return replace(found, value=UNKNOWN)
         b = to_fractions(shift) - level
     value = answers.in_balls(model, x, b, _slack(model, found.rtol))
     largest = np.finfo(float).max
@@ -167,20 +186,20 @@ def compare(
     Without an intercept, a model that has one gives `x` its best.
     """
     point, intercept = np.asarray(x, float), intercept if model.intercept else 0.0
-    b = best_intercept(model, point) if intercept is None else np.asarray(intercept, float)[()]
+    b = _best_intercept(model, point) if intercept is None else np.asarray(intercept, float)[()]
     found = Comparison(model, point, b, rtol, INFINITE)
     if not (np.isfinite(point).all() and np.isfinite(b).all()) or _breaks_a_sign(model, x):
         return found if solved is None else _with_solution(found, solved)
     rounded = x.dtype == object or (intercept is not None and np.asarray(intercept).dtype == object)
-    found = replace(found, value=answers.UNKNOWN if rounded else answers.in_floats(model, point, b))
+    found = replace(found, value=UNKNOWN if rounded else Interval(*objective(model, point, b)))
     # A loose enclosure may settle the verdict, but would misreport the excess.
-    sharp = not found.value.upper - found.value.lower <= PROMISE * abs(found.value.lower) < math.inf
-    found = _sharpened(found, x, intercept) if sharp else found
+    loose = not found.value.upper - found.value.lower <= PROMISE * abs(found.value.lower) < math.inf
+    found = _sharpened(found, x, intercept) if loose else found
     found = _from_itself(found if solved is None else _with_solution(found, solved), p)
     if found.verdict == Verdict.PASS or found.value.lower == math.inf:
         return found
     found = _with_solution(found, found.reference)
-    if found.verdict == Verdict.INCONCLUSIVE and not sharp:
+    if found.verdict == Verdict.INCONCLUSIVE and not loose:
         found = _sharpened(found, x, intercept)
     if found.verdict == Verdict.INCONCLUSIVE and model.regression and found.value.upper < math.inf:
         # The answer is so near the tolerance that ours must improve.
@@ -188,6 +207,14 @@ def compare(
         best = min(finer, found.reference, key=lambda solution: solution.upper)
         found = replace(found, solved=best, lower=max(finer.lower, found.lower))
     return found
+
+
+def attempt(model: Model, x: Array, intercept: Any, rtol: float) -> Comparison:
+    """`compare` for a problem of our own guessing, which may have no optimum."""
+    try:
+        return compare(model, x, intercept, rtol)
+    except InputError:
+        return Comparison(model, x, intercept, rtol, UNKNOWN)
 
 
 def agrees(found: Comparison) -> bool:

@@ -19,9 +19,9 @@ from lassodual.data.inputs import Array, Constant
 from lassodual.errors import InputError
 from lassodual.losses.base import Loss
 from lassodual.verbs.check.findings import Cause, Finding, listed
-from lassodual.verbs.check.intercepts import best_shift
 from lassodual.verbs.identify.conditions import BOTH, Conditions
 from lassodual.verbs.identify.variants import Variant
+from lassodual.verbs.solve.points import best_shift
 
 USUAL, RARE, FITTED = 1.0, 1.5, 3.0
 # Decides between two descriptions of one problem.
@@ -89,7 +89,7 @@ def _other_losses(start: Variant) -> Iterator[Variant]:
 def _other_penalties(start: Variant) -> Iterator[Variant]:
     problem, penalty = start.problem, start.problem.penalty
     if penalty.weights is not None:
-        s = problem.sample_weight and problem.sample_weight.value
+        s = scales.row_weights(problem)
         relative = penalty.by_column(penalty.factors) / scales.deviations(problem.design, s)
         more = ", that is, for columns that are not standardised" * is_uniform(relative)
         bare = start.with_problem(
@@ -223,15 +223,16 @@ def _other_parameters(variant: Variant) -> Iterator[Variant]:
     if len(loss.parameters) != 1:
         return
     (name,) = loss.parameters
+    kind: Any = type(loss)
     misses = np.abs(variant.problem.y.value - variant.fit - variant.b)
     grid = []
     for t in np.unique([*np.arange(1, 20) / 20, *np.quantile(misses, np.linspace(0, 1, 8))]):
         with suppress(InputError):
-            grid.append(float(type(loss)(t).parameters[name]))
+            grid.append(float(kind(t).parameters[name]))
 
     def make(t: float) -> Variant:
         finding = Finding(Cause.OTHER_LOSS, f"for the {loss.name} loss with {name} = {t:.6g}")
-        return variant.with_problem(finding, FITTED, loss=type(loss)(t))
+        return variant.with_problem(finding, FITTED, loss=kind(t))
 
     yield from _tuned(make, grid) if len(grid) > 1 else ()
 

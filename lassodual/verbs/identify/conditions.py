@@ -135,7 +135,7 @@ class Conditions:
         self.moves = -np.linalg.lstsq(effects * self.room, self.equations)[0] * self.room[:, None]
         self.equations = self.equations + effects @ self.moves
         for term, move in enumerate(self.moves.T):
-            p = np.bincount(kinks, move, math.prod(shape)).reshape(shape)
+            p = np.bincount(kinks, move, math.prod(shape)).astype(float).reshape(shape)
             self.v[..., term] += self._correlate(p)[0]
 
     def _beyond_limits(self, pull: Array, alpha: float) -> Array:
@@ -158,13 +158,17 @@ class Conditions:
 
     def _fit_at(self, strengths: Array) -> Fit:
         misfit = float(np.square(self.residual(strengths)).sum())
-        return Fit(*map(float, strengths), misfit + FLOOR if misfit < math.inf else math.inf)
+        return Fit(
+            float(strengths[0]),
+            float(strengths[1]),
+            misfit + FLOOR if misfit < math.inf else math.inf,
+        )
 
     def fit(self, base: Array, directions: Array = BOTH[:0]) -> Fit:
         """The best `(α, l2) = base + t·directions`, for `t ≥ 0`."""
         equations = self.start if len(self.moves) else self.equations
         if not (np.isfinite(equations).all() and np.isfinite(base).all()):
-            return Fit(*base, math.inf)
+            return Fit(0.0, 0.0, math.inf)
         if not (len(directions) and len(equations)):
             return self._fit_at(base)
         slopes = -equations[:, 1:] @ directions.T

@@ -1,14 +1,18 @@
 """Explain a failed answer by another problem. Nothing is named until the answer passes there."""
 
+import math
 from dataclasses import replace
 from itertools import takewhile
 from typing import Any
 
+import numpy as np
+
 from lassodual.conventions.ridge import parts
 from lassodual.results import Verdict
-from lassodual.verbs.check.excess import Comparison, compare
+from lassodual.verbs.check.excess import Comparison, attempt
 from lassodual.verbs.check.findings import Cause, Finding
 from lassodual.verbs.identify import changes, strengths
+from lassodual.verbs.identify.conditions import BOTH, Conditions
 from lassodual.verbs.identify.interpolation import interpolation
 from lassodual.verbs.identify.search import TIGHT, Candidate, Search
 from lassodual.verbs.identify.variants import Columns, Variant
@@ -23,6 +27,8 @@ BETTER = 100.0
 # Popular solvers can stop this far above the optimum by default, on correlated columns. Where a
 # number was fitted to the answer, the miss must be as small as the second.
 LOOSE, LOOSE_IF_FITTED = 1e-2, 1e-3
+# With no more nonzeros than this, some α and `l2` fit any answer.
+UNKNOWNS = 2
 # Each proof may take a solve.
 MOST_PROOFS, MOST_PATHS = 3, 2
 
@@ -30,7 +36,7 @@ MOST_PROOFS, MOST_PATHS = 3, 2
 def _proved(found: Comparison, candidate: Candidate, more: list[Finding]) -> list[Finding]:
     """The candidate's changes in sentences, if the answer passes there or nearly does."""
     limit = found.share / BETTER
-    tried = compare(candidate.model(), *candidate.variant.point, min(found.rtol, limit))
+    tried = attempt(candidate.model(), *candidate.variant.point, min(found.rtol, limit))
     findings, opening = candidate.findings(), "x is optimal"
     if tried.verdict != Verdict.PASS:
         fitted = candidate.variant.fitted or candidate.strengths.fitted or more
@@ -61,6 +67,27 @@ def _interpolated(found: Comparison, candidate: Candidate) -> list[Finding]:
     return next(proofs, [])
 
 
+def _by_chance(found: Comparison, start: Variant) -> list[Finding]:
+    """With one equation some α always fits, so it is named with that warning."""
+    start = replace(start, b=found.intercept)
+    conditions, problem = Conditions(start), start.problem
+    if (
+        conditions.count != 1
+        or not problem.alpha.value
+        or not LOOSE_IF_FITTED < found.share < math.inf
+    ):
+        return []
+    alpha, l2, _ = conditions.fit(np.array([0.0, problem.l2.value]), BOTH[:1])
+    if attempt(start.model(alpha, l2), *start.point, found.rtol).verdict != Verdict.PASS:
+        return []
+    times = alpha / problem.alpha.value
+    text = (
+        f"x is optimal at α = {alpha:.6g}, which is {times:.6g} times α. A lone nonzero fits some "
+        "α by chance, so the cause may be another."
+    )
+    return [Finding(Cause.OTHER_ALPHA, text, times)]
+
+
 def other_problem(found: Comparison, intercept: Any) -> list[Finding]:
     """How the problem that the answer solves differs from the model, or nothing.
 
@@ -75,4 +102,5 @@ def other_problem(found: Comparison, intercept: Any) -> list[Finding]:
             if findings := _interpolated(found, candidate):
                 return findings
     ahead = takewhile(lambda each: each.is_changed and each.score < 0, ranked[:MOST_PROOFS])
-    return next(filter(None, (_proved(found, each, []) for each in ahead)), [])
+    proofs = filter(None, (_proved(found, each, []) for each in ahead))
+    return next(proofs, None) or _by_chance(found, start)

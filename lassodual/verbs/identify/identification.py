@@ -17,15 +17,12 @@ from lassodual.model import Model, penalty_parameter
 from lassodual.penalties.base import Penalty
 from lassodual.results import Result, Verdict, plain
 from lassodual.verbs.check import reading
-from lassodual.verbs.check.excess import compare
+from lassodual.verbs.check.excess import attempt
 from lassodual.verbs.check.findings import Cause
 from lassodual.verbs.identify import changes, strengths
-from lassodual.verbs.identify.explanation import LOOSE_IF_FITTED, MOST_PROOFS
+from lassodual.verbs.identify.explanation import LOOSE_IF_FITTED, MOST_PROOFS, UNKNOWNS
 from lassodual.verbs.identify.search import Candidate, Search
 from lassodual.verbs.identify.variants import Columns, Point, Variant
-
-# With no more nonzeros than this, some α and `l2` fit any answer.
-UNKNOWNS = 2
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -149,7 +146,7 @@ def _calls(candidate: Candidate, model: Model) -> tuple[dict[str, str], str]:
 
 def _tested(candidate: Candidate, x: Array, rtol: float) -> Identification | None:
     model, point = _in_given_units(candidate, x)
-    tried = compare(model, *point, rtol)
+    tried = attempt(model, *point, rtol)
     altered = any(each.cause == Cause.WRONG_INTERCEPT for each in candidate.variant.changes)
     text = f"x is optimal {_sentence(candidate)}."
     if tried.verdict != Verdict.PASS:
@@ -213,5 +210,7 @@ def identify(
     with np.errstate(all="ignore"):
         ranked = Search(strengths.unknown).run(starts)
         telling = [each for each in ranked[:MOST_PROOFS] if each.score < 0]
-        results = filter(None, (_tested(each, starts[0].x, rtol) for each in telling))
-        return next(results, None) or _unknown(starts)
+        for candidate in telling:
+            if (found := _tested(candidate, starts[0].x, rtol)) is not None:
+                return found
+    return _unknown(starts)

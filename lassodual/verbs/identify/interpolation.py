@@ -1,6 +1,7 @@
 """Find two solutions of a path of which an answer is a weighted mean, as `coef(fit, s=)` gives."""
 
 import math
+from contextlib import suppress
 from itertools import combinations
 from typing import NamedTuple
 
@@ -9,8 +10,9 @@ from scipy.optimize import nnls
 
 from lassodual.conventions.scales import by_row
 from lassodual.data.inputs import Array
+from lassodual.errors import InputError
 from lassodual.model import Model
-from lassodual.verbs.check.excess import compare
+from lassodual.verbs.check.excess import attempt
 from lassodual.verbs.identify.changes import FITTED
 from lassodual.verbs.identify.search import Candidate, weight
 from lassodual.verbs.identify.variants import Point, Variant
@@ -37,7 +39,7 @@ class Interpolation(NamedTuple):
 class _Path:
     """Solutions at `t` times a candidate's α, and with `along` its `l2`.
 
-    They are compared as flat vectors, in which each coefficient counts by its column's length.
+    They are attemptd as flat vectors, in which each coefficient counts by its column's length.
     """
 
     def __init__(self, candidate: Candidate, along: bool) -> None:
@@ -106,7 +108,7 @@ def _search(path: _Path, needed: float) -> Interpolation | None:
         return None
     variant = path.candidate.variant
     # Both x and our solutions are inexact, and that must not pass for a chord.
-    at_middle = compare(path.model(middle), *variant.point, NOISE)
+    at_middle = attempt(path.model(middle), *variant.point, NOISE)
     if not at_middle.share > NOISE:
         return None
     start, end, solution = (path.points[t] for t in (low, high, middle))
@@ -129,4 +131,7 @@ def interpolation(candidate: Candidate) -> Interpolation | None:
         return None
     needed = 10 ** (-FITTED * weight(spare))
     paths = (_Path(candidate, along) for along in ((True, False) if alpha and l2 else (True,)))
-    return next(filter(None, (_search(path, needed) for path in paths)), None)
+    # Another problem than the user's may have no optimum.
+    with suppress(InputError):
+        return next(filter(None, (_search(path, needed) for path in paths)), None)
+    return None

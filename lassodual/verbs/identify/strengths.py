@@ -97,7 +97,7 @@ def _ridges(given: Regression) -> Iterator[Factor]:
     if given.l2.value:
         yield Factor(0.0, RARE, Cause.KEYWORD_IGNORED)
     if given.l2.value and given.y.value.ndim == 1:
-        s = given.sample_weight and given.sample_weight.value
+        s = scales.row_weights(given)
         spread = scales.spread(given.y.value, s, given.intercept)
         text = f": glmnet divides it by the spread of y, {spread:.6g}"
         yield Factor(1 / spread, RARE, Cause.OTHER_RIDGE, text)
@@ -114,8 +114,8 @@ def around(given: Regression, estimates: list[float]) -> Iterator[Strengths]:
         factors += [
             known
             for known in _known_factors(given)
-            if known.value != 1 and known.value * alpha < math.inf  # type: ignore[operator]
-            if any(1 / NEAR <= each / alpha / known.value <= NEAR for each in estimates)  # type: ignore[operator]
+            if known.value != 1 and known.value * alpha < math.inf
+            if any(1 / NEAR <= each / alpha / known.value <= NEAR for each in estimates)
         ]
     for ridge in _ridges(given):
         for factor in factors:

@@ -99,7 +99,10 @@ class Variant:
         return scales.with_column(matrix, self.height) if self.height else matrix
 
     def model(self, alpha: float, l2: float) -> Model:
-        strengths = {"alpha": penalty_parameter(float(alpha)), "l2": Constant(float(l2), "l2")}
+        strengths: dict[str, Any] = {
+            "alpha": penalty_parameter(float(alpha)),
+            "l2": Constant(float(l2), "l2"),
+        }
         problem = replace(self.problem, design=self.matrix, penalty=self.penalty, **strengths)
         return with_ridge_weights(problem, self.ridge_factors)
 

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from lassodual.certify.products import support, term_sizes
+from lassodual.conventions.ridge import parts
 from lassodual.data.inputs import Array, scalar, shaped, vector
 from lassodual.data.labels import aligned
 from lassodual.errors import InputError
@@ -53,22 +54,30 @@ def _by_newton(regression: Regression, z: Array, b: Any) -> Any:
     return b
 
 
+def best_shift(regression: Regression, z: Array) -> Any:
+    """The `b` that minimises the loss at `z + b`."""
+    loss, y, s = regression.loss, regression.y.value, _weights(regression)
+    with np.errstate(all="ignore"):
+        r = y - z if loss.degree else -z
+        # Subtracting one of its own entries keeps the digits under a large mean.
+        base = r[s.reshape(len(s), -1)[:, 0].argmax()]
+        b = base + np.average(r - base, axis=0, weights=s)
+        if slopes := loss.slopes():
+            b = _weighted_quantile(r, s, -slopes[0] / (slopes[1] - slopes[0]))
+        elif not (loss.quadratic or loss.euclidean):
+            # Outliers move the mean far, and Newton's method comes down an exponential slowly.
+            b = min(r.min(axis=0), b, key=lambda start: np.sum(s * loss.values(z + start, y)))
+            b = _by_newton(regression, z, b)
+    return b if z.ndim > 1 else float(b)
+
+
 def best_intercept(model: Model, x: Array) -> Any:
     """The intercept that minimises the loss at `x`. It is zero unless the model is a regression."""
-    regression, b = model.regression, np.zeros(model.x_shape[1:])
-    if regression and model.intercept:
-        loss, y, s = regression.loss, regression.y.value, _weights(regression)
-        with np.errstate(all="ignore"):
-            z = model.design.apply(x, support(x))
-            r = y - z if loss.degree else -z
-            # Subtracting one of its own entries keeps the digits under a large mean.
-            base = r[s.reshape(len(s), -1)[:, 0].argmax()]
-            b = base + np.average(r - base, axis=0, weights=s)
-            if slopes := loss.slopes():
-                b = _weighted_quantile(r, s, -slopes[0] / (slopes[1] - slopes[0]))
-            elif not (loss.quadratic or loss.euclidean):
-                b = _by_newton(regression, z, b)
-    return b if model.tasks else float(b)
+    regression = parts(model)[0]
+    if not (regression and model.intercept):
+        return np.zeros(model.tasks) if model.tasks else 0.0
+    with np.errstate(all="ignore"):
+        return best_shift(regression, regression.design.apply(x, support(x)))
 
 
 def _at_kinks(model: Model, x: Array, z: Array, p: Array) -> Array:

@@ -10,6 +10,7 @@ import numpy as np
 
 from lassodual.certify.bounds import BITS, trusted_regression
 from lassodual.certify.products import support
+from lassodual.conventions.ridge import UnevenRidge
 from lassodual.data.inputs import Array, Indices
 from lassodual.errors import InputError
 from lassodual.model import Model, require_model
@@ -145,6 +146,10 @@ def _along(models: list[Model], rtol: float) -> list[Solution]:
 def solve_to(model: Model, rtol: float) -> Solution:
     """The best solution that can be had, `verified` if its gap is within `rtol`."""
     if not trusted_regression(model):
+        from lassodual.verbs.solve.uneven_ridge import solve_evened
+
+        if isinstance(model, UnevenRidge) and (found := solve_evened(model, rtol)) is not None:
+            return found
         from lassodual.verbs.solve.general import solve_general
 
         return solve_general(model, rtol)
