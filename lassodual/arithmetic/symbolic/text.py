@@ -30,12 +30,12 @@ DIGITS = 6
 # fmt: off
 MACROS = {
     "‖∞": r"\|_\infty ", "‖": r"\|", "⟨": r"\langle ", "⟩": r"\rangle ", "≤": r"\le ",
-    "≥": r"\ge ", "≠": r"\ne ", "∈": r"\in ", "∂": r"\partial ", "∇": r"\nabla ", "−": "-",
+    "≥": r"\ge ", "≠": r"\ne ", "∈": r"\in ", "∂": r"\partial ", "∇": r"\nabla ", "− ": "- ",
     "∞": r"\infty ", "∘": r"\circ ", "·": r"\cdot ", "×": r"\times ", "Σ": r"\sum ", "…": r"\dots ",
     "⇔": r"\iff ", "ᵀ": r"^\top ", "²": "^2", "⁻¹": "^{-1}", "₀": "_0", "₁": "_1", "₂": "_2",
-    "ⱼ": "_j", "ₖ": "_k", "₊": "_+", "′": "'", "*": r"^\ast ", "{": r"\{", "}": r"\}",
+    "ⱼ": "_j", "ₖ": "_k", "₊": "_{+}", "′": "'", "*": r"^\ast ", "{": r"\{", "}": r"\}",
     "  ": r"\quad ",
-    "⪰": r"\succeq ", "⪯": r"\preceq ", "≻": r"\succ ", "≺": r"\prec ", "⁺": "^+",
+    "−": "{-}", "⪰": r"\succeq ", "⪯": r"\preceq ", "≻": r"\succ ", "≺": r"\prec ", "⁺": "^{+}",
     "λmax": r"\lambda_{\max}", "λmin": r"\lambda_{\min}", "𝟏": r"\mathbf{1}",
     "½": r"\tfrac{1}{2}", "δ": r"\delta ",
     "_tr": r"_{\mathrm{tr}}", "_op": r"_{\mathrm{op}}",

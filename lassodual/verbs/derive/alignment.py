@@ -30,9 +30,9 @@ def _places(latex: str) -> list[tuple[int, float, int, str]]:
         token = match[0]
         groups += (token in ("{", r"\left")) - (token in ("}", r"\right"))
         depth += (token in _OPENING) - (token in _CLOSING)
-        binary = token not in "+-" or latex[match.end() : match.end() + 1] == " "
-        if token in _BREAKS and not groups and binary and width:
-            found.append((match.start() + (token == ","), width, depth, token))
+        if token in _BREAKS and not groups and width:
+            condition = latex.startswith(r"\quad \text{if", match.start())
+            found.append((match.start() + (token == ","), width, depth - condition, token))
         width += _width(token) * (0.7 if groups and len(token) < 7 else 1)
     return [*found, (len(latex), width, 0, "")]
 
@@ -58,7 +58,7 @@ def _split(latex: str) -> tuple[str, str]:
     if label := re.match(r"(\\text\{[^{}]*\})?\\quad ", latex):
         return label[0], latex[label.end() :]
     for end, width, depth, token in _places(latex):
-        if not depth and token in ("=", r"\quad") and width <= WIDEST_LEFT:
+        if depth <= 0 and token in ("=", r"\quad") and width <= WIDEST_LEFT:
             return (latex[:end], latex[end:]) if token == "=" else ("", latex)
     return "", latex
 

@@ -200,7 +200,8 @@ class Reading:
         args = [self.read(arg) for arg in rule.args]
         formula = rule.formula(*args)
         if not varies(args):
-            return formula
+            # An argument that is zero has lost its shape.
+            return formula if formula.shape else m.scale(formula, m.ones(squeezed(node.shape)))
         if formula not in self._known:
             holder, sign = (
                 Symbol(fill("t"), squeezed(node.shape)),
