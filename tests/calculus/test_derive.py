@@ -16,8 +16,8 @@ import lassodual as ld
 from lassodual import functions as F
 from lassodual.arithmetic.symbolic.symbols import Symbols
 from lassodual.cli import app
-from lassodual.verbs import derive as derivation
-from lassodual.verbs.derive.routes import ROUTES
+from lassodual.verbs.derive import model as derivation
+from lassodual.verbs.derive.model.routes import ROUTES
 
 rng = np.random.default_rng(2)
 A, y = rng.standard_normal((7, 4)), rng.standard_normal(7)

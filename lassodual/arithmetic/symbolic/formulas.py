@@ -59,8 +59,8 @@ def _sum(part: Expression, index: str, binding: int) -> Text:
     pieces = [(signs[k], run.summed()) for k, run in fold(texts, signs)]
     # Lead with a positive term, where there is one.
     plus, first = pieces.pop(next((k for k, (plus, _) in enumerate(pieces) if plus), 0))
-    rest = [fill(" + {a}" if plus else " − {a}", a=text) for plus, text in pieces]
-    text = join("", [first if plus else fill("−{a}", a=first), *rest])
+    others = [fill(" + {a}" if plus else " − {a}", a=text) for plus, text in pieces]
+    text = join("", [first if plus else fill("−{a}", a=first), *others])
     return fill("({a})", a=text) if _binding(part, index) < binding else text
 
 
@@ -239,8 +239,8 @@ def _entrywise(atom: Call, index: str) -> Text:
             template = "{a}∘log({b})" if v.vector and not index else "{a} log({b})"
             return fill(template, a=formula(v, index, PRODUCT), b=inside)
         case "power", (v, exponent) if exponent == 0.5:
-            inside = formula(v, index).latex
-            return Text(f"√{formula(v, index, TIGHT).plain}", rf"\sqrt{{{inside}}}")
+            under = formula(v, index).latex
+            return Text(f"√{formula(v, index, TIGHT).plain}", rf"\sqrt{{{under}}}")
     v, exponent = atom.args
     return raised(formula(v, index, TIGHT), number(exponent))
 

@@ -40,7 +40,7 @@ def _plain(symbol: Symbol, point: Point) -> Any:
     data = symbol.data.data if isinstance(symbol.data, Form) else symbol.data
     if isinstance(data, Partition):
         return data.blocks
-    value = point[symbol] if data is None else getattr(data, "value", data)
+    value: Any = point[symbol] if data is None else getattr(data, "value", data)
     value = value.toarray() if hasattr(value, "toarray") else value
     return np.reshape(value, symbol.shape, order="F") if symbol.shape[1:] else value
 
@@ -92,7 +92,11 @@ class Question:
         asked = self.solution if isinstance(self.solution, list) else []
         search = Search(asked + self.given, variables(self._symbols), self.centre)
         if isinstance(self.solution, Expression):
-            values = ((point, evaluate(self.solution, point)) for point in search.points())
+            values = (
+                (point, evaluate(self.solution, point))
+                for point in list(search.points()) or [self.centre]
+            )
+
             yield from ((point, value) for point, value in values if np.isfinite(value).all())
             return
         yield from ((point, True) for point in list(search.points()) or [self.centre])
@@ -138,5 +142,6 @@ class Asker:
             ):
                 prompt = prose(f"Given the {side} solution, what is ${{a}}$?", a=condition.left)
                 sides = condition.left, condition.right
-                return self.value("way back", (prompt, words[1]), *sides, known, given)
+                own_side = [c for c in given if set(variables(c)) <= set(variables(known))]
+                return self.value("way back", (prompt, words[1]), *sides, known, own_side)
         return self.conditions("way back", words, [condition], own + dual, given)

@@ -18,6 +18,8 @@ SPREADS, STEPS = (0.1, 0.3, 1.0, 1.0), 25
 PATIENCE = 3
 # Differences in place of derivatives are taken over this share of a variable's size.
 DIFFERENCE = 1e-7
+# A variable below this share of the largest is zero but for the solver's error.
+NEGLIGIBLE = 1e-6
 
 
 def _excess(condition: Condition, point: Point) -> Any:
@@ -32,8 +34,9 @@ class Search:
         self.conditions, self.centre, self.rng = conditions, centre, np.random.default_rng(0)
         self.free = variables(scope + variables(conditions))
         self.sizes = [np.abs(centre[each]).max() for each in self.free]
+        largest = max(np.abs(value).max() for value in centre.values())
         # A variable that is zero at the solution says nothing of its size.
-        self.sizes = [size if size > 1e-6 * max(self.sizes) else 1.0 for size in self.sizes]
+        self.sizes = [size if size > NEGLIGIBLE * largest else 1.0 for size in self.sizes]
         self.entries: dict[Symbol, range] = {}
         self.count = 0
         for each in self.free:

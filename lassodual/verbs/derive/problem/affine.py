@@ -91,7 +91,8 @@ def _differences(reading: "Reading", plus: Any, minus: Any) -> Expression | None
 
 
 def _sum_of_terms(reading: "Reading", node: Any) -> Expression:
-    parts, args, skip = [], node.args, False
+    parts: list[Expression] = []
+    args, skip = node.args, False
     for k, (arg, member) in enumerate(zip(args, reading.alike(args), strict=True)):
         pair = not skip and args[k + 1 :] and arg.shape == node.shape
         if skip:

@@ -125,7 +125,7 @@ def _entrywise(reading: "Reading", node: Any) -> Rule:
         case cp.log():
             return rule(formula=partial(call, "ln"), conjugate=entrywise.log, domain=_nonnegative)
         case cp.entr():
-            conjugate = partial(entrywise.entropy, m.ones(squeezed(node.shape)))
+            conjugate: Any = partial(entrywise.entropy, m.ones(squeezed(node.shape)))
             return rule(
                 formula=lambda z: -call("xlogx", z), conjugate=conjugate, domain=_nonnegative
             )
@@ -161,7 +161,7 @@ def _reduction(reading: "Reading", node: Any) -> Rule | None:
         rule, axis = partial(replace, named, args=[inner]), node.axis % 2
     else:
         return None
-    order = {cp.norm1: 1, cp.norm_inf: math.inf}.get(type(node))
+    order: Any = {cp.norm1: 1, cp.norm_inf: math.inf}.get(type(node))
     if order or (isinstance(node, Pnorm) and node.p > 1):
         order = order or _exact(node.p)
         return rule(
@@ -216,8 +216,10 @@ def _of_a_matrix(reading: "Reading", node: Any) -> Rule | None:
             return replace(named, formula=formula, conjugate=conjugate)
         case cp.lambda_sum_largest():
             count = _exact(node.k)
-            formula = _named(reading, node, count).formula
-            return rule(formula=formula, conjugate=partial(joint.eigenvalues, count))
+            return rule(
+                formula=_named(reading, node, count).formula,
+                conjugate=partial(joint.eigenvalues, count),
+            )
         case cp.lambda_max():
             formula = partial(call, "largest_eigenvalue", shape=())
             return rule(formula=formula, conjugate=partial(joint.eigenvalues, Fraction(1)))

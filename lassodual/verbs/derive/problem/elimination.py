@@ -83,7 +83,7 @@ def _bounded(condition: Condition) -> tuple[Symbol, Expression] | None:
         and size.factored()[1].call(*NORMS)
         and not size.negative
     ):
-        return bound.atom, size / share  # type: ignore[return-value]
+        return bound.atom, size / share
     return None
 
 
@@ -144,7 +144,7 @@ class _Round:
     def _bare(self, v: Expression) -> list[Symbol]:
         """The multipliers that are a term of `v`, and are inside none."""
         inside = atoms([atom for atom, _ in v.terms if not isinstance(atom, Symbol)])
-        return [atom for atom, _ in v.terms if atom in self.prices and atom not in inside]  # type: ignore[misc]
+        return [atom for atom, _ in v.terms if atom in self.prices and atom not in inside]
 
     def _is_slack(self, symbol: Symbol) -> bool:
         alone = len(self.uses[symbol]) == 1 and symbol not in self.costs

@@ -81,11 +81,8 @@ def power(p: Fraction, one_sided: bool, w: Expression, s: Expression, z: Express
     sign, q = -1 if 0 < p < 1 else 1, p / (p - 1)
     gradient = times(w, power_of(z, p - 1)) * (sign * p)
     if p == 2:
-        squares = (
-            over(power_of(s, p), w)
-            if uniform(w) is None
-            else over(summed(power_of(s, p)), uniform(w))
-        )
+        square, common = power_of(s, p), uniform(w)
+        squares = over(summed(square), common) if common else over(square, w)
         return Conjugate(SMOOTH, summed(squares) / 4, [], over(s, w) / 2, gradient)
     if p > 1:
         size = over(call("pos", s) if one_sided else magnitude(s), w) / p

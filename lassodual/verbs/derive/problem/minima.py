@@ -82,7 +82,8 @@ def _curved(L: Lagrangian, terms: list[Term]) -> Minimum:
     named, settled = None, not varies(w) and bool(np.all(evaluate(w, {})))
     if terms[1:]:
         forms = [
-            m.scale(weight, each.rule.form) for weight, each in zip(weights, terms, strict=True)
+            m.scale(weight, each.rule.form or m.ZERO)
+            for weight, each in zip(weights, terms, strict=True)
         ]
         settled = any(map(joint.is_definite, forms))
         found = joint.quadratic(total(forms), settled, m.ONE, *pulls, *args)

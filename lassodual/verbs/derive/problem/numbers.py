@@ -64,7 +64,7 @@ class Replica:
 
     def built(self, term: Term) -> tuple[list[cp.Variable], Any]:
         """The term's atom, of new variables."""
-        named = []
+        named: list[cp.Variable] = []
         for node, arg in zip(term.rule.args, term.args, strict=True):
             # CVXPY must be told these to accept some atoms that go by their names.
             symmetric = term.rule.conjugate is None and node.ndim == 2 and m.is_symmetric(arg)

@@ -128,7 +128,8 @@ def kkt(s: Setting) -> Step:
 
 def _ways(s: Setting, minima: list[Minimum], prices: list[Price]) -> dict[Condition, Words]:
     """The conditions on the way back, in the multipliers that are left, and how to ask for each."""
-    w, found = s.working, {}
+    w = s.working
+    found: dict[Condition, Words] = {}
     hint = s.say("Use the point that reaches this optimum, or say that its value is reached.")
     for each in minima:
         where = s.say("the solution reaches ${least}$", least=braced(s, each))

@@ -114,7 +114,8 @@ class Reading:
         self.variables: dict[Symbol, Any] = {}
         self.terms: list[Term] = []
         self.term_at: dict[int, Term] = {}
-        self._pieces, self._member, self._role = _pieces(roots), None, "cost"
+        self._pieces, self._role = _pieces(roots), "cost"
+        self._member: Member | None = None
         self._changing: set[int] = set()
         self._known: dict[object, Any] = {}
         self._read: dict[int, tuple[Any, Expression]] = {}

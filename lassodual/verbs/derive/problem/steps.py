@@ -118,8 +118,10 @@ def _lines(s: Setting, each: Minimum) -> list[Text]:
     solved = [write("{z} = {a}", z=each.variables[0], a=each.best)] if each.best is not None else []
     if each.gradient is not None:
         lines.append(join("  ⇔  ", [write("{a} = 0", a=each.gradient * sign), *solved]))
-    elif solved or each.bound:
-        lines += solved or [write("{a} ≤ {b}", a=each.bound.left, b=each.bound.right)]
+    elif each.bound is not None:
+        lines.append(write("{a} ≤ {b}", a=each.bound.left, b=each.bound.right))
+    else:
+        lines += solved
     value = restricted(each.value * sign, each.domain, _beyond(s))
     return [*lines, write("{a} = {b}", a=braced(s, each), b=value)]
 

@@ -15,6 +15,7 @@ from lassodual.arithmetic.symbolic.expression import (
     call,
     evaluate,
     expression,
+    variables,
 )
 from lassodual.arithmetic.symbolic.legend import describe, notation, size
 from lassodual.arithmetic.symbolic.printing import prose, write
@@ -35,6 +36,9 @@ from lassodual.verbs.derive.checks import (
 )
 from lassodual.verbs.derive.document import listing
 from lassodual.verbs.solve.solution import Solution
+
+SIGNS = "${{d}}$ is $1$ for the {} label, and $−1$ for the other."
+MATRICES = "Inner products and numbered norms run over all entries, column by column."
 
 
 @dataclass(frozen=True)
@@ -174,28 +178,15 @@ class Setting:
         return Checker(*(LASSO_ACCURACY if self.model.lasso else CONIC_ACCURACY), value, floors)
 
     def legend(self) -> Text:
-        entries, y = (
-            [*map(describe, [self.A, *self.ops.constants])],
-            self.model.labels and self.model.y,
-        )
+        entries = [*map(describe, [self.A, *self.ops.constants])]
         notes = notation([[side.value, side.star, side.star_domain] for side in self.sides])
         for each in self.ops.constants if self.model.labels else []:
-            signs = getattr(each.data, "value", None)
-            for k, label in enumerate((1 - 2 * y, 2 * y - 1)):
-                if np.array_equal(signs, label):
-                    which = ("first", "second")[k]
-                    notes.append(
-                        self.say(
-                            f"${{d}}$ is $1$ for the {which} label, and $−1$ for the other.", d=each
-                        )
-                    )
+            for which, sign in (("first", -1), ("second", 1)):
+                if np.array_equal(getattr(each.data, "value", ()), sign * (2 * self.model.y - 1)):
+                    notes.append(self.say(SIGNS.format(which), d=each))
         if self.model.tasks is not None:
-            entries += [size(each.atom, each.shape) for each in (self.x, self.multiplier)]
-            notes.append(
-                self.say(
-                    "Inner products and numbered norms run over all entries, column by column."
-                )
-            )
+            entries += [size(each, each.shape) for each in variables([self.x, self.multiplier])]
+            notes.append(self.say(MATRICES))
         return join(" ", [listing("The data: ", entries), *notes])
 
     def near(self, values: Any, distance: float) -> Any:

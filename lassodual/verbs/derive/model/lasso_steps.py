@@ -18,8 +18,9 @@ from lassodual.data.inputs import Constant
 from lassodual.family import Lasso
 from lassodual.functions import L1, Scale, SquaredNorm
 from lassodual.verbs.derive.document import Step, step
-from lassodual.verbs.derive.setting import Setting
-from lassodual.verbs.derive.steps import loss_map, problem
+from lassodual.verbs.derive.model.closing_steps import loss_map
+from lassodual.verbs.derive.model.setting import Setting
+from lassodual.verbs.derive.model.steps import problem
 from lassodual.verbs.solve.solving import solve
 
 

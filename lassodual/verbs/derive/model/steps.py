@@ -1,4 +1,4 @@
-"""The steps that any model has, written from the formulas of `f`, `g` and their conjugates."""
+"""The steps up to the inner minima, written from the formulas of `f`, `g` and their conjugates."""
 
 import numpy as np
 
@@ -7,11 +7,11 @@ from lassodual.arithmetic.symbolic.expression import Expression, Point, at_most,
 from lassodual.arithmetic.symbolic.gradient import gradient
 from lassodual.arithmetic.symbolic.printing import restricted, show, strictly, write
 from lassodual.arithmetic.symbolic.text import Text, join
-from lassodual.verbs.derive import asking
 from lassodual.verbs.derive.document import Step, extremum, program, step
-from lassodual.verbs.derive.optimality import inclusion, minimiser, minimiser_inside, tight
-from lassodual.verbs.derive.rules import why_conjugate
-from lassodual.verbs.derive.setting import Setting, Side
+from lassodual.verbs.derive.model import asking
+from lassodual.verbs.derive.model.optimality import inclusion, minimiser, minimiser_inside
+from lassodual.verbs.derive.model.rules import why_conjugate
+from lassodual.verbs.derive.model.setting import Setting, Side
 
 # Multiples of a subgradient land in a conjugate's domain if that is too wide.
 STRETCHES = (0.5, 2.0)
@@ -21,7 +21,7 @@ def problem(sense: str, objective: Expression | Text, conditions: list[Condition
     return program(sense, objective, [show(conditions)] * bool(conditions))
 
 
-def _part(s: Setting, side: Side) -> Expression:
+def part_of(s: Setting, side: Side) -> Expression:
     """The terms of the Lagrangian that hold the side's variable."""
     return side.value - s.ops.inner(side.slope, side.variable)
 
@@ -29,7 +29,7 @@ def _part(s: Setting, side: Side) -> Expression:
 def _least(s: Setting, side: Side) -> Text:
     template = "{{{part} : {domain}}}" if side.domain else "{{{part}}}"
     return extremum(
-        "min", [side.variable], write(template, part=_part(s, side), domain=side.domain)
+        "min", [side.variable], write(template, part=part_of(s, side), domain=side.domain)
     )
 
 
@@ -78,7 +78,7 @@ def split(s: Setting) -> Step:
 
 
 def lagrangian(s: Setting) -> Step:
-    whole, parts = s.f.value + s.g.value + _coupling(s), [_part(s, side) for side in s.sides]
+    whole, parts = s.f.value + s.g.value + _coupling(s), [part_of(s, side) for side in s.sides]
     variables = [variable for variable in (s.x, s.b, s.z, s.multiplier) if variable.terms]
     moved = {each.atom: s.near(s.point[each.atom], 1.0) for each in variables}
     moved |= {t.variable.atom: t.trials[0][t.variable.atom] for t in s.sides if t.trials}
@@ -124,7 +124,7 @@ def swap(s: Setting) -> Step:
 
 
 def inner_minimum(s: Setting, side: Side) -> Step:
-    part, best = _part(s, side), minimiser_inside(s.ops, side.function, side.slope)
+    part, best = part_of(s, side), minimiser_inside(s.ops, side.function, side.slope)
     lines = [s.write("{least} = −{h}*({slope})", side, least=_least(s, side))]
     claims = [([equal(part, -side.star), *side.star_domain], [s.point])]
     if best is not None:
@@ -204,8 +204,8 @@ def stationarity(s: Setting, side: Side) -> Step:
         s.say("A convex function is least where $0$ is a subgradient; put that point back in."),
         s.checker.check(
             s.say("both hold at the solution, and no trial point is lower"),
-            ([*conditions, equal(_part(s, side), -side.star)], [s.point]),
-            ([at_most(-side.star, _part(s, side))], side.trials),
+            ([*conditions, equal(part_of(s, side), -side.star)], [s.point]),
+            ([at_most(-side.star, part_of(s, side))], side.trials),
         ),
     )
 
@@ -218,83 +218,4 @@ def intercept(s: Setting) -> Step:
         s.say("A linear function of a free variable is bounded below only if it is zero."),
         s.checker.check(s.say("the dual solution meets this"), (s.balance, [s.point])),
         asking.intercept(s),
-    )
-
-
-def weak_duality(s: Setting) -> Step:
-    bounds = [s.ops.inner(-s.p, s.fit) - s.f.star, s.ops.inner(s.g.slope, s.x) - s.g.star]
-    conditions = [at_most(bounds[0], s.loss), at_most(bounds[1], s.g.value)]
-    lines = [write("{a} ≥ {c}", a=each.right, c=each.left) for each in conditions]
-    lines += [write('"wherever"  {feasible}', feasible=s.feasible)] * bool(s.feasible)
-    return step(
-        "Fenchel–Young, twice",
-        lines,
-        s.say("In their sum the terms in ${x}$ cancel, which leaves a lower bound on (P)."),
-        s.checker.check(
-            s.say("both hold at trial points, and their sum is tight at the solution"),
-            ([at_most(-s.f.star, _part(s, s.f))], s.f.trials),
-            (conditions[1:], s.g.trials),
-            ([equal(bounds[0] + bounds[1], s.dual), equal(s.dual, s.loss + s.g.value)], [s.point]),
-        ),
-    )
-
-
-def dual(s: Setting, completed: Expression | None) -> Step:
-    """`completed` is the objective with its square completed, where it has one."""
-    forms = [s.dual] if completed is None else [completed, s.dual]
-    general = s.write("−{f}*({a}) − {g}*({c})", a=s.f.slope, c=s.g.slope)
-    return step(
-        "The dual (D)",
-        problem("maximise", join(" = ", [*map(show, forms)]), s.feasible),
-        s.say("A feasible ${m}$ gives the bound ${general}$; take the best.", general=general),
-        s.checker.check(
-            s.say("the dual solution is feasible, with the value ${P} = {optimum}$"),
-            ([*(equal(form, s.optimum) for form in forms), *s.feasible], [s.point]),
-        ),
-        *asking.dual(s),
-    )
-
-
-def loss_map(s: Setting) -> list[Condition]:
-    """`−p ∈ ∂f(Ax)`."""
-
-    return inclusion(s.ops, s.f.function, s.fit, s.f.slope)
-
-
-def _maps_by_side(s: Setting) -> tuple[list[Condition], list[Condition]]:
-    penalty = s.ops, s.g.function, s.x, s.g.slope
-    first, second = loss_map(s), inclusion(*penalty)
-    return first, second if first or second else [tight(*penalty)]
-
-
-def _maps(s: Setting) -> list[Condition]:
-    return [condition for side in _maps_by_side(s) for condition in side]
-
-
-def kkt(s: Setting) -> Step:
-    lines = [s.write("{a} ∈ ∂{f}({fit}),  {c} ∈ ∂{g}({x})", a=s.f.slope, c=s.g.slope)]
-    return step(
-        "The KKT conditions",
-        lines + [show(each) for each in [*([c] for c in _maps(s)), s.feasible] if each],
-        s.say("At a solution, $0$ is a subgradient of (P); ${p}$ names the loss's share of it."),
-        s.checker.check(s.say("they hold at the solution"), (_maps(s) + s.feasible, [s.point])),
-    )
-
-
-def map_back(s: Setting) -> Step:
-    conditions = _maps(s)
-    slopes = {"a": s.f.slope, "c": s.g.slope}
-    return step(
-        "The map back",
-        [show([condition]) for condition in conditions],
-        s.say(
-            "A feasible pair is optimal exactly when ${a} ∈ ∂{f}({fit})$ and ${c} ∈ ∂{g}({x})$.",
-            **slopes,
-        ),
-        s.checker.check(s.say("this holds at the solution"), (conditions, [s.point])),
-        *(
-            question
-            for side, own in zip(s.sides, _maps_by_side(s), strict=True)
-            for question in asking.way_back(s, side, _part(s, side), own)
-        ),
     )

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from lassodual.arithmetic.primitives import Condition
 from lassodual.arithmetic.symbolic.expression import Expression, evaluate, variables
 from lassodual.arithmetic.symbolic.text import Text
+from lassodual.verbs.derive.model.rules import why_conjugate
+from lassodual.verbs.derive.model.setting import Setting, Side
 from lassodual.verbs.derive.questions import KINK, PUT_BACK, RAY, Asker, Question, Words
-from lassodual.verbs.derive.rules import why_conjugate
-from lassodual.verbs.derive.setting import Setting, Side
 
 
 def _asker(s: Setting) -> Asker:

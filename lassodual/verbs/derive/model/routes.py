@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Iterator
 
-from lassodual.verbs.derive import lasso_steps, steps
 from lassodual.verbs.derive.document import Step
-from lassodual.verbs.derive.setting import Setting
+from lassodual.verbs.derive.model import closing_steps, lasso_steps, steps
+from lassodual.verbs.derive.model.setting import Setting
 
 
 def _opening(s: Setting) -> list[Step]:
@@ -22,8 +22,8 @@ def _minima(s: Setting) -> Iterator[Step]:
 
 
 def _closing(s: Setting) -> Iterator[Step]:
-    yield steps.dual(s, lasso_steps.completed_square(s))
-    yield steps.map_back(s)
+    yield closing_steps.dual(s, lasso_steps.completed_square(s))
+    yield closing_steps.map_back(s)
     if s.model.lasso and s.model.has_projection:
         yield lasso_steps.nearest_point(s, s.model.lasso)
         yield lasso_steps.projection(s, s.model.lasso)
@@ -40,26 +40,32 @@ def subgradients(s: Setting) -> list[Step]:
 
 def conjugates(s: Setting) -> list[Step]:
     both = (steps.conjugate(s, side) for side in s.sides)
-    return [steps.primal(s), *both, steps.weak_duality(s), *_closing(s)]
+    return [steps.primal(s), *both, closing_steps.weak_duality(s), *_closing(s)]
 
 
 def kkt(s: Setting) -> list[Step]:
     lasso = s.model.lasso
     if lasso is None or not s.model.has_projection:
-        conditions = steps.kkt(s) if lasso is None else lasso_steps.kkt(s, lasso)
-        dual = steps.dual(s, lasso_steps.completed_square(s))
-        return [steps.primal(s), conditions, steps.weak_duality(s), dual]
+        conditions = closing_steps.kkt(s) if lasso is None else lasso_steps.kkt(s, lasso)
+        dual = closing_steps.dual(s, lasso_steps.completed_square(s))
+        return [steps.primal(s), conditions, closing_steps.weak_duality(s), dual]
     return [
         steps.primal(s),
         lasso_steps.kkt(s, lasso),
         lasso_steps.variational_inequality(s, lasso),
         lasso_steps.projection(s, lasso),
-        steps.dual(s, lasso_steps.completed_square(s)),
+        closing_steps.dual(s, lasso_steps.completed_square(s)),
     ]
 
 
 def minimax(s: Setting) -> list[Step]:
-    return [*_opening(s), steps.swap(s), *_minima(s), steps.dual(s, None), steps.map_back(s)]
+    return [
+        *_opening(s),
+        steps.swap(s),
+        *_minima(s),
+        closing_steps.dual(s, None),
+        closing_steps.map_back(s),
+    ]
 
 
 ROUTES: dict[str, tuple[str, Callable[[Setting], list[Step]]]] = {
