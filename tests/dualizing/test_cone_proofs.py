@@ -62,12 +62,16 @@ def test_a_point_off_the_equalities_pays_for_the_distance():
 
 
 def test_the_radius_covers_the_rounding_of_the_equalities(monkeypatch):
-    # The coefficient rounds up to 1, so in floats the distance to u = 1/a seems a little short.
-    a = 1 - Fraction(1, 2**55)
+    # With coarse floats and no slack in the distance, `a·u = 1` seems to be met 1 away from zero.
+    a = arb(1, 0.05)
+    entries = np.array([0, 1, 1]), np.array([1, 0, 1]), np.array([fmpq(1), fmpq(-1), a])
+    program = ConeProgram(RationalMap.of(2, *entries), 2, ())
+    proposal = exact([1, 0]), np.array([0.0, 1.0]), NONE, np.array([1])
+    monkeypatch.setattr(cone_program, "ROUNDING", 0.25)
     monkeypatch.setattr(cone_program, "distance_to_null", lambda B, residual: residual[0])
-    assert bound([[0, 1], [-1, a]], [1, 0], [1]) >= 1 / a
-    monkeypatch.setattr(cone_program, "distance_to_null", lambda B, residual: 2.0**53)
-    assert bound([[0, 1], [-1, a]], [1, 0], [1]) == math.inf
+    assert enclosure(program, *proposal)[0].contains(1 / a)
+    monkeypatch.setattr(cone_program, "distance_to_null", lambda B, residual: 3.0)
+    assert enclosure(program, *proposal) is None
 
 
 def test_an_equality_that_is_left_out_must_follow_exactly():
@@ -157,6 +161,7 @@ def test_a_form_is_semidefinite_only_if_it_is_exactly_so():
     assert is_semidefinite(matrix([[1, -1], [-1, 1]]))
     assert not is_semidefinite(matrix([[1, -1], [-1, 1 - TINY]]))
     assert not is_semidefinite(matrix([[0, 1], [1, 0]]))
+    assert not is_semidefinite(RationalMap.of(1, *[np.array([0])] * 2, np.array([arb(0, 1)])))
 
 
 def test_a_cone_that_is_not_convex_gives_no_bound():
