@@ -114,7 +114,9 @@ def test_unboundedness_comes_with_its_direction():
     along, across = result.witness.points["direction"]
     assert along > 0 == across
     # There is a direction, but no point to start from.
-    assert ld.verify(least(x[0], x[1] >= 1, x[1] <= 0)).verdict == "infeasible"
+    result = ld.verify(least(x[0], x[1] >= 1, x[0] <= 7, x[1] <= 0))
+    assert result.verdict == "infeasible"
+    assert str(result.witness).endswith("largest for: 1 <= x[1]; x[1] <= 0.")
 
 
 def hard_problems(x, X):

@@ -33,6 +33,8 @@ from lassodual.verbs.dualize.terms import (
 
 # Two ways to add up the same products agree to this share of their sizes.
 SAME = 2.0**-44
+# The exponential of an offset below this is far from overflow and underflow.
+LARGEST_OFFSET = 100
 
 
 class _Marked(Reader):
@@ -123,7 +125,7 @@ def loss_function(sums: Assembly, loss: Any, order: Indices) -> F.Function | Non
     elif type(loss) is Slopes:
         f, constant = _quantile(loss, t, sums.reader.hold), constant - float(t @ loss.form.offset)
     elif type(loss) is not Groups or len(loss.sizes) == 1:
-        if getattr(loss, "name", None) == "exp":
+        if getattr(loss, "name", None) == "exp" and np.abs(loss.form.offset).max() < LARGEST_OFFSET:
             # An offset, such as the log of an exposure, is a sample weight.
             weights = loss.weights * np.exp(loss.form.offset)
             loss = replace(loss, form=loss.form.linear(), weights=weights)

@@ -21,6 +21,8 @@ BITS = 256
 AGREEMENT = 1e-6
 # What rounding a solution to floats may cost, as a share of the terms of its objective.
 ALLOWANCE = 2.0**-50
+# A contradiction is described by this many of its constraints.
+NAMED = 3
 
 
 def _terms(search: Search) -> float:
@@ -32,12 +34,14 @@ def _terms(search: Search) -> float:
 
 def _close(primal: Search, dual: Search, rtol: float) -> bool:
     allowed = rtol * max(-dual.bound, -primal.bound, 0.0)
-    return primal.bound + dual.bound <= allowed + ALLOWANCE * (_terms(primal) + _terms(dual))
+    allowed += ALLOWANCE * (_terms(primal) + _terms(dual))
+    return primal.bound + dual.bound <= allowed < math.inf
 
 
 def _below(program: ConeProgram, level: float) -> Array | None:
     """A point beside which a feasible one is proved to have an objective below `level`."""
     search = Search(program)
+    # The least objective of a program of directions is −1 or 0.
     if level == 0 and not search.value(search.proposed) < -0.5:
         return None
     while not search.bound < level and search.improve():
@@ -64,10 +68,18 @@ def _slackness(program: ConeProgram, x: Array | None, y: Array | None) -> float:
 
 
 def _without_optimum(
-    reader: ConeReader, primal: Search, dual: Search
+    problem: cp.Problem, reader: ConeReader, primal: Search, dual: Search
 ) -> tuple[Verdict, Witness] | None:
     if primal.bound == math.inf and (ray := _below(dual.program.directions(), 0)) is not None:
-        reason = "No point meets the constraints: with the multipliers p they add up to 1 ≤ 0."
+        reason = "A weighted sum of the constraints, bounds and domains is a contradiction."
+        z = np.abs(reader.program.pairing.floats(len(ray)) @ ray)
+        weights = [z[rows].max(initial=0.0) for rows, _ in reader.constraints]
+        heaviest = [
+            k for k in np.argsort(weights)[::-1][:NAMED] if weights[k] > AGREEMENT * z.max()
+        ]
+        if heaviest:
+            named = "; ".join(quoted(problem.constraints[k]) for k in sorted(heaviest))
+            reason += f" The constraints' weights are p, and are largest for: {named}."
         return Verdict.INFEASIBLE, Witness(reason, {"p": _multipliers(reader, ray)})
     if dual.bound == math.inf and (ray := _below(primal.program.directions(), 0)) is not None:
         start = _below(primal.program.feasibility(), math.inf)
@@ -116,7 +128,7 @@ def _report(problem: cp.Problem, rtol: float) -> Verification:
     witness, note = None, "The bounds are proved in ball arithmetic."
     if _close(primal, dual, rtol):
         verdict = Verdict.VERIFIED
-    elif provable and (found := _without_optimum(reader, primal, dual)):
+    elif provable and (found := _without_optimum(problem, reader, primal, dual)):
         verdict, witness = found
         lower = upper = math.inf if verdict == Verdict.INFEASIBLE else -math.inf
         primal.x = dual.x = None
