@@ -109,8 +109,8 @@ WRONG = [
     (ld.lasso, bounded(factor=2), "dual at 2·α"),
     (ld.lasso, lambda A, y, a: dual()(A, y, len(y) * a), "dual at n·α"),
     (ld.lasso, lambda A, y, a: dual()(A, y, a / len(y)), "dual at α/n"),
-    (ld.lasso, dual(lambda y, p: y @ p - len(y) * cp.sum_squares(p) / 2), "n times too large"),
-    (mean_loss, dual(), "n times too small"),
+    (ld.lasso, dual(lambda y, p: y @ p - len(y) * cp.sum_squares(p) / 2), "term: it is n times"),
+    (mean_loss, dual(), "quadratic term: this is the dual for the loss ½"),
     (ld.lasso, lambda A, y, a: dual()(A, y, 1), "α is missing"),
     (ld.lasso, dual(feasible=lambda A, p, a: [cp.abs(p) <= a]), "A is missing"),
     (ld.lasso, lambda *data: ld.lasso(*data, intercept=True).dual(), "constraint is extra"),
@@ -121,7 +121,11 @@ WRONG = [
     (ld.lasso, dual(feasible=lambda A, p, a: [A.T @ p >= -a], scale=1e7), "one-sided"),
     (ld.lasso, dual(lambda y, p: -nearest(y, p) / 2, lambda A, p, a: [A.T @ p <= a]), "sided.*con"),
     (ld.lasso, dual(feasible=lambda A, p, a: [cp.abs(A @ p) <= a]), "where Aᵀ belongs"),
-    (ld.lasso, dual(feasible=lambda A, p, a: [cp.abs(A.T @ p) <= a, p <= 20]), "falls short"),
+    (
+        ld.lasso,
+        dual(feasible=lambda A, p, a: [cp.abs(A.T @ p) <= a, p <= 20]),
+        "extra: without `.*v1 <= 20`",
+    ),
     (ld.lasso, dual(sense=cp.Minimize), "concave objective is minimised"),
     (ld.lasso, dual(lambda y, p: -distance(y, p), sense=cp.Minimize), "minimised.*wrong sign"),
     (ld.lasso, dual(nearest, sense=cp.Minimize), "projection"),
@@ -161,6 +165,94 @@ def test_a_wrong_dual_fails_with_its_hint(build, candidate, hint):
     assert result.counterexample.A.size <= 30
 
 
+def packing(A, b, _):
+    x = cp.Variable(A.shape[1])
+    return cp.Problem(cp.Maximize(cp.sum(x)), [A @ x <= b, x >= 0])
+
+
+def standard(A, y, _):
+    x = cp.Variable(A.shape[1])
+    return cp.Problem(cp.Minimize(np.arange(1, x.size + 1) @ x), [A @ x == y, x >= 0])
+
+
+def svm(A, y, C):
+    w, b = cp.Variable(A.shape[1]), cp.Variable()
+    hinge = cp.sum(cp.pos(1 - cp.multiply(np.sign(y), A @ w + b)))
+    return cp.Problem(cp.Minimize(cp.sum_squares(w) / 2 + C * hinge))
+
+
+def entropy(A, b, _):
+    x = cp.Variable(A.shape[1])
+    return cp.Problem(cp.Maximize(cp.sum(cp.entr(x))), [A @ x <= b, cp.sum(x) == 1])
+
+
+def written(sense, objective, constraints, **attributes):
+    def candidate(A, y, alpha):
+        p = cp.Variable(len(y), name="p", **attributes)
+        return cp.Problem(sense(objective(A, y, p)), constraints(A, y, alpha, p))
+
+    return candidate
+
+
+def covering(constraints, sense=cp.Minimize, sign=1):
+    return written(sense, lambda A, b, p: sign * b @ p, lambda A, b, _, p: constraints(A.T @ p, p))
+
+
+def prices(extra, **attributes):
+    def constraints(A, y, _, p):
+        return [A.T @ p <= np.arange(1, A.shape[1] + 1), *extra(p)]
+
+    return written(cp.Maximize, lambda A, y, p: y @ p, constraints, **attributes)
+
+
+def margins(half=2, sign=1, upper=1):
+    def objective(A, y, p):
+        return sign * cp.sum(p) - cp.sum_squares(A.T @ cp.multiply(np.sign(y), p)) / half
+
+    return written(
+        cp.Maximize, objective, lambda A, y, C, p: [p >= 0, p <= upper * C, np.sign(y) @ p == 0]
+    )
+
+
+def partition_function(A, y, p):
+    return y @ p + cp.log_sum_exp(-A.T @ p)
+
+
+def mean_dual(A, y, a):
+    return dual(lambda y, p: y @ p - len(y) * cp.sum_squares(p) / 2)(A, y, a)
+
+
+PROBLEMS = [
+    (packing, covering(lambda v, p: [v >= 1, p >= 0]), None),
+    (packing, covering(lambda v, p: [v >= 1, p >= 0], cp.Maximize, -1), "wrong sign: minimise"),
+    (packing, covering(lambda v, p: [v >= 1]), "missing: with `p` ≥ 0"),
+    (packing, covering(lambda v, p: [v <= 1, p >= 0]), "relation: with ≥"),
+    (standard, prices(lambda p: []), None),
+    (standard, prices(lambda p: [p >= 0]), "extra: without `0 <= p`, it passes"),
+    (standard, prices(lambda p: [], nonneg=True), "extra: without `p` ≥ 0, it passes"),
+    (standard, prices(lambda p: [p >= 0, p <= 0.1]), "falls short .* No constant"),
+    (svm, margins(), None),
+    (svm, margins(sign=-1), "other sign on .*Sum"),
+    (svm, margins(half=1), "in the objective multiplied by 0.5"),
+    (entropy, written(cp.Minimize, partition_function, lambda *_: [], nonneg=True), None),
+]
+
+
+@pytest.mark.parametrize(("build", "candidate", "hint"), PROBLEMS)
+def test_the_dual_of_a_cvxpy_problem(build, candidate, hint):
+    as_model = [lambda *data: ld.from_cvxpy(build(*data))] * (build in (packing, standard))
+    for each in (build, *as_model):
+        result = ld.check_dual(each, candidate, shapes=[(2, 3), (4, 4), (3, 5)])
+        assert result.verdict == ("fail" if hint else "consistent")
+        assert re.search(hint or "evidence", result.diagnosis), result.diagnosis
+        assert "α" not in result.diagnosis
+
+
+def test_other_units_are_named_by_n():
+    result = ld.check_dual(lambda *data: ld.conventions.model("sklearn", *data), mean_dual)
+    assert re.search("1/n times .* other units", result.diagnosis)
+
+
 def test_the_counterexample_reproduces():
     candidate = bounded(2)
     result = ld.check_dual(ld.lasso, candidate)
@@ -196,7 +288,7 @@ def test_a_value_that_the_solver_cannot_settle_is_not_blamed_on_the_student(monk
     ("build", "keywords", "cause"),
     [
         (ld.lasso([[1]], [1], 1), {}, "function of"),
-        (primal, {}, "must return a model"),
+        (lambda *_: None, {}, "must return a model"),
         (ld.power_lasso, {}, "raised on every shape"),
         (ld.lasso, {"shapes": (3, 4)}, "list of"),
         (ld.lasso, {"seed": -1}, "seed"),

@@ -56,11 +56,12 @@ def _is_function(kind: Any) -> bool:
 
 def trusted(part: Any) -> bool:
     """Whether a function is made of built-in ones alone. A user's formula proves nothing."""
-    if type(part) in (tuple, list):
+    kind: Any = type(part)
+    if kind in (tuple, list):
         return all(map(trusted, part))
-    if not _is_function(type(part)):
+    if not _is_function(kind):
         return True
-    return type(part).__module__.startswith(BUILT_IN) and all(map(trusted, vars(part).values()))
+    return kind.__module__.startswith(BUILT_IN) and all(map(trusted, vars(part).values()))
 
 
 def trusted_regression(model: "Model") -> Regression | None:

@@ -1,19 +1,19 @@
 """`check_dual`: try a dual derived by hand on instances chosen to expose mistakes."""
 
-import math
 import warnings
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-import cvxpy as cp
 import numpy as np
 
 from lassodual.data.inputs import Array
 from lassodual.errors import InputError
 from lassodual.results import Result, Verdict
-from lassodual.verbs.check_dual import hints as dual_hints
+from lassodual.verbs.check_dual import hints
+from lassodual.verbs.check_dual.candidate import Candidate, sense
 from lassodual.verbs.check_dual.optimum import Unusable
-from lassodual.verbs.check_dual.trials import VARIATIONS, Builder, Shape, Trial, reference, trials
+from lassodual.verbs.check_dual.trials import VARIATIONS, Builder, Shape, Trial, trials
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -41,38 +41,44 @@ class DualCheck(Result):
         return own if self.counterexample is None else own + self.counterexample.rows()
 
 
-def _judge(trial: Trial, candidate: Builder, expected: float) -> tuple[float | None, str | None]:
-    """The candidate's value, and a hint if it is wrong."""
+def _fault(
+    candidate: Candidate, trial: Trial, every: Callable[[], list[Trial]]
+) -> tuple[float | None, str] | None:
+    """The candidate's value and a hint, if it is shown to be wrong on this instance."""
     try:
-        problem = trial.problem(candidate)
-        value = trial.value(problem, expected)
+        problem = candidate.problem(trial)
+        right = candidate.has(trial, trial.expected)
     except Unusable as error:
-        return None, f"{error}{dual_hints.for_error(trial, candidate)}"
-    if isinstance(problem.objective, cp.Minimize):
-        return value, dual_hints.for_minimum(trial, problem, value, expected)
+        return None, f"{error}{hints.for_error(candidate, every())}"
+    if not isinstance(problem.objective, sense(trial)):
+        return candidate.value(trial), hints.for_sense(candidate, every())
     if not problem.variables():
-        return value, "The problem has no variable. A dual is maximised over the multiplier p."
-    if value == expected or math.isnan(value):
-        return value, None
-    return value, dual_hints.for_value(trial, candidate, value, expected)
+        return candidate.value(trial), "The problem has no variable. A dual's is the multiplier."
+    if right or (value := candidate.proved_wrong(trial)) is None:
+        return None
+    return value, hints.for_value(candidate, every(), value)
 
 
-def _grade(build: Builder, candidate: Builder, shapes: list[Shape] | None, seed: int) -> DualCheck:
-    agreed, unsolved = 0, 0
-    for trial in trials(build, shapes, seed):
-        expected = reference(trial.model())
-        if not math.isfinite(expected):
-            continue
-        value, hint = _judge(trial, candidate, expected)
-        if hint is not None:
-            witness = Counterexample(trial.A, trial.y, trial.alpha, expected, value)
-            return DualCheck(Verdict.FAIL, hint, agreed, witness)
-        agreed += value == expected
-        unsolved += value != expected
-    if unsolved:
-        why = f"The solver could not settle your dual's value on {unsolved} instances. Rescale it."
+def _grade(
+    build: Builder, candidate: Candidate, shapes: list[Shape] | None, seed: int
+) -> DualCheck:
+    coming, seen = trials(build, shapes, seed), list[Trial]()
+    agreed = 0
+
+    def every() -> list[Trial]:
+        """The failed instance, then those least like it, which soonest show a wrong hint."""
+        return [seen[-1], *reversed([*seen[:-1], *coming])]
+
+    for trial in coming:
+        seen.append(trial)
+        if fault := _fault(candidate, trial, every):
+            witness = Counterexample(trial.A, trial.y, trial.alpha, trial.expected, fault[0])
+            return DualCheck(Verdict.FAIL, fault[1], agreed, witness)
+        agreed += candidate.has(trial, trial.expected)
+    if unsolved := len(seen) - agreed:
+        why = f"On {unsolved} instances its value was neither found right nor proved wrong."
     elif agreed < len(VARIATIONS):
-        why = f"The model itself has a finite optimum that can be relied on for {agreed} instances."
+        why = f"The primal has a finite optimum that can be relied on for {agreed} instances."
     else:
         why = f"It has the primal's optimal value on {agreed} instances: evidence, not a proof."
         return DualCheck(Verdict.CONSISTENT, why, agreed)
@@ -82,10 +88,10 @@ def _grade(build: Builder, candidate: Builder, shapes: list[Shape] | None, seed:
 def check_dual(
     build: Builder, candidate: Builder, *, shapes: Any = None, seed: int = 0
 ) -> DualCheck:
-    """Is `candidate(A, y, alpha)`, a `cvxpy.Problem`, a dual of the model `build(A, y, alpha)`?
+    """Is `candidate(A, y, alpha)`, a `cvxpy.Problem`, a dual of `build(A, y, alpha)`?
 
-    It must be a concave maximisation with the model's optimal value; its variables are its own
-    affair. `shapes` lists the `(rows, cols)` to try, and `seed` picks other instances.
+    That is a model or a problem. Its dual has the other sense and the same optimal value, in any
+    variables. `shapes` lists the `(rows, cols)` to try, and `seed` picks other instances.
     """
     for name, function in (("build", build), ("candidate", candidate)):
         if not callable(function):
@@ -102,7 +108,7 @@ def check_dual(
         raise InputError(f"seed must be a whole number, at least 0, but is {seed!r}.")
     # Both also undo whatever the candidate does to these settings.
     with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
-        return _grade(build, candidate, shapes, seed)
+        return _grade(build, Candidate.of(candidate), shapes, seed)
 
 
 def _is_whole(number: Any, least: int) -> bool:

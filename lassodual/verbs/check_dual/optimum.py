@@ -66,6 +66,9 @@ def _unsquared(constraint: cp.Constraint) -> cp.Constraint:
 
 def estimates(problem: cp.Problem) -> Iterator[float]:
     """The optimal value, solved as written and then in other units. NaN where the solver fails."""
+    if not problem.variables():
+        yield from [float(problem.solve())] * 2
+        return
     try:
         problem = cp.Problem(problem.objective, list(map(_unsquared, problem.constraints)))
         data, chain, inverse = problem.get_problem_data(
@@ -87,14 +90,13 @@ def estimates(problem: cp.Problem) -> Iterator[float]:
         yield solved(_rescaled(data, rows / stretch, cols * stretch))
 
 
-def optimum(problem: cp.Problem, expected: float = math.nan, size: float = 0.0) -> float:
-    """`expected` if a solve finds it; else what most solves agree on; else NaN."""
-    found = []
-    for value in estimates(problem):
-        if close(value, expected, size):
-            return expected
-        found.append(value)
+def agreed(found: list[float], size: float = 0.0) -> float:
+    """The value that most solves agree on, or NaN."""
     for value in found[1:]:
         if sum(close(value, other, size) for other in found) > len(found) / 2:
             return value
     return math.nan
+
+
+def optimum(problem: cp.Problem, size: float = 0.0) -> float:
+    return agreed(list(estimates(problem)), size)

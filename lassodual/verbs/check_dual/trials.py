@@ -1,20 +1,25 @@
-"""The instances on which a dual is tried, and the two values found on each."""
+"""The instances on which a dual is tried, and the primal's value on each."""
 
 import itertools
 import math
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import cvxpy as cp
 import numpy as np
 
 from lassodual.data.inputs import Array
-from lassodual.errors import InputError
+from lassodual.errors import InputError, NoSolution
 from lassodual.model import Model
-from lassodual.verbs.check_dual.optimum import Unusable, close, estimates, optimum
+from lassodual.verbs.check_dual.optimum import estimates
+from lassodual.verbs.dualize import from_cvxpy
+from lassodual.verbs.dualize.refusals import require_convex
 from lassodual.verbs.solve.largest import alpha_max
-from lassodual.verbs.solve.solving import solve
+from lassodual.verbs.solve.solving import PROMISE, solve_to
+from lassodual.verbs.verify import verify
 
 Shape = tuple[int, int]
 Builder = Callable[[Array, Array, float], Any]
@@ -38,55 +43,64 @@ class Trial:
     y: Array
     alpha: float
 
-    def model(self) -> Model:
-        model = self.build(self.A.copy(), self.y.copy(), self.alpha)
-        if not isinstance(model, Model):
+    @cached_property
+    def primal(self) -> Model | cp.Problem:
+        built = self.build(self.A.copy(), self.y.copy(), self.alpha)
+        if isinstance(built, cp.Problem):
+            require_convex(built)
+        elif not isinstance(built, Model):
             raise InputError(
-                f"build must return a model, but returned {type(model).__name__}. Use lasso, "
-                "Model, or from_cvxpy for a CVXPY problem."
+                f"build must return a model or a problem, but returned {type(built).__name__}."
             )
-        return model
+        return built
+
+    @cached_property
+    def model(self) -> Model:
+        """The primal as a minimisation."""
+        return self.primal if isinstance(self.primal, Model) else from_cvxpy(self.primal)
+
+    @property
+    def sign(self) -> int:
+        """1 if the primal was written as a minimisation, and −1 as a maximisation."""
+        if isinstance(self.primal, Model):
+            return int(getattr(self.primal, "sign", 1))
+        return 1 if isinstance(self.primal.objective, cp.Minimize) else -1
+
+    @cached_property
+    def expected(self) -> float:
+        """The primal's optimal value, with its own sign, or NaN where it has none."""
+        if isinstance(self.primal, Model):
+            return self.sign * reference(self.primal)
+        return _finite(next(estimates(self.primal)))
+
+    def proved(self) -> tuple[float, float]:
+        """Bounds on `expected`."""
+        primal: Any = self.primal
+        if not isinstance(primal, Model):
+            found: Any = verify(primal)
+            return found.lower, found.upper
+        found = solve_to(primal, PROMISE) if primal.regression else verify(primal.primal())
+        return (found.lower, found.upper) if self.sign == 1 else (-found.upper, -found.lower)
 
     @property
     def size(self) -> float:
         """What an optimal value near zero is measured against."""
         return 0.01 * min(1.0, float(self.y @ self.y))
 
-    def problem(self, candidate: Builder) -> cp.Problem:
-        """The candidate's problem, or `Unusable`."""
-        try:
-            problem = candidate(self.A.copy(), self.y.copy(), self.alpha)
-        except (Exception, SystemExit) as error:
-            raise Unusable(f"Your function raises {type(error).__name__}: {error}") from error
-        if not isinstance(problem, cp.Problem):
-            raise Unusable(f"Your function returns {type(problem).__name__}, not a cvxpy.Problem.")
-        if not problem.is_dcp() or problem.is_mixed_integer():
-            raise Unusable(_not_convex(problem))
-        return problem
 
-    def value(self, problem: cp.Problem, expected: float = math.nan) -> float:
-        return optimum(problem, expected, self.size)
-
-
-def _not_convex(problem: cp.Problem) -> str:
-    goal = problem.objective
-    if not goal.is_dcp() and isinstance(goal, cp.Minimize) and goal.expr.is_concave():
-        return "A concave objective is minimised, which is not convex. A dual is maximised."
-    return (
-        f"The problem is not convex by CVXPY's rules, in its "
-        f"{'constraints' if goal.is_dcp() else 'objective'}. A dual maximises a concave function "
-        "over a convex set, so check each sign, and write ‖p‖² as sum_squares(p)."
-    )
+def _finite(value: float) -> float:
+    return value if math.isfinite(value) else math.nan
 
 
 def reference(model: Model) -> float:
     """The model's optimal value, or NaN where it has none that can be relied on."""
-    if model.lasso is not None:
-        found = solve(model)
-        return found.value if found.verdict == "verified" else math.nan
-    primal, dual = (next(estimates(problem)) for problem in (model.primal(), model.dual()))
-    # A tenth of the usual difference, so that our own error leaves room for the candidate's.
-    return primal if close(primal, primal + 10 * (dual - primal), 1e-3) else math.nan
+    if model.regression is None:
+        return _finite(next(estimates(model.primal())))
+    try:
+        found = solve_to(model, PROMISE)
+    except NoSolution:
+        return math.nan
+    return found.value if found.verdict == "verified" else math.nan
 
 
 def draw(shape: Shape, seed: int) -> tuple[Array, Array]:
@@ -130,20 +144,34 @@ def _shapes(build: Builder, seed: int) -> list[Shape]:
     return found
 
 
-def _largest_alpha(build: Builder, A: Array, y: Array) -> float:
-    """Where the solution becomes zero, in `build`'s own units if it makes a Lasso."""
-    model = Trial(build, A, y, 1.0).model()
-    largest = alpha_max(model) / model.alpha if model.lasso and model.alpha else 0.0
-    usual = float(np.abs(y @ A).max()) or 1.0
+def _largest_alpha(trial: Trial) -> float:
+    """Where the solution becomes zero, in `build`'s own units if it makes a regression."""
+    primal, largest = trial.primal, 0.0
+    if isinstance(primal, Model) and primal.regression and primal.alpha:
+        with suppress(NoSolution):
+            largest = alpha_max(primal) / primal.alpha
+    usual = float(np.abs(trial.y @ trial.A).max()) or 1.0
     # A penalty that is zero but for rounding, as when free columns fit y, gives no scale.
     return largest if 1e-9 * usual < largest < math.inf else usual
 
 
+def _data(shape: Shape, seed: int, regression: bool) -> Iterator[tuple[Array, Array, float]]:
+    """`A`, `y` and α's share. Constraints often need data of one sign, or a `y` within reach."""
+    A, y = draw(shape, seed)
+    yield from ((A, factor * y, share) for factor, share in VARIATIONS)
+    if not regression:
+        weights = np.arange(1, shape[1] + 1) / sum(range(shape[1] + 1))
+        yield from ((np.abs(A), np.abs(y), 0.4), (np.abs(A), np.abs(A) @ weights, 0.05))
+        yield from ((A, A @ weights, 0.4), (A, A @ weights + np.abs(y) / 4, 0.05))
+
+
 def trials(build: Builder, shapes: list[Shape] | None, seed: int) -> Iterator[Trial]:
-    """Instances, smallest first. One shape alone is drawn several times."""
+    """Instances that have an optimum, smallest first. One shape alone is drawn several times."""
     shapes = sorted(shapes or _shapes(build, seed), key=math.prod)
+    first = Trial(build, *draw(shapes[0], seed), 1.0).primal
+    regression = isinstance(first, Model) and first.regression is not None
     for shape, repeat in itertools.product(shapes, range(math.ceil(len(SHAPES) / len(shapes)))):
-        A, y = draw(shape, seed + repeat)
-        for factor, share in VARIATIONS:
-            alpha = float(f"{share * _largest_alpha(build, A, factor * y):.2g}")
-            yield Trial(build, A, factor * y, alpha)
+        for A, y, share in _data(shape, seed + repeat, regression):
+            alpha = float(f"{share * _largest_alpha(Trial(build, A, y, 1.0)):.2g}")
+            if not math.isnan((trial := Trial(build, A, y, alpha)).expected):
+                yield trial
