@@ -1,7 +1,8 @@
 """Read a formula as CVXPY expressions."""
 
+from collections.abc import Callable
 from fractions import Fraction
-from functools import reduce
+from functools import partial, reduce
 from operator import add
 from typing import Any
 
@@ -10,16 +11,47 @@ import numpy as np
 from cvxpy.atoms.affine.add_expr import AddExpression
 from cvxpy.atoms.affine.unary_operators import NegExpression
 
-from lassodual.arithmetic.floats import symmetric_part
+from lassodual.arithmetic.floats import Floats, sorted_prox, symmetric_part
 from lassodual.arithmetic.primitives import Condition, Value
+from lassodual.arithmetic.sorting import network
 from lassodual.arithmetic.structures import Form, Partition
-from lassodual.data.inputs import Constant, Indices
+from lassodual.data.inputs import Array, Constant, Indices
 
 # CVXPY writes an ℓp norm with second-order cones by rounding 1/p to a fraction with at most this
 # denominator. Other orders take power cones, which solvers find harder.
 LARGEST_DENOMINATOR = 1024
 # An exponent this near to such a fraction is that fraction, rounded.
 ROUNDED = 2.0**-44
+# CVXPY's own atoms for sorted entries grow as the square of their number. Past this many entries,
+# a sorting network takes their place.
+FEW_SORTED = 32
+# Where a class is not named as the function that users call.
+NAMES = {"PnormApprox": "pnorm", "PowerApprox": "power", "HuberAtom": "huber", "Sum": "sum"}
+NAMES |= {"Pnorm": "pnorm", "Power": "power", "QuadForm": "quad_form"}
+NAMES |= {"GeoMean": "geo_mean", "GeoMeanApprox": "geo_mean"}
+
+
+def atom_name(atom: cp.Expression) -> str:
+    """CVXPY's name for the atom, which outlives its moves between modules and classes."""
+    return NAMES.get(type(atom).__name__, type(atom).__name__)
+
+
+class Helper(cp.Variable):
+    """A variable that a term minimises over. Its entries are near `unit` times the `argument`'s.
+
+    `best` gives its minimiser from the argument's value, where floats know one.
+    """
+
+    def __init__(
+        self,
+        size: int,
+        argument: Value,
+        best: Callable[[Array], Array] | None,
+        unit: float = 1.0,
+        nonneg: bool = False,
+    ) -> None:
+        super().__init__(size, nonneg=nonneg)
+        self.argument, self.best, self.unit = argument, best, unit
 
 
 class Problem(cp.Problem):
@@ -144,14 +176,20 @@ class Convex:
         return cp.log_sum_exp(cp.reshape(v, shape, order="F"), axis=1)
 
     def sorted_sum(self, v: Value, sequence: Constant) -> Value:
-        return cp.dotsort(v, sequence.value)
+        if v.size <= FEW_SORTED:
+            return cp.dotsort(v, sequence.value)
+        falling, carried = _sorted(v)
+        return sequence.value @ falling + carried
 
     def sorted_ratio(self, v: Value, sequence: Constant) -> Value:
+        if v.size > FEW_SORTED:
+            falling, carried = _sorted(v)
+            return cp.max(cp.cumsum(falling) / np.cumsum(sequence.value)) + carried
         sums = [cp.sum_largest(v, count) for count in range(1, v.size)] + [cp.sum(v)]
         return cp.max(cp.hstack(sums) / np.cumsum(sequence.value))
 
     def sorted_excess(self, v: Value, sequence: Constant, radius: Value) -> Value:
-        w = cp.Variable(v.size, nonneg=True)
+        w = Helper(v.size, v, partial(_nearest_within, sequence, radius), nonneg=True)
         return cp.sum_squares(cp.pos(v - w)) + _subject_to(self.sorted_ratio(w, sequence) <= radius)
 
     def singular_norm(self, v: Value, shape: tuple[int, int], order: float) -> Value:
@@ -194,12 +232,31 @@ class Convex:
         if not form.sparse:
             return cp.sum_squares(form.bases[0].T @ v) if form.bases[0].size else cp.Constant(0.0)
         # The inverse of a sparse matrix is dense, so the solver finds Q⁻¹v itself.
-        w = cp.Variable(v.size)
+        w = Helper(v.size, v, form.solve, _reciprocal(form.data))
         return self.quadratic(form, w) + _subject_to(form.data.value @ w == v)
 
     def support(self, G: Constant, h: Constant, v: Value) -> Value:
-        multipliers = cp.Variable(len(h.value), nonneg=True)
+        multipliers = Helper(len(h.value), v, None, _reciprocal(G), nonneg=True)
         return h.value @ multipliers + _subject_to(G.value.T @ multipliers == v)
+
+
+def _reciprocal(matrix: Constant) -> float:
+    return 1 / (float(abs(matrix.value).max()) or 1.0)
+
+
+def _nearest_within(sequence: Constant, radius: Value, v: Array) -> Array:
+    """The point nearest to `v` with `sorted_ratio ≤ radius`."""
+    w = np.maximum(v - sorted_prox(v, radius.value * sequence.value), 0.0)
+    reach = Floats().sorted_ratio(w, sequence)
+    return w * (radius.value / reach) if reach > radius.value else w
+
+
+def _sorted(v: Value) -> tuple[Value, Value]:
+    """Falling entries whose first k sum to at least the k largest of `v`, and the term for that."""
+    sorter = network(v.size)
+    wires = Helper(sorter.inequalities.shape[1], v, sorter.wires)
+    carried = _subject_to(v <= wires[: v.size]) + _subject_to(sorter.inequalities @ wires >= 0)
+    return wires[sorter.outputs], carried
 
 
 def _subject_to(constraint: cp.Constraint) -> Value:

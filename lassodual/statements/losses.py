@@ -7,6 +7,7 @@ import cvxpy as cp
 from lassodual import catalog
 from lassodual.errors import InputError
 from lassodual.model import Model
+from lassodual.solvers.conic import clarabel
 from lassodual.statements.base import TRUE, Steps, compare, length, solved
 from lassodual.statements.lasso import LASSO, energy
 from lassodual.verbs.solve.conversions import convert
@@ -62,7 +63,7 @@ def race(m: Model) -> tuple[list[cp.Problem], list[float]]:
     problems = [cp.Problem(cp.Minimize(objective)), m.dual()]
     for problem in problems:
         start = process_time()
-        problem.solve(cp.CLARABEL)
+        clarabel.attempt(problem, clarabel.USUAL)
         seconds.append(process_time() - start)
     return problems, seconds
 

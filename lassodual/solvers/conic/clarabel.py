@@ -11,14 +11,19 @@ from lassodual.data.inputs import Array
 
 # Tighter than these, Clarabel stalls: on quadratic problems, and on those with other cones.
 QUADRATIC, CONIC = 1e-12, 1e-10
+# What it aims for if it is not told.
+USUAL = 1e-8
 # Its tolerances are absolute below 1, so values are not held to agree more closely than this.
 FLOOR = 10 * CONIC
 # Where it breaks down on the way to its tolerance, a rougher point is still one to refine.
 RETREATS: tuple[dict[str, Any], ...] = (
-    {"tolerance": 1e-7},
-    {"tolerance": 1e-3, "static_regularization_constant": 1e-6},
+    {"tolerance": 1e-7, "max_step_fraction": 0.8},
+    {"tolerance": 1e-3, "static_regularization_constant": 1e-6, "accept_unknown": True},
     {"tolerance": 1e-1, "static_regularization_constant": 1e-4, "max_iter": 5},
 )
+# A point that breaks constraints by ε can beat the optimum by ε times their multipliers, which
+# are taken to be at most this many times the size of the point.
+LEVERAGE = 1e3
 # On data in large units, Clarabel takes a solvable problem for infeasible. This turns that off.
 NO_VERDICT = {
     f"{stage}tol_infeas_{kind}": 0.0 for stage in ("", "reduced_") for kind in ("abs", "rel")
@@ -29,13 +34,15 @@ NO_VERDICT = {
 class Run:
     """One problem as Clarabel left it. `points` has its variables by name, if it found any.
 
+    `value` may beat the optimum by about `doubt`. To Clarabel, a value of 1 was one of `unit`.
     `multiplier` is that of the first constraint, which in (P) is `p`.
     """
 
     status: str
     value: float
     points: dict[str, Array]
-    violation: float = 0.0
+    doubt: float = 0.0
+    unit: float = 1.0
     multiplier: Any = None
 
 
@@ -81,6 +88,8 @@ def run(problem: cp.Problem, tolerance: float, solvable: bool = False, **setting
         if statuses[-1] in cp.settings.SOLUTION_PRESENT:
             points = {name: np.array(v.value, dtype=float) for name, v in problem.var_dict.items()}
             if all(np.isfinite(point).all() for point in points.values()):
-                first = [np.ravel(each.dual_value) for each in problem.constraints[:1]]
-                return Run(statuses[-1], float(problem.value), points, violation(problem), *first)
+                size = 1 + sum(np.abs(point).sum() for point in points.values())
+                doubt = FLOOR + LEVERAGE * size * violation(problem)
+                first = [np.asarray(each.dual_value, float) for each in problem.constraints[:1]]
+                return Run(statuses[-1], float(problem.value), points, doubt, 1.0, *first)
     return Run(statuses[0], np.nan, {})

@@ -1,7 +1,9 @@
-"""Solve (P), (D) and (D′) as separate CVXPY problems."""
+"""Solve (P), (D) and (D′) as separate CVXPY problems. Their runs are in the model's own terms."""
 
+import math
 import threading
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import replace
 from functools import lru_cache, partial
 from typing import Any
 
@@ -9,18 +11,22 @@ import cvxpy as cp
 import numpy as np
 
 from lassodual import memory, programs
-from lassodual.data.inputs import ONE, Array, Constant, Indices
+from lassodual.certify.products import support
+from lassodual.data.inputs import ONE, Constant, Indices
 from lassodual.data.loading import design
 from lassodual.errors import InputError
 from lassodual.family import Lasso
-from lassodual.model import Model
-from lassodual.solvers.conic import clarabel
+from lassodual.model import Model, as_model
+from lassodual.solvers.conic import clarabel, reduction, units
 from lassodual.solvers.conic.clarabel import Run
-from lassodual.solvers.conic.reduction import Reduction, compress, orient, rescale, restrict
+from lassodual.solvers.conic.units import exponent
+from lassodual.solvers.point import Point
+from lassodual.structure import Regression
 
-# Up to this many entries, all columns are kept and problems of one shape are compiled once.
+# Up to this many entries, the Lasso's problems of one shape are compiled once.
 SMALL = 2000
-# Beside the support, this many of the columns nearest to their limits are kept.
+# Beside the support, at least this many of the blocks nearest to their limits are kept. Their
+# number is rounded up to a multiple of it, so that few shapes occur.
 NEAR_MISSES = 4
 # Past this many columns, each keeps only the constraint that the solution leans on.
 BOTH_SIGNS = 100
@@ -28,24 +34,15 @@ BOTH_SIGNS = 100
 LARGEST_SUPPORT = 4000
 # CVXPY and Clarabel hold about this many bytes for each entry of the matrix.
 BYTES_PER_ENTRY = 400
+# A second try asks for more than Clarabel can reach, and so gets the best that it can do.
+UTMOST = 1e-14
+# The constant `‖y‖²` in the value of (D′) cancels, and leaves this share of itself as noise.
+CANCELLATION = 1e-12
+
+# By the method that builds each problem: "primal", "dual" and perhaps "projection".
+Runs = dict[str, Run]
 
 _compiled_in_use = threading.Lock()
-
-
-@dataclass(frozen=True)
-class Runs:
-    """Runs named "primal", "dual" and perhaps "projection", of the problem in `reduction`."""
-
-    runs: dict[str, Run]
-    reduction: Reduction | None = None
-
-    def x(self) -> Array:
-        x = self.runs["primal"].points["x"]
-        return self.reduction.x(x) if self.reduction else x
-
-    def p(self, name: str) -> Array:
-        p = self.runs[name].points["p"]
-        return self.reduction.p(p) if self.reduction else p
 
 
 def forms(model: Model) -> list[str]:
@@ -53,46 +50,88 @@ def forms(model: Model) -> list[str]:
     return ["primal", "dual"] + ["projection"] * model.has_projection
 
 
-def require_room(model: Model) -> None:
-    entries = model.A.nnz if model.design.sparse else model.A.size
+def projection_terms(lasso: Lasso) -> tuple[float, float]:
+    """`a` and `b`, such that a value `t` of (D′) is the value `a + b·t` of (D)."""
+    s, y = lasso.row_weights, lasso.y.value
+    constant = float(y @ y if s is None else (s * y) @ y) / 2
+    return constant + lasso.offset.value, -0.5 / lasso.gain.value
+
+
+def _as_dual(runs: Runs, lasso: Lasso | None) -> Runs:
+    if not (lasso and (run := runs.get("projection"))):
+        return runs
+    a, b = projection_terms(lasso)
+    doubt = -b * run.doubt + CANCELLATION * (abs(a) - b * run.value)
+    return runs | {"projection": replace(run, value=a + b * run.value, doubt=doubt)}
+
+
+def _require_room(model: Model) -> None:
+    entries = (model.A.nnz if model.design.sparse else model.A.size) * (model.tasks or 1)
     memory.require(BYTES_PER_ENTRY * entries, f"Solving a {model.shape} model through CVXPY")
 
 
-def whole(model: Model, tolerance: float = clarabel.CONIC) -> Runs:
-    """The model's own problems, as its methods build them."""
-    require_room(model)
-    return Runs({name: clarabel.run(getattr(model, name)(), tolerance) for name in forms(model)})
+def _exponents(model: Model, near: Point, fallback: dict[str, float]) -> dict[str, float]:
+    """Of the variables at that point. Where one is zero, the `fallback` has its exponent."""
+    z = model.A @ near.x + near.intercept
+    own = {"x": near.x, "z": z, "intercept": z, "p": near.p}
+    usable = (name for name, each in own.items() if np.isfinite(each).all() and np.any(each))
+    return fallback | {name: exponent(own[name]) for name in usable}
 
 
-def fenced(model: Model, reach: float) -> Runs:
-    """`whole`, for a model whose solution is known to have no entry past `reach`.
+def _balanced(model: Model, problems: dict[str, cp.Problem]) -> dict[str, float]:
+    A = float(np.nan_to_num(exponent(model.A), neginf=0.0))
+    primal = units.balanced(problems["primal"], {"x": -A, "z": 0.0, "intercept": 0.0})
+    return primal | units.balanced(problems["dual"], {"p": 0.0})
 
-    A problem that is unbounded then has a broken builder, and yields a point that shows it.
+
+def point(model: Model, runs: Runs, dual: str = "dual") -> Point:
+    """What the runs found, with zeros where one has no point."""
+    found = runs["primal"].points | runs[dual].points
+    intercept = found.get("intercept", np.zeros(model.x_shape[1:]))
+    x, p = found.get("x", np.zeros(model.x_shape)), found.get("p", np.zeros(model.p_shape))
+    return Point(x, intercept if model.tasks else float(intercept), p)
+
+
+def whole(model: Model, near: Point | None = None) -> Iterator[Runs]:
+    """The model's own problems, as its methods build them, in one choice of units after another.
+
+    The first is that of a solution `near`, or else the one that balances their terms. Then come
+    those of the first run's points, and the model's own.
     """
-    solved = whole(model)
-    for name in forms(model):
-        if not solved.runs[name].points:
-            problem = getattr(model, name)()
-            fence = [cp.abs(variable) <= reach for variable in problem.variables()]
-            within = cp.Problem(problem.objective, problem.constraints + fence)
-            solved.runs[name] = clarabel.run(within, clarabel.CONIC, solvable=True)
-    return solved
+    _require_room(model)
+    problems = {name: getattr(model, name)() for name in forms(model)}
+
+    def solved(exponents: dict[str, float], tolerance: float) -> Runs:
+        run = partial(
+            units.run, exponents=exponents, tolerance=tolerance, solvable=near is not None
+        )
+        return _as_dual({name: run(problem) for name, problem in problems.items()}, model.lasso)
+
+    exponents = _balanced(model, problems)
+    exponents = _exponents(model, near, exponents) if near else exponents
+    yield (first := solved(exponents, clarabel.CONIC))
+    yield solved(_exponents(model, point(model, first), exponents), UTMOST)
+    yield _as_dual(
+        {name: clarabel.run(each, UTMOST) for name, each in problems.items()}, model.lasso
+    )
 
 
-def _build(lasso: Lasso, A: Any, projection: bool) -> dict[str, cp.Problem]:
+def _build(lasso: Lasso, A: Any) -> dict[str, cp.Problem]:
     f, g = lasso.functions()
     problems = {
         "primal": programs.primal(f, A, g, lasso.intercept),
         "dual": programs.dual(f, A, g, lasso.intercept, 1),
     }
-    return problems | ({"projection": programs.projection(f, A, g, lasso)} if projection else {})
+    return (
+        problems if lasso.sqrt else problems | {"projection": programs.projection(f, A, g, lasso)}
+    )
 
 
 @lru_cache(maxsize=128)
 def compiled(
     shape: tuple[int, int], sqrt: bool, positive: bool, intercept: bool
 ) -> dict[str, cp.Problem]:
-    """The problems of one shape, with all their data as parameters."""
+    """The Lasso's problems of one shape, with all their data as parameters."""
     blank = Lasso(
         design(np.zeros(shape)),
         Constant(-np.ones(shape[0]), "y", parameter=True),
@@ -102,48 +141,80 @@ def compiled(
         positive=positive,
         intercept=intercept,
     )
-    return _build(blank, cp.Parameter(shape, name="A"), not sqrt)
+    return _build(blank, cp.Parameter(shape, name="A"))
 
 
-def _working_set(lasso: Lasso, x: Array, p: Array) -> Indices:
-    if (support := int(np.count_nonzero(x))) > LARGEST_SUPPORT:
+def working_set(regression: Regression, near: Point) -> Indices:
+    """The columns of the blocks that the solution `near` uses, or comes nearest to using."""
+    penalty, used = regression.penalty, support(near.x)
+    if len(used) > LARGEST_SUPPORT:
         raise InputError(
             f"verify takes a support of at most {LARGEST_SUPPORT} columns, and this solution has "
-            f"{support}. Use solve, which proves the same bounds without CVXPY."
+            f"{len(used)}. Use solve, which proves the same bounds without CVXPY."
         )
-    v = lasso.design.correlate(p)
-    slack = (lasso.penalties - (v if lasso.positive else np.abs(v))) / lasso.design.norms
-    slack[x != 0] = -np.inf
-    count = min(len(x), support + NEAR_MISSES)
-    return np.sort(np.argpartition(slack, count - 1)[:count])
+    sizes = penalty.sizes(regression.design.correlate(near.p))
+    slack = (regression.limits - sizes) / reduction.block_lengths(regression)
+    slack = slack if penalty.separable else -sizes
+    slack[active := np.unique(penalty.blocks.labels[used])] = -np.inf
+    count = (len(active) - 1) // NEAR_MISSES * NEAR_MISSES + 2 * NEAR_MISSES
+    kept = np.zeros(len(slack), bool)
+    kept[np.argpartition(slack, min(count, len(slack)) - 1)[:count]] = True
+    return np.flatnonzero(penalty.by_column(kept))
 
 
-def reduced(lasso: Lasso, x: Array, p: Array, projection: bool) -> Runs:
-    """The problems on a working set around the solution `x`, `p`, in well-scaled units."""
-    reduction = Reduction(lasso)
-    if np.prod(lasso.design.shape) > SMALL:
-        columns = _working_set(lasso, x, p)
-        reduction = reduction.then(partial(restrict, columns=columns))
-        if len(columns) > BOTH_SIGNS and not lasso.positive:
-            leaning = np.where(x[columns], x[columns], reduction.lasso.design.correlate(p))
-            reduction = reduction.then(partial(orient, signs=np.where(leaning < 0, -1.0, 1.0)))
-        if not lasso.design.sparse:
-            reduction = reduction.then(compress)
-    reduction = reduction.then(rescale)
-    posed = reduction.lasso
+def _reduced(regression: Regression, near: Point) -> reduction.Reduction:
+    loss, penalty, columns = regression.loss, regression.penalty, working_set(regression, near)
+    reduced = reduction.restrict(regression, near, columns)
+    if (
+        len(columns) > BOTH_SIGNS
+        and penalty.entrywise
+        and near.x.ndim == 1
+        and not penalty.positive
+    ):
+        reduced = reduced.then(reduction.orient)
+    if (loss.quadratic or loss.euclidean) and not regression.design.sparse:
+        reduced = reduced.then(reduction.compress)
+    return reduced.then(reduction.rescale)
+
+
+def _solved(posed: Model, near: Point, names: list[str]) -> Runs:
+    """Each problem of a well-scaled regression that is known to have a solution."""
+    _require_room(posed)
+    lasso, large = posed.lasso, math.prod(posed.shape) > SMALL
+    if lasso is None:
+        exponents = _exponents(posed, near, {})
+        run = partial(units.run, exponents=exponents, tolerance=clarabel.CONIC, solvable=True)
+        return {name: run(getattr(posed, name)()) for name in names}
     tolerance = clarabel.CONIC if lasso.sqrt else clarabel.QUADRATIC
-    run = partial(clarabel.run, tolerance=tolerance, solvable=True)
-    if np.prod(posed.design.shape) > SMALL or posed.l2.value or posed.sample_weight:
-        if np.prod(posed.design.shape) > SMALL:
-            # It takes a quarter of the time there, and the certificate judges the outcome anyway.
-            run = partial(run, iterative_refinement_enable=False)
-        problems = _build(posed, posed.design.values, projection)
-        return Runs({name: run(problem) for name, problem in problems.items()}, reduction)
-    assert posed.weights is not None
-    data = {"A": posed.design.dense(), "y": posed.y.value, "weights": posed.weights.value}
+    # Without refinement it takes a quarter of the time, and the bounds judge the outcome anyway.
+    run = partial(
+        clarabel.run, tolerance=tolerance, solvable=True, iterative_refinement_enable=not large
+    )
+    if large or lasso.l2.value or lasso.sample_weight:
+        return {name: run(getattr(posed, name)()) for name in names}
+    assert lasso.weights is not None
+    data = {"A": lasso.design.dense(), "y": lasso.y.value, "weights": lasso.weights.value}
     with _compiled_in_use:
-        problems = compiled(posed.design.shape, posed.sqrt, posed.positive, posed.intercept)
-        for problem in problems.values():
-            for name, parameter in problem.param_dict.items():
-                parameter.value = data[name]
-        return Runs({name: run(problem) for name, problem in problems.items()}, reduction)
+        problems = compiled(posed.shape, lasso.sqrt, lasso.positive, lasso.intercept)
+        for name in names:
+            for label, parameter in problems[name].param_dict.items():
+                parameter.value = data[label]
+        return {name: run(problems[name]) for name in names}
+
+
+def around(model: Model, near: Point) -> Runs:
+    """A regression's problems on a working set around its solution `near`, in good units."""
+    regression = model.require_regression("A working set")
+    reduced = _reduced(regression, near)
+    posed, unit = as_model(reduced.regression), reduced.unit
+
+    def restored(name: str, run: Run) -> Run:
+        if not run.points:
+            return run
+        x, intercept, p = reduced.back(point(posed, {"primal": run}, "primal"))
+        points = {"x": x, "intercept": intercept} if name == "primal" else {"p": p}
+        value = unit * run.value + regression.offset.value
+        return Run(run.status, value, points, unit * run.doubt, unit * run.unit)
+
+    runs = _as_dual(_solved(posed, reduced.near, forms(model)), posed.lasso)
+    return {name: restored(name, run) for name, run in runs.items()}

@@ -2,7 +2,6 @@
 
 import decimal
 import math
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -113,11 +112,11 @@ class Comparison:
 def _through_clarabel(model: Model, x: Array) -> Any:
     import cvxpy as cp
 
+    from lassodual.solvers.conic import clarabel
+
     problem = model.primal()
     held = cp.Problem(problem.objective, [*problem.constraints, problem.var_dict["x"] == x])
-    with suppress(cp.SolverError):
-        held.solve(solver=cp.CLARABEL)
-    found = problem.var_dict["intercept"].value
+    found = clarabel.run(held, clarabel.CONIC).points.get("intercept")
     return 0.0 if found is None else np.ravel(found) if model.tasks else float(found)
 
 

@@ -14,6 +14,7 @@ from cvxpy.atoms.affine.binary_operators import DivExpression, MulExpression
 from cvxpy.atoms.affine.unary_operators import NegExpression
 
 from lassodual import memory
+from lassodual.arithmetic.convex import atom_name
 from lassodual.data.inputs import Array, Indices
 from lassodual.errors import InputError
 from lassodual.verbs.dualize.affine import Affine, stack, total
@@ -26,15 +27,8 @@ MOVERS = {
 }
 # What a triangular matrix costs while it is read, for each entry of its square.
 BYTES_PER_ENTRY = 48
-# Where a class is not named as the function that users call.
-NAMES = {"PnormApprox": "pnorm", "PowerApprox": "power", "HuberAtom": "huber", "Sum": "sum"}
-NAMES |= {"Pnorm": "pnorm", "Power": "power", "QuadForm": "quad_form"}
-NAMES |= {"GeoMean": "geo_mean", "GeoMeanApprox": "geo_mean"}
 
-
-def name(atom: cp.Expression) -> str:
-    """CVXPY's name for the atom, which outlives its moves between modules and classes."""
-    return NAMES.get(type(atom).__name__, type(atom).__name__)
+name = atom_name
 
 
 def numbering(shape: tuple[int, ...], start: int = 0) -> Any:

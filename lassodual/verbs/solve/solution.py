@@ -115,3 +115,11 @@ def certified(model: Model, point: Point, method: str, bits: int | None = None) 
         if found.within(0.0) and not found.is_coarse:
             return found
     return with_dual(bounds.dual_bound(model, point.p, bits))
+
+
+def unsolved(model: Model) -> Solution:
+    """Where Clarabel gives no point: NaN, and infinite bounds."""
+    x, p = np.full(model.x_shape, math.nan), np.full(model.p_shape, math.nan)
+    return Solution(
+        Verdict.INCONCLUSIVE, math.nan, -math.inf, math.inf, x, 0.0, p, "clarabel", model
+    )

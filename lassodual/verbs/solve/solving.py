@@ -150,9 +150,9 @@ def solve_to(model: Model, rtol: float) -> Solution:
 
         if isinstance(model, UnevenRidge) and (found := solve_evened(model, rtol)) is not None:
             return found
-        from lassodual.verbs.solve.general import solve_general
+        from lassodual.verbs.solve.conic import solve_conic
 
-        return solve_general(model, rtol)
+        return solve_conic(model, rtol)[0]
     return _along([model], rtol)[0]
 
 

@@ -34,12 +34,7 @@ def verify(model: "Model | cp.Problem", rtol: float = 1e-8) -> Verification:
         from lassodual.verbs.verify.problem import verify_problem
 
         return verify_problem(model, require_rtol(rtol))
-    lasso, tolerance = require_model(model).lasso, require_rtol(rtol)
+    from lassodual.verbs.verify.model import verify_model
+
     with np.errstate(all="ignore"):
-        if lasso is None:
-            from lassodual.verbs.verify.general import verify_general
-
-            return verify_general(model, tolerance)
-        from lassodual.verbs.verify.lasso import verify_lasso
-
-        return verify_lasso(model, lasso, tolerance)
+        return verify_model(require_model(model), require_rtol(rtol))

@@ -5,82 +5,130 @@ So it bounds each, and each bound below follows from one of them. docs/proofs.md
 """
 
 import math
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg.blas import dnrm2
 
-from lassodual.arithmetic.floats import Floats
 from lassodual.arithmetic.interval import gamma
+from lassodual.certify.products import support
 from lassodual.data.inputs import Array
 from lassodual.family import Lasso
+from lassodual.functions.young import Pair
 from lassodual.verbs.solve.solution import Solution
-from lassodual.verbs.verify.report import Check
+from lassodual.verbs.verify.report import Residual
 
 
 def norm(v: Array) -> float:
     """`‖v‖₂`, without overflow or underflow in the squares."""
-    return float(dnrm2(v))
+    return float(dnrm2(np.ravel(v)))
 
 
-@dataclass(frozen=True)
-class Noise:
-    """How much float arithmetic may blur `Ax`, the dual's constraints and the two objectives."""
+class Noise(NamedTuple):
+    """How far rounding may move `Ax`, the dual's constraints and the two objectives.
 
+    It moves a sum by `share` of its terms.
+    """
+
+    share: float
     fit: float
     constraint: float
     value: float
 
 
-def noise(lasso: Lasso, found: Solution) -> Noise:
-    x, p, s = found.x, found.p, lasso.row_weights
-    rows, support = len(p), np.flatnonzero(x)
-    rounding, lengths = 4 * gamma(rows + len(support)), lasso.design.safe_norms()
-    size = lengths[support] @ np.abs(x[support]) + norm(lasso.y.value)
-    fit = rounding * (size + abs(found.intercept) * math.sqrt(rows))
-    longest = max(lengths.max(), math.sqrt(rows) * lasso.intercept, 1.0 * lasso.sqrt)
-    constraint = rounding * longest * norm(p)
-    value = fit if lasso.sqrt else fit * (norm(p) + fit * (1.0 if s is None else s.max()))
-    if lasso.l2.value:
-        value += len(x) * constraint * (constraint / lasso.l2.value)
-    return Noise(float(fit), float(constraint), float(value + rounding * found.upper))
+class Side(NamedTuple):
+    """`f` at the fit and `−p`, or `g` at `x` and `Aᵀp`. Matrices are stacked by column."""
+
+    pair: Pair
+    v: Array
+    u: Array
 
 
-def _infeasibility(lasso: Lasso, p: Array, v: Array) -> float:
-    excesses = [0.0, abs(p.sum()) * lasso.intercept, (norm(p) - 1) * lasso.sqrt]
-    if not lasso.l2.value:
-        excesses.append(np.max((v if lasso.positive else np.abs(v)) - lasso.penalties))
-    return float(max(excesses))
+def sides(found: Solution) -> dict[str, Side]:
+    model, x, p = found.model, found.x, found.p
+    z = model.design.apply(x, support(x)) + found.intercept
+    parts = {"f": (model.f, z, -p), "g": (model.g, x, model.design.correlate(p))}
+    return {
+        name: Side(Pair(h, h.conjugate()), v.ravel(order="F"), u.ravel(order="F"))
+        for name, (h, v, u) in parts.items()
+    }
 
 
-def identities(lasso: Lasso, found: Solution, blur: Noise, others: list[Array]) -> list[Check]:
-    """The map first. `others` are feasible dual points, to try in the variational inequality."""
-    x, p, y, g = found.x, found.p, lasso.y.value, found.model.g
-    gap = found.upper - found.lower + blur.value
-    r = y - lasso.design.apply(x, np.flatnonzero(x)) - found.intercept
-    v = lasso.design.correlate(p)
+def noise(found: Solution) -> Noise:
+    model, x, p, used = found.model, found.x, found.p, support(found.x)
+    regression, rows, lengths = model.regression, len(p), model.design.safe_norms()
+    share, ones = 4 * gamma(p.size + x[used].size), math.sqrt(rows) * model.intercept
+    fit = share * (np.sum(lengths[used] @ np.abs(x[used])) + norm(found.intercept) * ones)
+    constraint = share * max(lengths.max(), ones) * norm(p)
+    value = share * abs(found.value) + p.size * math.ulp(0.0)
+    if regression:
+        loss, y, s = regression.loss, regression.y.value, regression.row_weights
+        z = model.design.apply(x, used) + found.intercept
+        fit += share * (norm(y) if loss.degree else math.sqrt(p.size))
+        value += loss.allowance(z, y, np.full(p.shape, fit / math.sqrt(p.size)), s)
+        if not loss.degree:
+            # With no units to scale them, terms such as `1 − p` and `y·z` round as they stand.
+            value += 4 * gamma(0) * np.sum(s * (1 + np.abs(z)) * (1 + np.abs(y)))
+        if regression.l2.value:
+            value += x.size * constraint * (constraint / regression.l2.value)
+    return Noise(share, float(fit), float(constraint), float(value + fit * norm(p)))
+
+
+def _worst(checks: list[Residual]) -> Residual:
+    return max(checks, key=lambda each: (not each.holds, each.residual / (each.tolerance or 1.0)))
+
+
+def _dual_feasibility(found: Solution, f: Side, g: Side, rounding: Noise) -> Residual:
+    """How far `Aᵀp` and `−p` move when they are clipped, and how far `1ᵀp` is from zero."""
+    model, p = found.model, found.p
+    weights = np.max(model.require_regression("This check").row_weights) * (model.tasks is not None)
+    of_f, of_g = (np.abs(side.pair.conjugate.clip(side.u) - side.u).max() for side in (f, g))
+    pairs = [
+        (of_g, rounding.constraint + 8 * gamma(g.u.size) * np.abs(g.u).max()),
+        (of_f, 4 * rounding.share * (norm(p) + weights)),
+        (np.abs(p.sum(axis=0)).max() * model.intercept, rounding.constraint),
+    ]
+    return _worst([Residual("dual feasibility", float(a), float(b)) for a, b in pairs])
+
+
+def _of_lasso(
+    lasso: Lasso, found: Solution, z: Array, gap: float, fit: float, others: list[Array]
+) -> list[Residual]:
+    """The map in the loss's own form, and the variational inequality of the projection."""
+    p, y, r = found.p, lasso.y.value, lasso.y.value - z
+    if lasso.sqrt:
+        radius = math.sqrt(2 * norm(r)) * math.sqrt(gap) + 2 * fit
+        return [Residual("map y − Ax = ‖y − Ax‖·p", norm(r - norm(r) * p), radius)]
     s = np.ones(len(p)) if lasso.row_weights is None else lasso.row_weights
     inverse = np.divide(1.0, s, out=np.zeros(len(s)), where=s > 0)
-    if lasso.sqrt:
-        radius = math.sqrt(2 * norm(r)) * math.sqrt(gap) + 2 * blur.fit
-        checks = [Check("map y − Ax = ‖y − Ax‖·p", norm(r - norm(r) * p), radius)]
-    else:
-        radius = math.sqrt(2 * gap) + blur.fit * math.sqrt(s.max())
-        name = "map Ax = y − p" if lasso.row_weights is None else "map p = s∘(y − Ax)"
-        checks = [Check(name, norm(np.sqrt(s) * (r - p * inverse)), radius)]
-    slackness = g.formula(Floats(), x) + g.conjugate().formula(Floats(), v) - v @ x
-    checks += [
-        Check("dual feasibility", _infeasibility(lasso, p, v), blur.constraint),
-        Check("complementarity", abs(float(slackness)), gap),
+    radius = math.sqrt(2 * gap) + fit * math.sqrt(s.max())
+    name = "map Ax = y − p" if lasso.row_weights is None else "map p = s∘(y − Ax)"
+    checks = [Residual(name, norm(np.sqrt(s) * (r - p * inverse)), radius)]
+    if not found.model.has_projection:
+        return checks
+    trials = [
+        Residual(
+            "variational inequality",
+            max(0.0, float((y - p * inverse) @ (other - p))),
+            2 * gap + radius * norm(np.sqrt(inverse) * (other - p)),
+        )
+        for other in (np.zeros(len(p)), *others)
     ]
-    if found.model.has_projection:
-        trials = [
-            Check(
-                "variational inequality",
-                max(0.0, float((y - p * inverse) @ (other - p))),
-                2 * gap + radius * norm(np.sqrt(inverse) * (other - p)),
-            )
-            for other in (np.zeros(len(p)), *others)
-        ]
-        checks.append(max(trials, key=lambda trial: trial.residual / (trial.tolerance or 1.0)))
-    return checks
+    return [*checks, _worst(trials)]
+
+
+def _bracket(name: str, side: Side, gap: float) -> Residual:
+    return Residual(name, abs(side.pair.gap(side.v, side.u, gap)), gap)
+
+
+def identities(
+    found: Solution, both: dict[str, Side], rounding: Noise, gap: float, others: list[Array]
+) -> list[Residual]:
+    """The map first. `others` are feasible dual points, to try in the variational inequality."""
+    model, f, g = found.model, both["f"], both["g"]
+    if model.lasso:
+        checks = _of_lasso(model.lasso, found, f.v, gap, rounding.fit, others)
+    else:
+        checks = [_bracket("map −p ∈ ∂f(Ax)", f, gap)]
+    feasible = [_dual_feasibility(found, f, g, rounding)] if model.regression else []
+    return [checks[0], *feasible, _bracket("complementarity", g, gap), *checks[1:]]

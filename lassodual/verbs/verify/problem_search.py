@@ -119,6 +119,8 @@ class Search:
     def _enclosed(self, start: Array, zeros: Indices, snap: bool = False) -> Any:
         """The nearest point that meets the equalities and the `zeros`, and its enclosure."""
         program, units = self.program, self._floated.units
+        if not np.isfinite(start).all():
+            return None
         freedom = np.where(snap & (np.abs(start) < NEARLY_ZERO * units), 0.0, units)
         x = rational(np.where(freedom, start, 0.0))
         x[0], freedom[0] = fmpq(1), 0.0
@@ -150,7 +152,10 @@ class Search:
                 misses = independent.at(x).astype(float) / lengths
                 if not SETTLED < np.abs(misses).max() < math.inf:
                     break
-                x -= rational(freedom * (E.T @ cho_solve((U[:rank, :rank], False), misses)))
+                step = freedom * (E.T @ cho_solve((U[:rank, :rank], False), misses, False, False))
+                if not np.isfinite(step).all():
+                    return None
+                x -= rational(step)
         rows = enclosure(program, x, freedom, zeros, held[basis])
         if rows is None and len(held) == len(program.equalities):
             self.redundant = np.setdiff1d(held[counts > 0], held[basis])

@@ -2,15 +2,18 @@
 
 import math
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
+
+import numpy as np
 
 from lassodual.data.inputs import Array
+from lassodual.model import Model
 from lassodual.results import Result, Verdict, show
-from lassodual.verbs.solve.solution import Solution
+from lassodual.verbs.solve.solution import Solution, unsolved
 
 
 @dataclass(frozen=True)
-class Check:
+class Residual:
     """One identity: how far from true it is, and how far the gap and rounding allow."""
 
     name: str
@@ -51,11 +54,11 @@ class Verification(Result):
     upper: float
     map_residual: float
     x: Array
-    intercept: float
+    intercept: Any
     p: Array
     refined: bool
     solver_values: dict[str, float]
-    checks: tuple[Check, ...]
+    checks: tuple[Residual, ...]
     witness: Witness | None
     note: str
 
@@ -65,7 +68,7 @@ class Verification(Result):
         found: Solution,
         solver_values: dict[str, float],
         values: dict[str, float],
-        checks: list[Check],
+        checks: list[Residual],
         witness: Witness | None,
         note: str,
     ) -> Self:
@@ -91,10 +94,15 @@ class Verification(Result):
             note=note,
         )
 
+    @classmethod
+    def without_solution(cls, model: Model, solver_values: dict[str, float], note: str) -> Self:
+        found = unsolved(model)
+        return cls.of(found, solver_values, {}, [], None, note)
+
     def rows(self) -> list[tuple[str, str]]:
         names = ("verdict", "primal_value", "dual_value", "lower", "upper", "x", "p")
         rows = [(name, show(getattr(self, name))) for name in names]
-        if self.intercept:
+        if np.any(self.intercept):
             rows.insert(-1, ("intercept", show(self.intercept)))
         rows += [(check.name, str(check)) for check in self.checks]
         if self.witness:
