@@ -67,6 +67,6 @@ def read_response(path: AnyPath, sheet: Sheet, reading: Reading, tasks: bool) ->
             found = entries.astype(str) if is_labels else flat(values), names
         y, names = found
         if names and sheet.row_names and len(names) == len(y) == len(sheet.row_names):
-            places = order(names, sheet.row_names, "y", "row", "Give both files the same rows.")
+            places = order([*names], sheet.row_names, "y", "row", "Give both files the same rows.")
             return y if places is None else y[places]
         return y

@@ -114,6 +114,12 @@ def test_bad_options_are_named(run, line, words, tmp_path):
     assert (status, out, words in err) == (2, "", True)
 
 
+def test_a_campaign_takes_every_model_in_turn(run):
+    status, out, _ = run("verify --loss all --penalty all --rows 9 --cols 3 --count 1 --json")
+    found = [(record["loss"], record["penalty"]) for record in map(json.loads, out.splitlines())]
+    assert (status, found) == (0, [(loss, penalty) for penalty in PENALTIES for loss in LOSSES])
+
+
 def test_a_campaign_keeps_its_parameters_and_resumes(run, tmp_path):
     line = f"verify --loss quantile --tau 0.3 --groups 2,1 --rows 9 --output {tmp_path}/c"
     record = json.loads(run(f"{line} --count 1 --json")[1])
