@@ -17,6 +17,7 @@ from lassodual.arithmetic.floats import Floats
 from lassodual.arithmetic.interval import EPSILON, TINY, Interval, gamma, unless_zero
 from lassodual.arithmetic.primitives import Condition
 from lassodual.arithmetic.structures import Partition
+from lassodual.data import sums
 from lassodual.data.inputs import Constant, Indices
 
 # Squares of numbers below this may underflow, so a Euclidean norm is padded by it.
@@ -100,7 +101,9 @@ class Intervals:
         return v * v
 
     def sum(self, v: Interval) -> Interval:
-        return _linear(v, np.add.reduce, v.middle.size) if getattr(v.middle, "ndim", 0) else v
+        if not getattr(v.middle, "ndim", 0):
+            return v
+        return _linear(v, sums.total, sums.depth(v.middle.size))
 
     def max(self, v: Interval) -> Interval:
         return Interval.between(np.max(v.middle - v.reach), np.max(v.middle + v.reach))

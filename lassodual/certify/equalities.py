@@ -15,6 +15,7 @@ from lassodual.arithmetic.balls import enclose
 from lassodual.arithmetic.interval import TINY, gamma
 from lassodual.certify.rounding import gram_inverse, length
 from lassodual.certify.spans import spanning
+from lassodual.data import sums
 from lassodual.data.design import NORM_PAD, Design
 from lassodual.data.inputs import Array, Indices
 
@@ -90,9 +91,11 @@ def in_floats(B: Any, p: Array, targets: Array, freedom: Array) -> Projection:
         gram = gram_inverse(moving)
     if not gram:
         raise NotMet
-    sizes = abs(B)
+    sizes, dense = abs(B), isinstance(B, np.ndarray)
+    share = gamma(sums.depth(len(p)) if dense else int(np.diff(B.indptr).max()))
     for last in (False, False, True):
-        missed, rounding = p @ B - targets, gamma(len(p)) * (np.abs(p) @ sizes + np.abs(targets))
+        missed = (sums.products(B.T, p) if dense else p @ B) - targets
+        rounding = share * (np.abs(p) @ sizes + np.abs(targets))
         if last or (np.abs(missed) <= rounding).all():
             break
         p = p - freedom * (moving @ (gram.scale * (gram.inverse @ (gram.scale * missed))))
@@ -127,8 +130,8 @@ def in_balls(B: Any, p: Any, targets: Array, freedom: Array) -> Any:
     def projected(chosen: Any) -> Any:
         block, moved = B[:, chosen], p.copy()
         if block.size:
-            sums = arb_mat([p.tolist()]) * arb_mat(enclose(block).tolist())
-            missed = np.array(sums.entries()) - enclose(targets[chosen])
+            sides = arb_mat([p.tolist()]) * arb_mat(enclose(block).tolist())
+            missed = np.array(sides.entries()) - enclose(targets[chosen])
             moved[rows] -= _step(block[rows], missed, freedom[rows])
         return moved
 

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lassodual import memory
+from lassodual.data import sums
 from lassodual.data.inputs import (
     Array,
     Indices,
@@ -81,8 +82,8 @@ class Design:
 
     @cached_property
     def depth(self) -> int:
-        """The most terms in one entry of `Aᵀp`."""
-        return int(np.diff(self.values.indptr).max()) if self.sparse else self.shape[0]
+        """The most additions that a term of `Aᵀp` goes through."""
+        return int(np.diff(self.values.indptr).max()) if self.sparse else sums.depth(self.shape[0])
 
     def apply(self, x: Array, support: Indices) -> Array:
         """`Ax` in floats, for an `x` that is zero off `support`."""
@@ -103,7 +104,9 @@ class Design:
             if known.key == key and known.computed is None and known.v.ndim == p.ndim:
                 break
         else:
-            known = _Product(key, self._transposed @ p)
+            known = _Product(
+                key, self._transposed @ p if self.sparse else sums.products(self._transposed, p)
+            )
         return self._keep(known).v
 
     def correlate_near(self, p: Array, level: float, weights: Array) -> tuple[Array, Any]:
@@ -130,13 +133,14 @@ class Design:
         step = 1 + CACHED // len(p)
         for start in range(0, len(chosen), step):
             some = chosen[start : start + step]
-            v[some] = self._transposed.take(some, axis=0, mode="clip") @ p
+            v[some] = sums.products(self._transposed.take(some, axis=0, mode="clip"), p)
         kept = self._keep(_Product(p.tobytes(), v, near | known))
         return kept.v, kept.computed
 
     def remember(self, p: Array, v: Array) -> None:
-        """Keep `v = Aᵀp`, from the pass that made the matrix."""
-        self._keep(_Product(p.tobytes(), v))
+        """Keep `v = Aᵀp`, from the pass that made the matrix, unless that summed too long."""
+        if self.sparse or len(p) <= sums.LONG:
+            self._keep(_Product(p.tobytes(), v))
 
     def _keep(self, product: _Product) -> _Product:
         product.v.setflags(write=False)

@@ -70,6 +70,15 @@ def correlations_hold():
             assert within((rational(p) + rational(move)) @ rational(A), v, errors)
 
 
+def test_a_tall_problem_is_proved_in_floats():
+    rng = np.random.default_rng(0)
+    A, p = rng.integers(-9, 9, (30_000, 3)) * 1.0, rng.standard_normal(30_000)
+    v, errors = products.correlations(design(A, p), p, 0.0)
+    assert within(rational(p) @ A.astype(int), v, errors)
+    found = ld.solve(ld.regression(A, p > A[:, 0] / 9, 0, "logistic", intercept=True))
+    assert (found.verdict, found.method) == ("verified", "floats")
+
+
 def carried_correlations_hold():
     rng = np.random.default_rng(0)
     A, p = rng.standard_normal((20, 20_000)), rng.standard_normal(20)
