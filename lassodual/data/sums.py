@@ -1,4 +1,4 @@
-"""Long sums in two stages. Their rounding then grows with the stages' lengths, not with the total."""
+"""Long sums in two stages, whose rounding grows only with the stages' lengths."""
 
 from typing import Any
 
