@@ -3,11 +3,12 @@
 import html
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from lassodual.arithmetic.symbolic.text import Text
-from lassodual.course.grammar import SPELLED, parser
-from lassodual.course.marking import Marking, mark
+from lassodual.course.grammar import SPELLED
+from lassodual.course.marking import Marking, can_be_asked, mark
 from lassodual.course.markup import button, folded, formula, prose, tag, warning
 from lassodual.course.panel import Panel
 from lassodual.course.questions import answer_field
@@ -22,6 +23,8 @@ TYPING = r"""
 | $\langle a, b\rangle$, $\sum_i a_i b_i$ | `<a, b>` or `a'b`, `sum_i a_i b_i` or `sum(a*b)` |
 | $\tfrac12\lVert v\rVert_2^2$, $\lVert v\rVert_1$, $\lVert v\rVert_\infty$ | `1/2 norm(v)^2`, `norm(v, 1)`, `norm(v, inf)`, or with double bars and `_1`, `_inf` |
 | The norm of each group | `norm(v_g)` |
+| An entry, counted from 0; a slice | `v_0` or `v[0]`; `v[:2]` |
+| Matrices | `tr(M)`, `det(M)`, `norm_op(M)`, `norm_tr(M)`, `I`, `M >> 0` |
 | Conditions, entry by entry | `0 <= v <= 1 and sum(v) = 0` |
 | Functions, entry by entry | `abs`, `sqrt`, `exp`, `log`, `sign`, `max(v, 0)` |
 
@@ -57,9 +60,13 @@ class Exercise(Panel):
 
     def __init__(self, steps: Sequence[Any]) -> None:
         super().__init__()
-        self.steps = steps
-        self.questions = [question for step in steps for question in step.questions]
-        self.names = frozenset(name for question in self.questions for name in question.symbols)
+        self.names = frozenset(name for step in steps for q in step.questions for name in q.symbols)
+        # A step that could not be marked fairly is shown instead.
+        self.steps = [
+            replace(step, questions=[q for q in step.questions if can_be_asked(q, self.names)])
+            for step in steps
+        ]
+        self.questions = [question for step in self.steps for question in step.questions]
         self.answers: list[str | None] = []
         self.text, self.feedback = "", ""
 
@@ -67,10 +74,6 @@ class Exercise(Panel):
     def question(self) -> Any:
         """The one that is being asked, or `None` after the last."""
         return next(iter(self.questions[len(self.answers) :]), None)
-
-    def prepare(self) -> None:
-        parser(self.names)
-        _ = self.question and self.question.cases
 
     def answer(self, text: str) -> Marking:
         """Mark `text` as the next step, and go on if it is right."""

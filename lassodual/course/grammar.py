@@ -1,11 +1,11 @@
 """Parse what a student types. It becomes a tree of mathematics, and is never run as Python."""
 
 import json
-import unicodedata
 from functools import lru_cache
 from typing import Any
 
 from lassodual.arithmetic.symbolic.text import GREEK
+from lassodual.course.indices import DIGITS, plain, series
 from lassodual.course.markup import asset
 from lassodual.course.operations import FUNCTIONS
 from lassodual.errors import InputError
@@ -17,15 +17,16 @@ SPELLED = {letter: word for word, letter in GREEK.items()}
 
 def spellings(name: str) -> set[str]:
     """The ways to type a name: `λ₁` is also `lambda1` and `lambda_1`."""
-    stem = name.rstrip("₀₁₂₃₄₅₆₇₈₉")
-    digits = unicodedata.normalize("NFKC", name[len(stem) :])
+    stem = name.rstrip(DIGITS)
+    digits = plain(name[len(stem) :])
     ends = {name[len(stem) :], digits, f"_{digits}", f"_{{{digits}}}"} if digits else {""}
     ascii_stem = "".join(SPELLED.get(letter, letter) for letter in stem).replace("′", "'")
     return {each + end for each in (stem, ascii_stem) for end in ends}
 
 
 def meanings(names: frozenset[str]) -> dict[str, str]:
-    """The name that each spelling stands for."""
+    """The name that each spelling stands for. The stem of numbered names is a name too."""
+    names = names | series(names).keys()
     return {way: name for name in sorted(names) for way in spellings(name)} | {n: n for n in names}
 
 
@@ -44,7 +45,7 @@ def parser(names: frozenset[str]) -> Any:
 
     known = meanings(names).keys()
     rules = rule("name", known) + rule("function", FUNCTIONS.keys() - known)
-    rules += rule("euler", {"e"} - known)
+    rules += rule("euler", {"e"} - known) + rule("identity", {"I"} - known)
     return Lark(asset("grammar.lark") + rules, parser="lalr", lexer="basic")
 
 
@@ -55,6 +56,19 @@ def _depth(tree: Any) -> int:
     return depths[id(tree)]
 
 
+def _tree(text: str, names: frozenset[str]) -> Any:
+    from lark import UnexpectedToken
+
+    try:
+        return parser(names).parse(text)
+    except UnexpectedToken as error:
+        # In `|a||b|` one bar closes and the next opens.
+        if error.token != "||":
+            raise
+        at = error.token.start_pos
+        return _tree(f"{text[:at]}| {text[at + 1 :]}", names)
+
+
 def parse(text: str, names: frozenset[str] = frozenset()) -> Any:
     from lark import UnexpectedCharacters, UnexpectedToken
 
@@ -63,7 +77,7 @@ def parse(text: str, names: frozenset[str] = frozenset()) -> Any:
             f"That is longer than {LONGEST} characters, which is the most that is read."
         )
     try:
-        tree = parser(names).parse(text)
+        tree = _tree(text, names)
     except UnexpectedCharacters as error:
         known = " Use only the names that are listed." if names else " Type a number."
         raise InputError(f"“{text[error.pos_in_stream :]}” cannot be read.{known}") from None

@@ -7,6 +7,7 @@ import numpy as np
 
 from lassodual.course.evaluation import evaluate
 from lassodual.course.grammar import meanings, parse
+from lassodual.course.indices import series
 from lassodual.course.operations import Quantity
 from lassodual.errors import InputError
 
@@ -27,7 +28,7 @@ def _without_left(question: Any, text: str) -> str:
     """A student may repeat what stands before the box, as in `z = y − p` or `L = …`."""
     left, equals, rest = text.partition("=")
     written, ours = "".join(left.split()), "".join(question.left.plain.rstrip("= ").split())
-    repeats = written and written.split("(")[0].replace("^", "") == ours.split("(")[0]
+    repeats = ours and written.split("(")[0].replace("^", "") == ours.split("(")[0]
     return rest if equals and repeats else text
 
 
@@ -58,7 +59,7 @@ def _equal(given: Any, expected: Any) -> bool:
 
 def _first_mistake(question: Any, tree: Any) -> tuple[Any, str, dict[str, Any]] | None:
     for case in question.cases:
-        found = evaluate(tree, case.values)
+        found = evaluate(tree, case.values, np.shape(case.expected))
         if question.is_condition:
             if (holds := _condition(found)) != case.expected:
                 yours, right = ("holds", "does not") if holds else ("fails", "holds")
@@ -74,10 +75,10 @@ def _first_mistake(question: Any, tree: Any) -> tuple[Any, str, dict[str, Any]] 
 
 
 def _require_markable(question: Any, tree: Any, typed: set[str]) -> None:
-    if foreign := sorted(typed - question.symbols.keys()):
+    if foreign := sorted(typed - question.symbols.keys() - series(question.symbols).keys()):
         raise InputError(f"The answer to this step must not depend on {foreign[0]}.")
     strict = any(node.data in ("less", "more") for node in tree.iter_subtrees())
-    if strict and tree.data in ("relation", "both") and not {"<", ">"} & {*question.answer.plain}:
+    if strict and tree.data in ("each", "both") and not {"<", ">"} & {*question.answer.plain}:
         raise InputError("Write <= or >=. Trying numbers cannot tell whether a bound is strict.")
 
 
@@ -98,3 +99,10 @@ def mark(question: Any, text: str, names: frozenset[str]) -> Marking:
     case, message, values = mistake
     used = [name for name in question.symbols if name in typed or name in question.answer.plain]
     return Marking(False, message, {name: case.values[name] for name in used} | values)
+
+
+def can_be_asked(question: Any, names: frozenset[str]) -> bool:
+    """Whether it has cases that can show a mistake, and its own answer passes as it is written."""
+    outcomes = {bool(case.expected) if question.is_condition else None for case in question.cases}
+    telling = outcomes in ({None}, {True, False})
+    return telling and bool(mark(question, question.answer.plain, names).correct)

@@ -32,8 +32,13 @@ class Quantity:
 
 
 def entrywise(operation: Callable[..., Any], a: Quantity, b: Quantity) -> Quantity:
-    """A number goes with anything. Nothing else is broadcast, which would hide a mistake."""
-    if a.ndim and b.ndim and (np.shape(a.data), a.row) != (np.shape(b.data), b.row):
+    """A number goes with anything, and `a1ᵀ` or `1aᵀ` with any matrix that it fits.
+
+    Nothing else is broadcast, which would hide a mistake.
+    """
+    sides = zip(np.shape(a.data), np.shape(b.data), strict=False)
+    repeats = a.ndim == b.ndim == 2 and all(m == n or 1 in (m, n) for m, n in sides)
+    if a.ndim and b.ndim and not repeats and (np.shape(a.data), a.row) != (np.shape(b.data), b.row):
         raise InputError(f"The sizes do not fit: that combines {a} with {b}.")
     return Quantity(operation(a.data, b.data), (a if a.ndim else b).row, a.index or b.index)
 
@@ -50,8 +55,9 @@ def times(a: Quantity, b: Quantity, operator: str = "") -> Quantity:
     if a.row and not a.ndim and b.ndim:
         # 1ᵀv
         return Quantity(a.data * np.sum(b.data, axis=0), b.ndim == 2, index)
-    if a.row and a.ndim and not b.ndim:
-        return entrywise(_product, a, b)
+    if a.ndim == 1 and not a.row and b.row and not b.ndim:
+        # v1ᵀ
+        return Quantity(a.data[:, None] * b.data)
     dotted = operator == "@" or (operator in DOTS and not index)
     vectors = a.ndim == b.ndim == 1 and not (a.row or b.row or dotted)
     if not (a.ndim and b.ndim) or vectors or (operator in ENTRYWISE and a.ndim == b.ndim):
@@ -101,10 +107,16 @@ def _extreme(pairwise: Any) -> Callable[..., Quantity]:
     )
 
 
-def _of_matrix(function: Callable[[Any], Any]) -> Callable[[Quantity], Quantity]:
+def _spectrum(X: Any) -> Any:
+    return np.linalg.eigvalsh(X + X.T) / 2
+
+
+def _of_matrix(
+    function: Callable[[Any], Any], square: bool = False
+) -> Callable[[Quantity], Quantity]:
     def apply(a: Quantity) -> Quantity:
-        if a.ndim != 2 or not np.isfinite(a.data).all():
-            raise InputError(f"That needs a matrix of finite numbers, and has {a}.")
+        if a.ndim != 2 or not np.isfinite(a.data).all() or (square and np.ptp(a.data.shape)):
+            raise InputError(f"That needs a {'square ' * square}finite matrix, and has {a}.")
         return Quantity(function(a.data))
 
     return apply
@@ -133,7 +145,13 @@ FUNCTIONS: dict[str, Callable[..., Quantity]] = {
     "norm": norm,
     "norm1": _of_order(1),
     "norm2": _of_order(2),
-    "norm_nuc": _of_matrix(lambda X: np.linalg.norm(X, "nuc")),
+    "norm_F": _of_order(2),
+    **dict.fromkeys(["norm_nuc", "norm_tr"], _of_matrix(lambda X: np.linalg.norm(X, "nuc"))),
     "norm_op": _of_matrix(lambda X: np.linalg.norm(X, 2)),
+    "det": _of_matrix(np.linalg.det, square=True),
+    "pinv": _of_matrix(np.linalg.pinv),
+    **dict.fromkeys(["λmax", "lambda_max"], _of_matrix(lambda X: _spectrum(X)[-1], square=True)),
+    **dict.fromkeys(["λmin", "lambda_min"], _of_matrix(lambda X: _spectrum(X)[0], square=True)),
+    "huber": lambda a, b: entrywise(lambda v, delta: 2 * special.huber(delta, v), a, b),
     "diag": lambda a: Quantity(np.diag(np.atleast_1d(a.data))),
 }
