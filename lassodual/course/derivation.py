@@ -3,7 +3,8 @@
 import html
 import re
 from collections.abc import Sequence
-from dataclasses import replace
+from enum import Enum
+from functools import cache, partial
 from typing import Any
 
 from lassodual.arithmetic.symbolic.text import Text
@@ -32,6 +33,11 @@ Greek letters may be spelled out. Unicode and simple LaTeX are read too.
 """  # noqa: E501 (a row of a table)
 
 
+class Shown(Enum):
+    ON_REQUEST = "Shown on request."
+    UNMARKABLE = "Shown, since it cannot be marked on numbers."
+
+
 def _sentence(text: Text) -> str:
     """Its LaTeX has the formulas between `$`."""
     parts = re.split(r"(?<!\\)\$", text.latex)
@@ -56,19 +62,20 @@ def _whole(step: Any) -> str:
 
 
 class Exercise(Panel):
-    """`answers` has what the student wrote for each question so far, or `None` if it was shown."""
+    """`answers` has what the student wrote for each question so far, or else why it was shown."""
 
     def __init__(self, steps: Sequence[Any]) -> None:
         super().__init__()
-        self.names = frozenset(name for step in steps for q in step.questions for name in q.symbols)
-        # A step that could not be marked fairly is shown instead.
-        self.steps = [
-            replace(step, questions=[q for q in step.questions if can_be_asked(q, self.names)])
-            for step in steps
-        ]
-        self.questions = [question for step in self.steps for question in step.questions]
-        self.answers: list[str | None] = []
-        self.text, self.feedback = "", ""
+        self.steps = steps
+        self.questions = [question for step in steps for question in step.questions]
+        self.names = frozenset(name for question in self.questions for name in question.symbols)
+        self._can_be_asked = cache(partial(can_be_asked, names=self.names))
+        self.answers: list[str | Shown] = []
+        self._advance()
+
+    def prepare(self) -> None:
+        for question in self.questions[len(self.answers) + 1 :][:1]:
+            self._can_be_asked(question)
 
     @property
     def question(self) -> Any:
@@ -82,6 +89,7 @@ class Exercise(Panel):
         self.text, found = text, mark(question, text, self.names)
         if found.correct:
             self._advance(text)
+            self.feedback = marked(True, "On to the next step.")
         elif found.correct is None:
             self.feedback = warning(found.message)
         else:
@@ -89,18 +97,21 @@ class Exercise(Panel):
             self.feedback = marked(False, html.escape(found.message) + numbers + _hint(question))
         return found
 
-    def _advance(self, text: str | None) -> None:
-        self.answers.append(text)
-        self.text, self.feedback = "", "" if text is None else marked(True, "On to the next step.")
+    def _advance(self, *answered: str | Shown) -> None:
+        self.answers += answered
+        self.text, self.feedback = "", ""
+        while self.question and not self._can_be_asked(self.question):
+            self.answers.append(Shown.UNMARKABLE)
 
     def receive(self, name: str, text: str) -> None:
         action, _, place = name.partition(":")
         if action == "restart":
-            self.answers, self.text, self.feedback = [], "", ""
+            self.answers = []
+            self._advance()
         # A second click or Enter may arrive after its question is done.
         elif self.question is not None and place == str(len(self.answers)):
             if action == "reveal":
-                self._advance(None)
+                self._advance(Shown.ON_REQUEST)
             elif action == "hint":
                 self.feedback = _hint(self.question)
             elif text.strip():
@@ -144,10 +155,9 @@ class Exercise(Panel):
 
     def live(self) -> str:
         lines, title = self._lines()
-        own = (
-            f"You supplied {sum(a is not None for a in self.answers)} of {len(self.answers)} steps."
-        )
-        ending = tag("b", f"The derivation is complete. {own} ") + button("Start again", "restart")
+        own = sum(isinstance(answer, str) for answer in self.answers)
+        score = f"The derivation is complete. You supplied {own} of {len(self.answers)} steps. "
+        ending = tag("b", score) + button("Start again", "restart")
         box = tag("div", self._asking(title) if self.question else ending, class_="step asked")
         return tag("div", *lines) + box
 
@@ -168,8 +178,10 @@ class Exercise(Panel):
         return "".join(lines)
 
 
-def _credit(text: str | None) -> str:
-    return "Shown on request." if text is None else "✓ You wrote " + tag("code", html.escape(text))
+def _credit(answer: str | Shown) -> str:
+    if isinstance(answer, Shown):
+        return answer.value
+    return "✓ You wrote " + tag("code", html.escape(answer))
 
 
 def exercise(problem: Any, *, symbols: Any = None, value: Sequence[str] = ()) -> Exercise:

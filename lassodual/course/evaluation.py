@@ -12,7 +12,7 @@ import numpy as np
 
 from lassodual.course import operations
 from lassodual.course.grammar import meanings, parse
-from lassodual.course.indices import indexed_parts, letter, numbered, plain, series, span, taken
+from lassodual.course.indices import indexed_parts, letter, plain, series, span, taken
 from lassodual.course.operations import FUNCTIONS, Quantity, entrywise
 from lassodual.errors import InputError
 
@@ -120,7 +120,9 @@ class _Evaluation:
         if parts := self._for_each(token, term):
             pairwise = {"sum": np.add, "max": np.maximum, "min": np.minimum}[name]
             return reduce(partial(entrywise, pairwise), parts)
-        return FUNCTIONS[name](self(term))
+        if (each := self(term)).ndim == 2 and each.index in ("i", "j") and name == "sum":
+            return Quantity(each.data.sum(axis=0))
+        return FUNCTIONS[name](each)
 
     def power(self, base: Any, exponent: Any) -> Quantity:
         return operations.raised(self(base), self(exponent))
@@ -137,11 +139,10 @@ class _Evaluation:
     def indexed(self, part: Any, token: str) -> Quantity:
         if (index := letter(token)) not in self.bound:
             return replace(self(part), index=index)
-        name = numbered(self._stem(part), self.bound[index])
+        if name := self.series.get(self._stem(part), {}).get(self.bound[index]):
+            return self.name(name)
         # Beside the numbered names, a vector's entries are counted as they are.
         first = min(min(numbers) for numbers in self.series.values())
-        if name in self.values:
-            return self.name(name)
         return taken(self(part), str(self.bound[index] - first), {})
 
     def entry(self, part: Any, number: Any) -> Quantity:

@@ -4,8 +4,8 @@ import json
 from functools import lru_cache
 from typing import Any
 
-from lassodual.arithmetic.symbolic.text import GREEK
-from lassodual.course.indices import DIGITS, plain, series
+from lassodual.arithmetic.symbolic.text import GREEK, SUBSCRIPTS
+from lassodual.course.indices import series, split
 from lassodual.course.markup import asset
 from lassodual.course.operations import FUNCTIONS
 from lassodual.errors import InputError
@@ -17,9 +17,10 @@ SPELLED = {letter: word for word, letter in GREEK.items()}
 
 def spellings(name: str) -> set[str]:
     """The ways to type a name: `λ₁` is also `lambda1` and `lambda_1`."""
-    stem = name.rstrip(DIGITS)
-    digits = plain(name[len(stem) :])
-    ends = {name[len(stem) :], digits, f"_{digits}", f"_{{{digits}}}"} if digits else {""}
+    stem, digits = split(name)
+    ends = (
+        {digits.translate(SUBSCRIPTS), digits, f"_{digits}", f"_{{{digits}}}"} if digits else {""}
+    )
     ascii_stem = "".join(SPELLED.get(letter, letter) for letter in stem).replace("′", "'")
     return {each + end for each in (stem, ascii_stem) for end in ends}
 

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from lassodual.arithmetic.symbolic.text import SUBSCRIPTS
 from lassodual.course.operations import Quantity
 from lassodual.errors import InputError
 
@@ -19,22 +18,25 @@ def plain(text: str) -> str:
     return unicodedata.normalize("NFKC", text).replace("−", "-")
 
 
-def numbered(stem: str, number: int) -> str:
-    return stem + str(number).translate(SUBSCRIPTS)
+def split(name: str) -> tuple[str, str]:
+    """The stem and the digits of `λ₁`, `A1` or `A_1`."""
+    found = re.fullmatch(f"(.+?)_?([0-9{DIGITS}]+)", name)
+    return (found[1], plain(found[2])) if found else (name, "")
 
 
-def series(names: Iterable[str]) -> dict[str, list[int]]:
-    """The numbers that each stem comes with."""
-    found: dict[str, list[int]] = {}
+def series(names: Iterable[str]) -> dict[str, dict[int, str]]:
+    """For each stem, its names by their numbers."""
+    found: dict[str, dict[int, str]] = {}
     for name in names:
-        if (stem := name.rstrip(DIGITS)) not in (name, ""):
-            found.setdefault(stem, []).append(int(plain(name[len(stem) :])))
+        stem, digits = split(name)
+        if digits:
+            found.setdefault(stem, {})[int(digits)] = name
     return found
 
 
 def letter(token: str) -> str:
     """The index in `_i`, `ⱼ`, `[Gₖ]` or `sum_{i=1}^3`. Without one it is `i`."""
-    return next(iter(re.findall("[ijkg]", plain(token).removeprefix("min"))), "i")
+    return next(iter(re.findall("ij|[ijkg]", plain(token).removeprefix("min"))), "i")
 
 
 def span(token: str) -> range | None:

@@ -74,6 +74,12 @@ def _first_mistake(question: Any, tree: Any) -> tuple[Any, str, dict[str, Any]] 
     return None
 
 
+def _divides_then_multiplies(product: Any) -> bool:
+    parts = product.children
+    following = (after for sign, after in zip(parts, parts[2:], strict=False) if sign == "/")
+    return any(getattr(after, "data", "") == "name" for after in following)
+
+
 def _require_markable(question: Any, tree: Any, typed: set[str]) -> None:
     if foreign := sorted(typed - question.symbols.keys() - series(question.symbols).keys()):
         raise InputError(f"The answer to this step must not depend on {foreign[0]}.")
@@ -98,6 +104,8 @@ def mark(question: Any, text: str, names: frozenset[str]) -> Marking:
         return Marking(True)
     case, message, values = mistake
     used = [name for name in question.symbols if name in typed or name in question.answer.plain]
+    if any(map(_divides_then_multiplies, tree.find_data("product"))):
+        message += " Note that a/2b is read as (a/2)·b."
     return Marking(False, message, {name: case.values[name] for name in used} | values)
 
 

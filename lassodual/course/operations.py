@@ -48,6 +48,18 @@ def _product(a: Any, b: Any) -> Any:
     return np.where((a == 0) | (b == 0), 0.0, a * b)
 
 
+def _with_each_line(matrix: Quantity, vector: Quantity) -> Quantity:
+    """`Aᵢ` is each row or each column, whichever fits: `Aᵢᵀv` is a number, and `vᵢAᵢ` a vector."""
+    weighs = vector.index == matrix.index
+    fitting = [M for M in (matrix.data, matrix.data.T) if M.shape[not weighs] == len(vector.data)]
+    if not fitting:
+        raise InputError(f"The sizes do not fit: that multiplies {matrix} by {vector}.")
+    lines = fitting[0]
+    return Quantity(
+        vector.data[:, None] * lines if weighs else lines @ vector.data, index=matrix.index
+    )
+
+
 def times(a: Quantity, b: Quantity, operator: str = "") -> Quantity:
     index = a.index or b.index
     if operator == "/":
@@ -58,6 +70,10 @@ def times(a: Quantity, b: Quantity, operator: str = "") -> Quantity:
     if a.ndim == 1 and not a.row and b.row and not b.ndim:
         # v1ᵀ
         return Quantity(a.data[:, None] * b.data)
+    if a.ndim == b.ndim == 2 and "ij" in (a.index, b.index):
+        return entrywise(_product, a, b)
+    if {a.ndim, b.ndim} == {1, 2} and (a if a.ndim == 2 else b).index in ("i", "j"):
+        return _with_each_line(*((a, b) if a.ndim == 2 else (b, a)))
     dotted = operator == "@" or (operator in DOTS and not index)
     vectors = a.ndim == b.ndim == 1 and not (a.row or b.row or dotted)
     if not (a.ndim and b.ndim) or vectors or (operator in ENTRYWISE and a.ndim == b.ndim):
@@ -86,6 +102,8 @@ def raised(a: Quantity, b: Quantity) -> Quantity:
 
 
 def inner(a: Quantity, b: Quantity) -> Quantity:
+    if any(side.ndim == 2 and side.index in ("i", "j") for side in (a, b)) and a.ndim != b.ndim:
+        return times(a, b)
     return Quantity(np.sum(entrywise(_product, a, b).data))
 
 
@@ -135,6 +153,7 @@ FUNCTIONS: dict[str, Callable[..., Quantity]] = {
     "abs": _each(np.abs),
     "exp": _each(np.exp),
     "pos": _each(lambda v: np.maximum(v, 0)),
+    "softmax": _each(lambda v: special.softmax(np.atleast_1d(v), axis=-1)),
     "sigmoid": _each(special.expit),
     "sum": lambda a: Quantity(np.sum(a.data)),
     "sum_squares": lambda a: inner(a, a),

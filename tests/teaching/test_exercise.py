@@ -6,7 +6,7 @@ import pytest
 from lessons import panels
 
 import lassodual as ld
-from lassodual.course.derivation import Exercise
+from lassodual.course.derivation import Exercise, Shown
 from lassodual.course.marking import mark
 
 A, Y = [[2, 1], [1, 3], [0, 1]], [5, 4, 1]
@@ -34,7 +34,7 @@ def test_earlier_lines_stay_and_a_solution_shows_on_request_once():
     exercise = ld.exercise(ld.lasso(A, Y, 1.5), value=[LAGRANGIAN])
     for _ in range(2):
         exercise.receive("reveal:1", "")
-    assert exercise.answers == [LAGRANGIAN, None]
+    assert exercise.answers == [LAGRANGIAN, Shown.ON_REQUEST]
     assert "alpha ||x||_1" in exercise.live()
     assert "Shown on request." in exercise.live()
 
