@@ -41,12 +41,13 @@ def _condition(found: Quantity | bool) -> bool:
     return bool(found.data == 0)
 
 
-def _value(found: Quantity | bool, expected: Any) -> Any:
+def _value(found: Quantity | bool, expected: Any, role: str) -> Any:
     wanted = Quantity(expected)
     if isinstance(found, bool):
         raise InputError(f"This step asks for a formula for {wanted}, not for a condition.")
-    # One number may stand for a vector that repeats it, as in x = 0.
-    if found.ndim and np.shape(found.data) != np.shape(expected):
+    # On either side, one number may stand for a point that repeats it, as in x = 0.
+    repeated = not found.ndim or (not wanted.ndim and role in ("minimiser", "way back"))
+    if not repeated and np.shape(found.data) != np.shape(expected):
         advice = "" if wanted.ndim else " Write <a, b> for an inner product, or use sum(…)."
         raise InputError(f"That is {found}, and this step asks for {wanted}.{advice}")
     return found.data[()] if isinstance(found.data, np.ndarray) else found.data
@@ -68,7 +69,7 @@ def _first_mistake(question: Any, tree: Any) -> tuple[Any, str, dict[str, Any]] 
                     f"On these numbers your condition {yours}, and the right one {right}.",
                     {},
                 )
-        elif not _equal(given := _value(found, case.expected), case.expected):
+        elif not _equal(given := _value(found, case.expected, question.role), case.expected):
             values = {"yours": "undefined" if np.isnan(given).any() else given}
             return case, "On these numbers it differs.", values | {"the right value": case.expected}
     return None

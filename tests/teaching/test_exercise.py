@@ -4,10 +4,10 @@ import functools
 
 import pytest
 from lessons import panels
+from problem_corpus import PROBLEMS
 
 import lassodual as ld
 from lassodual.course.derivation import Exercise, Shown
-from lassodual.course.marking import mark
 
 A, Y = [[2, 1], [1, 3], [0, 1]], [5, 4, 1]
 LAGRANGIAN = "1/2 ||z - y||^2 + alpha ||x||_1 + p'(z - Ax)"
@@ -56,8 +56,117 @@ def test_a_step_of_another_kind_is_neither_right_nor_wrong(text, cause):
     assert "<script" not in exercise.live()
 
 
-@pytest.mark.parametrize("number", [3, 7])
-def test_every_solution_can_be_typed_as_it_is_shown(number):
-    for exercise in exercises(number):
-        for question in exercise.questions:
-            assert mark(question, question.answer.plain, exercise.names).correct, question.answer
+# For each exercise of the course: a usual mistake, and then the step as a student might write it.
+COUPLED = "1/2 (z-y)'(z-y) + <p, z> - <A'p, x>"
+FIT, ZERO = ("y + p", "z = y - p"), ("A'p", "0")
+SQUARE = ("||v||^2/2 - <v, y>", "||v + y||^2/2 - ||y||^2/2")
+TIGHT = ("<A'p, x> = 0", "sum_j (A_j'p) x_j = alpha norm(x, 1)")
+ENTROPY = "sum(|{0}| log(|{0}|) + (1 - |{0}|) log(1 - |{0}|))".format
+BY_HAND = {
+    (3, 0): [
+        (COUPLED, f"L = {COUPLED} + alpha sum(|x|)"),
+        FIT,
+        ZERO,
+        SQUARE,
+        ("v <= alpha", "-alpha <= v <= alpha"),
+        ("alpha", "0"),
+        ("-||y - p||^2/2", "||y||^2/2 - ||y - p||^2/2"),
+        ("||A'p||_1 <= alpha", "|A_j'p| <= alpha for all j"),
+        ("y + p", "y - p"),
+        TIGHT,
+    ],
+    (7, 0): [
+        (f"{COUPLED} + lambda ||x||_1", "||z - y|| + lambda ||x||_1 + p'(z - Ax)"),
+        ("y - p", "y"),
+        ZERO,
+        ("||v||_inf <= 1", "v'v <= 1"),
+        ("0", "y'v"),
+        ("||v||_2 <= lambda", "0 if ||v||_inf <= lambda else inf"),
+        ("lambda", "0"),
+        ("-<y, p>", "<y, p>"),
+        ("||A'p||_inf <= lambda", "||p|| <= 1, max(|A'p|) <= lambda"),
+        ("Ax = y - p", "||y - Ax|| p = y - Ax"),
+        ("<A'p, x> = 0", "<p, Ax> = lambda ||x||_1"),
+    ],
+    (10, 0): [
+        (COUPLED, f"{COUPLED} + gamma/2 ||x||^2"),
+        FIT,
+        ("gamma A'p", "(1/gamma) A'p"),
+        SQUARE,
+        ("v'v/2gamma", "v'v/(2 gamma)"),
+        ("y'p - p'p/2", "y'p - p'(I + AA'/gamma)p/2"),
+        ("p", "y - p"),
+        ("A'p", "A'p/gamma"),
+    ],
+    (10, 1): [
+        ("sum(log(1 + e^(d*z)))", "sum(log(1 + e^(d*z))) + alpha ||x||_1 + <p, z - Ax>"),
+        ("log(-d*p/(1 + d*p))", "d * log(-d*p/(1 + d*p))"),
+        ZERO,
+        ("|v| <= 1", "d*v >= 0 and d*v <= 1"),
+        ("sum_i |v_i| log(|v_i|)", ENTROPY("v")),
+        ("||v||_1 <= alpha", "|v| <= alpha"),
+        ("alpha", "0"),
+        (ENTROPY("p"), "-" + ENTROPY("p")),
+        ("|A'p| <= alpha", "|A'p| <= alpha, 0 <= -d*p <= 1"),
+        ("d * sigmoid(d * Ax)", "-d * sigmoid(d * Ax)"),
+        TIGHT,
+    ],
+    (10, 2): [
+        (f"{COUPLED} + alpha ||x||", f"{COUPLED} + alpha sum_g norm(x_g)"),
+        FIT,
+        ZERO,
+        SQUARE,
+        ("||v||_inf <= alpha", "max_g ||v_g|| <= alpha"),
+        ("alpha", "0"),
+        ("y'p", "y'p - p'p/2"),
+        ("||A'p|| <= alpha", "||A_g'p|| <= alpha"),
+        ("y", "y - p"),
+        (TIGHT[1], "p'Ax = alpha sum_g ||x_g||"),
+    ],
+    (10, 3): [
+        ("c'x + nu'(Ax - b) + lambda'x", "(c + A'nu - lambda)'x - b'nu"),
+        ("c + A'nu >= lambda", "lambda = c + A'nu"),
+        ("b'nu", "-<b, nu>"),
+        ("A'nu + c <= 0", "-A'nu <= c"),
+        ("x = 0", "c'x + nu'Ax = 0"),
+    ],
+    (10, 4): [
+        (
+            "w'w/2 + C sum(xi)",
+            "w'w/2 + sum_i (C xi_i + lambda_i (1 - xi_i - y_i (w'X_i + b)) - mu_i xi_i)",
+        ),
+        ("X'lambda", "sum_i lambda_i y_i X_i"),
+        ("||X'(y*lambda)||^2/2", "-||X'(y*lambda)||^2/2"),
+        ("lambda + mu <= C", "mu = C - lambda"),
+        ("sum(lambda) = 0", "sum_i lambda_i y_i = 0"),
+        ("-||X'(y*lambda)||^2/2", "sum(lambda) - (y*lambda)'XX'(y*lambda)/2"),
+        ("lambda >= 0, y'lambda = 0", "0 <= lambda <= C, y'lambda = 0"),
+        ("X'y", "X' diag(y) lambda"),
+        ("lambda * xi = 0", "lambda * (1 - xi - y * (Xw + b)) = 0"),
+        ("xi = 0", "(C - lambda)'xi = 0"),
+    ],
+}
+
+
+@pytest.mark.parametrize(("number", "place"), BY_HAND)
+def test_a_student_derives_each_dual_of_the_course(number, place):
+    exercise = exercises(number)[place]
+    for mistake, step in BY_HAND[number, place]:
+        assert exercise.answer(mistake).correct is False, mistake
+        assert exercise.answer(step).correct, step
+    assert exercise.question is None
+    assert f"You supplied {len(exercise.answers)} of {len(exercise.answers)}" in exercise.live()
+
+
+@pytest.mark.parametrize("name", ["standard_sdp", "degenerate_lp", "optimal_transport"])
+def test_the_solutions_for_a_lecturers_own_problem_can_be_typed_as_they_are_shown(name):
+    exercise = ld.exercise(PROBLEMS[name]())
+    for question in exercise.questions:
+        assert exercise.answer(question.answer.plain).correct, question.answer.plain
+
+
+def test_a_step_that_cannot_be_marked_is_shown_and_not_asked(monkeypatch):
+    steps = ld.derive(ld.lasso(A, Y, 1.5)).steps
+    first = next(question for step in steps for question in step.questions)
+    monkeypatch.setitem(first.__dict__, "cases", ())
+    assert Exercise(steps).answers == [Shown.UNMARKABLE]

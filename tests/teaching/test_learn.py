@@ -16,11 +16,11 @@ def learn(folder, *arguments):
     return subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=300)
 
 
-def test_listing_shows_nine_lessons_and_writes_nothing(tmp_path):
+def test_listing_shows_ten_lessons_and_writes_nothing(tmp_path):
     done = learn(tmp_path, "--list")
     lines = done.stdout.splitlines()
     assert done.returncode == 0
-    assert [line[0] for line in lines[::2]] == list("123456789")
+    assert [int(line[:2]) for line in lines[::2]] == list(range(1, 11))
     assert lines[6] == "4  The dual is a projection"
     assert all(line.endswith("?") for line in lines[1::2])
     assert not list(tmp_path.iterdir())
@@ -31,9 +31,9 @@ def test_a_lesson_is_found_by_number_or_word(name):
     assert course.find(name).file == "04_projection.py"
 
 
-@pytest.mark.parametrize("name", ["0", "10", "dual", "nothing"])
+@pytest.mark.parametrize("name", ["0", "11", "dual", "nothing"])
 def test_an_unknown_or_ambiguous_lesson_is_refused(name):
-    with pytest.raises(InputError, match="from 1 to 9"):
+    with pytest.raises(InputError, match="from 1 to 10"):
         course.find(name)
 
 

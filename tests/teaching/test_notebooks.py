@@ -217,7 +217,6 @@ def test_an_exercise_accepts_the_right_answer_and_rejects_a_wrong_one(number):
             assert question.correct is correct, answer
 
 
-@pytest.mark.xfail(reason="bounds does not yet meet its equalities from a poor x")
 def test_a_better_x_never_gets_a_far_worse_bound_without_a_penalty():
     explorer, gaps = explorers(3)[0], []
     for sweeps in range(6, 11):

@@ -13,6 +13,7 @@ A = np.array([[2, 1, 0, 1], [1, 3, -1, 0], [0, 1, 2, 2.0]])
 y, p, z = np.array([[5, 4, 1], [0.1, 0.2, 0.3], [1, 2, -1]])
 x, alpha = np.array([1, -2, 0, 3.0]), 1.5
 VALUES = {"A": A, "y": y, "p": p, "z": z, "x": x, "α": alpha, "λ₁": 2.0, "cost": 7.0}
+VALUES |= {"λ₂": 3.0, "u_1": np.array([3, 4.0]), "u_2": np.array([5, 12.0])}
 VALUES["G"] = [np.array([0, 2]), np.array([1, 3])]
 LAGRANGIAN = (z - y) @ (z - y) / 2 + alpha * np.abs(x).sum() + p @ (z - A @ x)
 
@@ -49,6 +50,23 @@ def value(text):
         ("|A_j^T p| <= α for all j", True),
         ("p >= 0 and sum(p) = 1", False),
         ("<p,z>=0.2", True),
+        ("x₀ + x_3 + x[1] + ‖x[2:]‖", 5),
+        ("2e₀ - e_3 + x", [3, -2, 0, 2]),
+        ("Σᵢ₌₁² λᵢ‖uᵢ‖", 2 * 5 + 3 * 13),
+        ("sum_i lambda_i u_i", [21, 44]),
+        ("‖uᵢ‖₂ ≤ 3λᵢ for i = 1, …, 2", False),
+        ("‖uᵢ‖₂ ≤ 5λᵢ for all i", True),
+        ("sum_i p_i y_i A_i", A.T @ (p * y)),
+        ("sum_j A_j x_j", A @ x),
+        ("sum_i (A_i' x - y_i)^2 + sum_i <x, A_i>", np.sum((A @ x - y) ** 2 + A @ x)),
+        ("Σᵢⱼ Aᵢⱼ Aᵢⱼ - ‖A‖_F²", 0),
+        ("Σᵢ ‖A[:, i]‖₂", np.linalg.norm(A, axis=0).sum()),
+        ("A·1 + (A + p1ᵀ + 1xᵀ)x", A.sum(axis=1) + (A + p[:, None] + x) @ x),
+        ("log det(AA' + I)", np.linalg.slogdet(A @ A.T + np.eye(3))[1]),
+        ("‖A‖_op² - λmax(A'A) + ‖A⁺‖_tr", np.sum(1 / np.linalg.svd(A)[1])),
+        ("A'A >> 0", True),
+        ("A'A ⪰ I", False),
+        ("Σᵢ |pᵢ||zᵢ|", 0.8),
     ],
 )
 def test_mathematics_is_read_as_it_is_meant(text, expected):
@@ -66,6 +84,9 @@ def test_mathematics_is_read_as_it_is_meant(text, expected):
         ("exp(x, x)", "does not take 2"),
         ("norm(x, 0)", "order"),
         ("A^-1", "no inverse"),
+        ("x[4]", "count from 0"),
+        ("u", "needs a number"),
+        ("Σᵢ λᵢ Σᵢ λᵢ", "cannot be nested"),
         ("G", "holds the groups"),
         ("__import__('os').getcwd()", "cannot"),
         ("x.__class__", "cannot"),
@@ -79,19 +100,8 @@ def test_what_cannot_be_read_is_refused_with_its_cause(text, cause):
         value(text)
 
 
-WORDS = [
-    *VALUES,
-    *"()|,'^-+/<>=20_∞@²",
-    "||",
-    "_g",
-    "sum",
-    "Σ",
-    "norm",
-    "diag",
-    "max",
-    "tr",
-    " if ",
-]
+WORDS = [*VALUES, *"()|,'^-+/<>=210_∞@²uλI⪰⁺", "||", "_g", "_i", "_op", "e₀", "[:, i]", "[0]"]
+WORDS += ["sum", "Σ", "norm", "diag", "max", "tr", "det", " if ", " for all i"]
 
 
 @given(st.lists(st.lists(st.sampled_from(WORDS), max_size=6).map("".join), min_size=20))
