@@ -11,9 +11,9 @@ from lassodual.solvers.point import Point
 from lassodual.structure import Regression
 
 # Iterative refinement: stiff kinks hold the point on its face, and floats solve for corrections.
-CORRECTION = Plan(Digits, Doubles, (1e-6, 1e-8), 20, most_entries=2e6, most_unknowns=3000)
-# With soft kinks at first, any start will do. A step's work is unknowns²·(unknowns + rows).
-LAST_RESORT = Plan(Digits, Digits, (1.0, 1e-44), 600, 2e5, most_unknowns=400, most_work=2e9)
+CORRECTION = Plan(Digits, Doubles, (1e-6, 1e-8), 20, most_unknowns=3000, most_entries=2e6)
+# With soft kinks at first, any start will do.
+LAST_RESORT = Plan(Digits, Digits, (1.0, 1e-44), 600, 400, most_entries=2e5, most_work=2e9)
 # A `p` shrunk by this stays in the loss's domain when that domain's ends are rounded to floats.
 INSIDE = 1 - 2.0**-48
 

@@ -7,209 +7,182 @@ from typing import Any
 
 import numpy as np
 
+from lassodual.certify.allowance import allowance
 from lassodual.data.inputs import Array, Constant, Indices
+from lassodual.solvers.multipliers import columns
 from lassodual.solvers.multipliers.lagrangian import Lagrangian
 from lassodual.solvers.multipliers.numbers import Doubles
 from lassodual.solvers.multipliers.terms import floats, loss_term
 from lassodual.solvers.point import Point
 from lassodual.structure import Regression
 
-# The method ends at a gap of this share of the objective, or well within the rounding allowance.
-AIM = 1e-13
-# Floats hold a fitted value to this share of its terms.
-ROUNDING = 2.0**-53
-# The working set has room for this many columns more than twice the support.
-SPARE = 20
-# A column stays in the working set while its correlation is within this factor of its limit.
-NEAR = 1.1
+# The method ends at a gap of this share of the objective, plus this share of the allowance.
+AIM, ALLOWED = 1e-13, 0.25
+# A coefficient whose part in the fit is under this share of the largest is left over from zero.
+NEGLIGIBLE = 2.0**-60
+# Limits on the updates of the multipliers, and on Newton's steps between two of them.
 MOST_ROUNDS, MOST_STEPS = 80, 50
+# This many rounds in a row may gain nothing, where softness cannot fall.
+IDLE_ROUNDS = 3
+# Softness falls by the first factor, and by up to the second while a step or two is enough.
+SLOWEST, FASTEST = 4.0, 1e3
+# Under this softness no column leaves the working set, so that it cannot cycle.
+SETTLED = 1e-3
+
+
+class TooLarge(Exception):
+    """The problem is past a plan's limits."""
 
 
 @dataclass(frozen=True)
 class Plan:
-    """Slopes are computed in `numbers`, and Newton's equations solved in `steps`.
+    """Slopes are computed in `numbers`, and Newton's equations are solved in `steps`.
 
-    Rounding a kink off changes the objective by about `softness` of one row's share of it. That
-    falls from the first value to the second.
+    Rounding a kink off changes the objective by about `softness` times one row's share of it. That
+    falls from the first value to the second. Sizes are the working set's, and a step's work is
+    `unknowns²·(unknowns + rows)`.
     """
 
-    numbers: type[Doubles] = Doubles
-    steps: type[Doubles] = Doubles
-    softness: tuple[float, float] = (1.0, 1e-8)
-    most_steps: int = 2000
+    numbers: type[Doubles]
+    steps: type[Doubles]
+    softness: tuple[float, float]
+    most_steps: float
+    most_unknowns: int
     most_entries: float = math.inf
-    most_unknowns: float = math.inf
     most_work: float = math.inf
 
 
+IN_FLOATS = Plan(Doubles, Doubles, (1.0, 1e-8), math.inf, most_unknowns=5000)
+
+
 class _Run:
-    """`u` has a row for each task, and a column for each column of `A` and for the intercept."""
+    """`u` has a row for each task, and a column for each column of `A` and for the intercept.
+
+    `q` and `v` are the multipliers of the loss and the penalty, and `value` the least objective.
+    """
 
     def __init__(self, regression: Regression, start: Point, plan: Plan) -> None:
         self.regression, self.plan, self.lift = regression, plan, plan.numbers.lift
+        self.point, self.point_value, self.value = start, math.inf, math.inf
         self.rows, self.cols = regression.design.shape
-        x = start.x.reshape(self.cols, -1).T
+        x, loss = start.x.reshape(self.cols, -1).T, loss_term(regression, floats)
         self.u = np.column_stack([x, np.broadcast_to(start.intercept, len(x))])
-        scales = loss_term(regression, floats).scales
-        self.scales = np.ones(self.rows) if scales is None else scales
+        self.scales = np.ones(self.rows) if loss.scales is None else loss.scales
         self.q = self.lift(np.ravel(-start.p.T / np.where(self.scales, self.scales, np.inf)))
-        self.support, self.columns = np.flatnonzero(x.any(axis=0)), np.arange(0)
-        self.steps, self.work, self.value = 0, 0.0, math.inf
-        self.point = start
+        at_zero = regression.dual_point(zero := np.zeros(start.p.shape)).T
+        self.slope_per_value = _typical(at_zero / np.where(self.scales, self.scales, np.inf))
+        self.first_value = loss.value(zero.ravel())
+        self.slope_per_value /= self.first_value or 1.0
+        self.columns: Indices = np.arange(0)
+        self.support, self.steps, self.work = np.flatnonzero(x.any(axis=0)), 0, 0.0
 
-    def _whole_blocks(self, columns: Indices) -> Indices:
-        labels = self.regression.penalty.blocks.labels
-        return np.flatnonzero(np.isin(labels, labels[columns]))
+    def renew(self, keep: bool) -> int:
+        """Let in columns that may pass their limits. Returns how many."""
+        regression, plan, before = self.regression, self.plan, self.columns
+        v = columns.correlations(regression, -floats(self.q).reshape(-1, self.rows) * self.scales)
+        v[:, before] -= regression.l2.value * floats(self.u[:, before])
+        if (chosen := columns.renewed(regression, v, before, self.support, keep)) is None:
+            return 0
+        size = len(chosen) * len(v)
+        if size > plan.most_unknowns or self.rows * len(chosen) > plan.most_entries:
+            raise TooLarge
+        self.inner = Lagrangian(regression.take(chosen), plan.numbers, plan.steps)
+        self.columns, self.unknowns = chosen, np.r_[chosen, [-1] * regression.intercept].astype(int)
+        self.u = self._spread(self.lift(self.u[:, self.unknowns]))
+        self.v = self.inner.penalty.project(self.lift(v[:, chosen].ravel()))
+        return len(np.setdiff1d(chosen, before))
 
-    def _beyond(self, v: Array) -> Array:
-        """How far each column's correlations are beyond what the penalty allows."""
-        regression = self.regression
-        excess = regression.penalty.prox(v, regression.alpha.value).reshape(self.cols, -1)
-        return np.asarray(np.abs(excess).max(axis=1) / regression.design.norms)
+    def _spread(self, u: Any) -> Any:
+        whole = np.zeros(self.u.shape, u.dtype)
+        whole[:, self.unknowns] = u.reshape(len(whole), -1)
+        return whole
 
-    def renew(self, keep: bool) -> bool:
-        """Let in the columns that may pass their limits. Returns whether there were any."""
-        regression, design = self.regression, self.regression.design
-        p = -floats(self.q).reshape(-1, self.rows) * self.scales
-        v = np.array([design.correlate(each) for each in p])
-        doubt = 16 * ROUNDING * np.outer(np.linalg.norm(p, axis=1), design.norms)
-        v += doubt if regression.penalty.positive else np.copysign(doubt, v)
-        v[:, self.columns] -= regression.l2.value * floats(self.u[:, self.columns])
-        v = v.T.reshape(regression.x_shape)
-        excess = self._beyond(v)
-        excess[self.columns] = 0.0
-        if self.columns.size and not excess.any():
-            return False
-        kept = self.columns
-        if not keep:
-            kept = kept[self._beyond(NEAR * v)[kept] > 0]
-        room = (SPARE + len(self.support) // 2) * regression.penalty.count // self.cols
-        # A sorted penalty gives whole clusters one excess, so the correlations rank their columns.
-        sizes = (
-            excess if regression.penalty.separable else regression.penalty.sizes(v) * (excess > 0)
-        )
-        ranked = np.argsort(-sizes)[: max(1, min(room, np.count_nonzero(excess)))]
-        self.columns = self._whole_blocks(np.concatenate([self.support, kept, ranked]))
-        self._restrict(v.reshape(self.cols, -1).T)
-        return True
+    def _coefficients(self, u: Any) -> tuple[Array, Any]:
+        whole = self._spread(floats(u))
+        x = whole[:, :-1].T.reshape(self.regression.x_shape)
+        return x, whole[:, -1] if x.ndim > 1 else float(whole[0, -1])
 
-    def _restrict(self, correlations: Array) -> None:
-        plan, columns, regression = self.plan, self.columns, self.regression
-        size = len(columns) * len(self.u)
-        if size > plan.most_unknowns or self.rows * len(columns) > plan.most_entries:
-            raise OverflowError
-        self.inner = inner = Lagrangian(regression.take(columns), plan.numbers, plan.steps)
-        self.unknowns = np.append(columns, np.full(int(regression.intercept), self.cols))
-        kept, self.u = self.lift(self.u[:, self.unknowns]), np.zeros(self.u.shape, self.q.dtype)
-        self.u[:, self.unknowns] = kept
-        self.v = inner.penalty.project(self.lift(correlations[:, columns].ravel()))
+    def _allowance(self, u: Any) -> float:
+        # On the way, coefficients may be huge. Their allowance must not excuse a poor point.
+        own = allowance(self.regression, *self._coefficients(u))
+        return min(ALLOWED * own, AIM * self.first_value)
 
-    def allowance(self, u: Any) -> float:
-        """What rounding `u` to floats may cost."""
-        regression, y = self.regression, self.regression.y.value
-        A, x = regression.design.take(self.columns).values, floats(u).reshape(len(self.u), -1).T
-        x, intercept = x[: len(self.columns)], x[len(self.columns) :].sum(axis=0)
-        z, terms = (A @ x + intercept).reshape(y.shape), abs(A) @ abs(x) + abs(intercept)
-        error = 2 * ROUNDING * (terms.reshape(y.shape) + np.abs(y))
-        return regression.loss.allowance(z, y, error, regression.row_weights)
+    def centre(self, softness: float) -> float:
+        """Start a round from the multipliers. Returns the gain at which it may end."""
+        u = self.u[:, self.unknowns].ravel()
+        self.value = min(self.value, self.inner.value(u))
+        size = max(self.value, self._allowance(u)) or 1.0
+        # Optimal slopes are in proportion to the value, but on the way they may pass through 0.
+        self.slope_per_value = max(_typical(floats(self.q)) / size, self.slope_per_value / 2)
+        share, slope = size / self.q.size, self.slope_per_value * size or 1.0
+        self.inner.centre(u, self.q, self.v, softness, share, slope)
+        return softness * share
 
-    def centre(self, softness: float) -> tuple[Array, float]:
-        """Set the stiffnesses, in units that the problem sets. Returns a damping and a tolerance.
-
-        A kink whose slopes are about `L` gets a curvature of `L²/(softness·share)`.
-        """
-        inner, regression, u = self.inner, self.inner.regression, self.u[:, self.unknowns].ravel()
-        self.value = min(self.value, inner.value(u))
-        share = (max(self.value, self.allowance(u)) or 1.0) / self.q.size
-        penalty: Any = regression.penalty
-        largest = 1.0 if penalty.separable else penalty.sequence.value[0]
-        limits = np.zeros(len(u))
-        limits[inner.places] = np.tile(largest * penalty.by_column(regression.limits), len(self.u))
-        slope = np.mean(np.square(floats(self.q))) or 1.0
-        natural = slope / share
-        if self.plan.steps is Doubles:
-            natural = max(natural, inner.loss.curvature(inner.matrix.apply(u)))
-        natural = natural * np.where(inner.squares, inner.squares, inner.squares.max() or 1.0)
-        curvatures = np.maximum(limits**2 / share, natural)
-        if self.plan.steps is not Doubles and not penalty.positive:
-            curvatures = np.maximum(limits**2 / share, natural * 1e-40)
-        # A projection is only simple where its entries share one stiffness.
-        entries = curvatures[inner.places].reshape(len(self.u), -1)[0]
-        if not penalty.separable:
-            entries = np.full(len(entries), entries.max())
-        elif not penalty.entrywise:
-            blocks = penalty.blocks
-            entries = np.maximum.reduceat(entries[blocks.order], blocks.starts)[blocks.labels]
-        by_entry = np.tile(entries, len(self.u)) / softness
-        inner.centre(u, self.q, self.v, float(slope / share / softness), by_entry)
-        floor = 2.0 ** (-0.7 * self.plan.steps.bits)
-        return softness * limits**2 / share + floor * natural, softness * share
-
-    def descend(self, damping: Array, tolerance: float) -> int:
-        """Newton's steps, until they gain under `tolerance` or only rounding. Returns how many."""
-        last, size = math.inf, len(damping)
-        for count in range(1, MOST_STEPS + 1):
+    def descend(self, tolerance: float) -> int:
+        """Take steps until one gains under `tolerance`, or only rounding. Returns how many."""
+        last, size, plan = math.inf, self.inner.u.size, self.plan
+        rounding = 2.0**-plan.numbers.bits * self.value
+        for count in range(1, MOST_STEPS):
             self.steps, self.work = self.steps + 1, self.work + size**2 * (size + self.rows)
-            if self.steps > self.plan.most_steps or self.work > self.plan.most_work:
-                raise OverflowError
-            gain = self.inner.step(damping)
-            noise = 2.0 ** (-self.plan.numbers.bits) * self.value
-            if gain <= max(tolerance, noise * 2.0**-40) or noise >= gain > last / 4:
+            if self.steps > plan.most_steps or self.work > plan.most_work:
+                raise TooLarge
+            gain = self.inner.step()
+            if gain <= max(tolerance, rounding * 2.0**-40) or rounding >= gain > last / 4:
                 return count
             last = gain
         return MOST_STEPS
 
-    def record(self) -> tuple[float, float]:
-        """Keep the inner point and its multipliers. Returns its gap, and the gap that would do."""
-        inner, regression = self.inner, self.regression
-        self.u[:, self.unknowns] = inner.u.reshape(len(self.u), -1)
-        (sparse, gap), (self.q, self.v) = inner.sparse(), inner.multipliers()
-        allowance, value = self.allowance(inner.u), inner.value(sparse)
+    def record(self) -> float:
+        """Keep the inner point and its multipliers. Returns how far its gap is above the aim."""
+        inner = self.inner
+        self.u, (self.q, self.v) = self._spread(inner.u), inner.multipliers()
+        sparse, gap = inner.sparse()
+        value, allowed = inner.value(sparse), self._allowance(inner.u)
         self.value = min(self.value, value, inner.value(inner.u))
-        found, sparse = np.zeros(self.u.shape), floats(sparse)
-        sizes = np.abs(sparse) * np.sqrt(inner.squares)
-        found[:, self.unknowns] = np.where(sizes > ROUNDING**2 * sizes.max(), sparse, 0.0).reshape(
-            len(found), -1
-        )
-        self.support = np.flatnonzero(found[:, :-1].any(axis=0))
-        p = -self.q.reshape(-1, self.rows) * (
-            1.0 if inner.loss.scales is None else inner.loss.scales
-        )
-        x = found[:, :-1].T.reshape(regression.x_shape)
-        intercept = found[:, -1] if x.ndim > 1 else float(found[0, -1])
-        if value <= allowance:
-            p, gap = 0 * p, -math.inf
-        self.point = Point(x, intercept, p.T.reshape(regression.y.value.shape))
-        return gap if value < math.inf else math.inf, AIM * self.value + allowance
+        sizes = np.abs(floats(sparse)) * np.sqrt(inner.squares)
+        x, intercept = self._coefficients(np.where(sizes > NEGLIGIBLE * sizes.max(), sparse, 0.0))
+        self.support = np.flatnonzero(x.reshape(self.cols, -1).any(axis=1))
+        if not value < math.inf:
+            return math.inf
+        scales = 1.0 if inner.loss.scales is None else inner.loss.scales
+        p = (-self.q.reshape(-1, self.rows) * scales).T.reshape(self.point.p.shape)
+        if value <= 2 * self.point_value + allowed:
+            self.point = Point(x, intercept, p if value > allowed else 0 * p)
+            self.point_value = min(self.point_value, value)
+        return gap - AIM * self.value - allowed if value > allowed else -math.inf
 
     def run(self) -> None:
-        softness, factor = self.plan.softness[0], 1.0
+        (softness, sharpest), factor, idle = self.plan.softness, 1.0, 0
         self.renew(keep=True)
-        for round_ in range(MOST_ROUNDS):
-            damping, tolerance = self.centre(softness)
-            count, before = self.descend(damping, tolerance), self.value
-            gap, goal = self.record()
-            # The gap counts only at a stationary point, which is sought once the units have settled.
-            done = -math.inf < gap <= goal and self.value > before / 2 and count < MOST_STEPS
-            if done:
-                count = self.descend(damping, 0.0)
-                gap, goal = self.record()
-                done = gap <= goal and count < MOST_STEPS
-            if gap == -math.inf:
+        for number in range(MOST_ROUNDS):
+            count, before = self.descend(self.centre(softness)), self.value
+            excess = self.record()
+            # The gap only counts at a stationary point, which is sought once the value settles.
+            if done := -math.inf < excess <= 0 and self.value > before / 2 and count < MOST_STEPS:
+                count, excess = self.descend(0.0), self.record()
+                done = excess <= 0 and count < MOST_STEPS
+            if excess == -math.inf:
                 return
-            before = self.columns
-            if not self.renew(keep=softness < 1e-3 or round_ > 20) and done:
+            entered = self.renew(keep=softness < SETTLED or 4 * number > MOST_ROUNDS)
+            stuck = count == MOST_STEPS or softness == sharpest
+            idle = idle + 1 if stuck and self.value > (1 - AIM) * before else 0
+            if (done or idle > IDLE_ROUNDS) and not entered:
                 return
-            if len(np.setdiff1d(self.columns, before)) <= len(before) // 8 and count < MOST_STEPS:
-                factor = 10 * factor if count <= 2 else 4.0
-                softness = max(softness / min(factor, 1e3), self.plan.softness[1])
+            if 8 * entered <= len(self.columns) and count < MOST_STEPS:
+                factor = min(10 * factor, FASTEST) if count <= 2 else SLOWEST
+                softness = max(softness / factor, sharpest)
+
+
+def _typical(v: Array) -> float:
+    return float(np.hypot.reduce(np.abs(v), axis=None) / math.sqrt(v.size))
 
 
 def minimise(regression: Regression, start: Point, plan: Plan) -> Point:
-    """The last point reached from `start`, which is itself the answer past the plan's limits."""
-    run = _Run(regression, start, plan)
-    with suppress(OverflowError, ZeroDivisionError, np.linalg.LinAlgError):
-        run.run()
+    """The point that is reached within the plan's limits, which may be `start` itself."""
+    with np.errstate(all="ignore"):
+        run = _Run(regression, start, plan)
+        with suppress(TooLarge, ArithmeticError, np.linalg.LinAlgError):
+            run.run()
     return run.point
 
 
@@ -219,11 +192,12 @@ def origin(regression: Regression) -> Point:
 
 
 class Multipliers:
-    """The method in floats."""
+    """The method in floats. Each solve starts from the answer of the one before."""
 
     def __init__(self, regression: Regression) -> None:
         self.regression, self.point = regression, origin(regression)
 
     def solve(self, alpha: float) -> Point:
-        self.point = minimise(replace(self.regression, alpha=Constant(alpha)), self.point, Plan())
+        regression = replace(self.regression, alpha=Constant(alpha))
+        self.point = minimise(regression, self.point, IN_FLOATS)
         return self.point

@@ -38,11 +38,16 @@ class SmoothLoss:
     def _shaped(self, z: Any) -> Any:
         return z.reshape(self.y.shape, order="F")
 
+    def _in_floats(self, z: Any) -> Array:
+        """Where a row may shift freely, a large shift must not swamp its differences."""
+        z = self._shaped(z)
+        return floats(z if self.loss.pivots(self.float_y) is None else z - z[:, :1])
+
     def _curvatures(self, z: Any) -> Array:
-        return self.loss.derivatives(self._shaped(floats(z)), self.float_y)[1].ravel(order="F")
+        return self.loss.derivatives(self._in_floats(z), self.float_y)[1].ravel(order="F")
 
     def value(self, z: Any) -> float:
-        values = self.loss.values(self._shaped(floats(z)), self.float_y)
+        values = self.loss.values(self._in_floats(z), self.float_y)
         return float(np.sum(floats(self.s[: len(values)]) @ values))
 
     def curvature(self, z: Any) -> float:
