@@ -31,9 +31,9 @@ def lassodual(problem: Problem, tol: float) -> Any:
     return (solution := proved(problem)).x, solution.intercept
 
 
-def _fitted(estimator: Any, problem: Problem, signs: bool = False) -> Any:
+def _fitted(estimator: Any, problem: Problem) -> Any:
     estimator.set_params(fit_intercept=problem.intercept)
-    estimator.fit(problem.A, 2 * problem.y - 1 if signs else problem.y)
+    estimator.fit(problem.A, problem.y)
     return np.squeeze(estimator.coef_.T), np.squeeze(estimator.intercept_)
 
 
@@ -57,12 +57,15 @@ def sklearn(problem: Problem, tol: float) -> Any:
 def celer(problem: Problem, tol: float) -> Any:
     import celer
 
-    model, _, y, alpha, _ = problem
+    model, A, y, alpha, _ = problem
     options = {"tol": tol, "max_iter": 1000, "max_epochs": MANY}
     if model == "logistic":
         return _fitted(celer.LogisticRegression(C=1 / alpha, **options), problem)
-    kind = partial(celer.GroupLasso, GROUP) if model == "group" else celer.MultiTaskLasso
-    return _fitted(kind(alpha=alpha / len(y), **options), problem)
+    if model == "group":
+        return _fitted(celer.GroupLasso(GROUP, alpha / len(y), **options), problem)
+    # Its estimator for several tasks does not run with this scikit-learn, but its solver does.
+    path = celer.homotopy.mtl_path(A, np.asfortranarray(y), alphas=[alpha / len(y)], **options)
+    return path[1][..., 0].T, 0.0
 
 
 def skglm(problem: Problem, tol: float) -> Any:

@@ -51,7 +51,7 @@ def _leave(U: Array, active: Indices, k: int, z: Array, place: int) -> int:
 
 
 @kernel
-def _descend(
+def descend(
     U: Array, active: Indices, k: int, z: Array, d: Array, signs: Array, x: Array, step: Array
 ) -> int:
     """Go to the minimum of the face, dropping each coefficient that hits zero. Returns `k`."""
@@ -137,7 +137,7 @@ def minimise(
                 break
         if turn and k == start:
             break
-        k = _descend(U, active, k, z, scratch, signs, x, step)
+        k = descend(U, active, k, z, scratch, signs, x, step)
         before = noise
         for j in range(size):
             if step[j]:

@@ -9,7 +9,8 @@ import numpy as np
 
 from lassodual.data.compiled import kernel
 from lassodual.data.inputs import Array, Indices
-from lassodual.solvers.smooth.face import Face
+from lassodual.solvers.quadratic.newton import descend
+from lassodual.solvers.smooth.face import Face, Parts
 
 
 @kernel
@@ -23,20 +24,26 @@ def _length(v: Array, first: int, last: int) -> float:
 
 
 @kernel
-def _value(starts: Indices, limits: Array, x: Array) -> float:
-    total = 0.0
+def _value(norm: Parts, x: Array) -> float:
+    starts, limits, total = norm[0], norm[1], 0.0
     for g in range(len(limits)):
         total += limits[g] * _length(x, starts[g], starts[g + 1])
     return total
 
 
 @kernel
-def _prox(
-    starts: Indices, limits: Array, signed: int, v: Array, metric: Array, step: float, out: Array
-) -> int:
+def prox(norm: Parts, v: Array, metric: Array, step: float, out: Array) -> int:
+    """Minimise `½Σ metric·(out − v)² + step·norm(out)`. Returns the number of nonzero blocks."""
+    starts, limits, signed, _ = norm
     for j in range(len(v)):
         out[j] = v[j] if j < signed else max(v[j], 0.0)
     count = 0
+    if len(limits) == len(v):
+        for j in range(len(v)):
+            cut = step * limits[j] / metric[j]
+            out[j] -= max(min(out[j], cut), -cut)
+            count += out[j] != 0
+        return count
     for g in range(len(limits)):
         length, cut = _length(out, starts[g], starts[g + 1]), step * limits[g] / metric[starts[g]]
         share = 1 - cut / length if length > cut else 0.0
@@ -47,7 +54,8 @@ def _prox(
 
 
 @kernel
-def _error(starts: Indices, limits: Array, signed: int, x: Array, c: Array, scales: Array) -> float:
+def _error(norm: Parts, x: Array, c: Array, scales: Array) -> float:
+    starts, limits, signed, _ = norm
     pull, worst = np.empty(len(c)), 0.0
     for j in range(len(c)):
         pull[j] = c[j] if j < signed or x[j] else max(c[j], 0.0)
@@ -64,7 +72,8 @@ def _error(starts: Indices, limits: Array, signed: int, x: Array, c: Array, scal
 
 
 @kernel
-def _face(starts: Indices, limits: Array, signed: int, x: Array) -> Face:
+def _face(norm: Parts, x: Array) -> Face:
+    starts, limits, signed, _ = norm
     members, heads = np.empty(len(x), np.intp), np.zeros(len(limits) + 1, np.intp)
     units, gradient, bends = np.empty(len(x)), np.empty(len(x)), np.empty(len(limits))
     size = count = 0
@@ -102,30 +111,67 @@ def _retract(face: Face, signed: int, x: Array, d: Array, out: Array) -> float:
     return fits
 
 
-class Blocks:
-    """A `Norm` with one of `limits` for each of the blocks, which have these `sizes`."""
+@kernel
+def _means(starts: Indices, diagonal: Array) -> Array:
+    means = np.empty(len(diagonal))
+    for g in range(len(starts) - 1):
+        total = 0.0
+        for j in range(starts[g], starts[g + 1]):
+            total += diagonal[j]
+        for j in range(starts[g], starts[g + 1]):
+            means[j] = total / (starts[g + 1] - starts[g]) or 1.0
+    return means
 
-    def __init__(self, sizes: Indices, limits: Array, signed: int) -> None:
-        self.sizes, self.starts = sizes, np.zeros(len(sizes) + 1, np.intp)
-        sizes.cumsum(out=self.starts[1:])
-        self.parts, self.signed = (self.starts, limits, signed), signed
-        self.limits = (limits / np.sqrt(sizes)).repeat(sizes)
+
+@kernel
+def _lay_out(
+    first: int, sizes: Indices, limits: Array, split: bool
+) -> tuple[Indices, Array, Array]:
+    """Where each block starts, its limit, and each entry's share of that."""
+    total = first
+    for size in sizes:
+        total += size
+    starts, each, shares, count = np.empty(total + 1, np.intp), np.zeros(total), np.zeros(total), 0
+    end = starts[0] = 0
+    for g in range(-first, len(sizes)):
+        size, limit = (sizes[g], limits[g]) if g >= 0 else (1, 0.0)
+        for j in range(size):
+            shares[end] = limit if split else limit / math.sqrt(size)
+            end += 1
+            if split or not limit or j == size - 1:
+                each[count], starts[count + 1] = limit, end
+                count += 1
+    return starts[: count + 1], each[:count], shares
+
+
+class Blocks:
+    """A `Norm` for the entries from `first` on, in blocks of these `sizes` and `limits`.
+
+    With `split`, and where a limit is zero, each entry is a block of its own.
+    """
+
+    def __init__(self, first: int, sizes: Indices, limits: Array, split: bool, positive: bool):
+        self.starts, limits, self.limits = _lay_out(first, sizes, limits, split)
+        self.signed = first if positive else len(self.limits)
+        self.parts = self.starts, limits, self.signed, sizes[:0]
 
     def value(self, x: Array) -> float:
-        return _value(*self.parts[:2], x)  # type: ignore[no-any-return]
+        return float(_value(self.parts, x))
 
     def metric(self, diagonal: Array) -> Array:
-        means = np.add.reduceat(diagonal, self.starts[:-1]) / self.sizes
-        return np.where(means > 0, means, 1.0).repeat(self.sizes)
-
-    def prox(self, v: Array, metric: Array, step: float, out: Array) -> int:
-        return _prox(*self.parts, v, metric, step, out)  # type: ignore[no-any-return]
+        return np.asarray(_means(self.starts, diagonal))
 
     def error(self, x: Array, c: Array, scales: Array) -> float:
-        return _error(*self.parts, x, c, scales)  # type: ignore[no-any-return]
+        return float(_error(self.parts, x, c, scales))
 
     def face(self, x: Array) -> Face:
-        return _face(*self.parts, x)  # type: ignore[no-any-return]
+        return _face(self.parts, x)  # type: ignore[no-any-return]
 
     def retract(self, face: Face, x: Array, d: Array, out: Array) -> float:
-        return _retract(face, self.signed, x, d, out)  # type: ignore[no-any-return]
+        return float(_retract(face, self.signed, x, d, out))
+
+    def walk(self, face: Face, U: Array, z: Array, x: Array, out: Array) -> None:
+        members, out[:] = face.members, x
+        signs = np.zeros(len(x))
+        signs[members] = np.where(members < self.signed, np.sign(face.gradient), 1.0)
+        descend(U, members.copy(), len(U), z, np.empty(len(U)), signs, out, np.zeros(len(x)))

@@ -4,7 +4,8 @@ import numpy as np
 
 from lassodual.data.compiled import kernel
 from lassodual.data.inputs import Array, Indices
-from lassodual.solvers.smooth.face import Face
+from lassodual.solvers.quadratic.newton import descend
+from lassodual.solvers.smooth.face import Face, Parts
 
 
 @kernel
@@ -33,11 +34,42 @@ def _pool(values: Array) -> int:
 
 
 @kernel
-def _shrink(sizes: Array, order: Indices, cut: float, sequence: Array, v: Array, out: Array) -> int:
+def _sort(sizes: Array, order: Indices) -> None:
+    """Make `sizes[order]` fall, by merging. Runs that are already in order cost nothing."""
+    spare, width = np.empty(len(order), np.intp), 1
+    while width < len(order):
+        for middle in range(width, len(order), 2 * width):
+            # Only the entries of the first run that the second overtakes need to move.
+            first, last = middle, min(middle + width, len(order))
+            while first > middle - width and sizes[order[first - 1]] < sizes[order[middle]]:
+                first -= 1
+                spare[first] = order[first]
+            left, right = first, middle
+            while left < middle:
+                if right < last and sizes[order[right]] > sizes[spare[left]]:
+                    order[left + right - middle] = order[right]
+                    right += 1
+                else:
+                    order[left + right - middle] = spare[left]
+                    left += 1
+        width *= 2
+
+
+@kernel
+def prox(norm: Parts, v: Array, metric: Array, step: float, out: Array) -> int:
+    """Minimise `½Σ metric·(out − v)² + step·norm(out)`. Returns the number of clusters."""
+    _, sequence, signed, order = norm
+    first, cut, sizes = len(v) - len(order), step / metric[-1], np.empty(len(v))
+    # An entry below the end of the sequence is zero wherever it sorts, so it need not move.
+    for j in range(len(v)):
+        sizes[j] = max(abs(v[j]) if j < signed else v[j], cut * sequence[-1])
+    _sort(sizes, order)
     values = np.empty(len(order))
     for i in range(len(order)):
         values[i] = sizes[order[i]] - cut * sequence[i]
     count = _pool(values)
+    for j in range(first):
+        out[j] = v[j]
     for i in range(len(order)):
         out[order[i]] = np.copysign(values[i], v[order[i]]) if values[i] > 0 else 0.0
     return count  # type: ignore[no-any-return]
@@ -102,27 +134,21 @@ class Clusters:
     def __init__(self, sequence: Array, first: int, positive: bool) -> None:
         self.sequence, self.first, self.positive = sequence, first, positive
         self.limits = np.zeros(first + len(sequence))
-        self.limits[first:] = sequence.sum() / max(1, len(sequence))
+        self.limits[first:] = sequence.sum() / len(sequence)
+        order = np.arange(first, len(self.limits))
+        self.parts = order[:0], sequence, first if positive else len(self.limits), order
 
     def value(self, x: Array) -> float:
         return float(np.sort(np.abs(x[self.first :]))[::-1] @ self.sequence)
 
     def metric(self, diagonal: Array) -> Array:
         metric = diagonal.copy()
-        metric[self.first :] = diagonal[self.first :].sum() / max(1, len(self.sequence))
+        metric[self.first :] = diagonal[self.first :].sum() / len(self.sequence)
         return np.where(metric > 0, metric, 1.0)
-
-    def prox(self, v: Array, metric: Array, step: float, out: Array) -> int:
-        first = self.first
-        out[:first], v = v[:first], v[first:]
-        sizes = np.maximum(v, 0.0) if self.positive else np.abs(v)
-        return int(
-            _shrink(sizes, (-sizes).argsort(), step / metric[-1], self.sequence, v, out[first:])
-        )
 
     def error(self, x: Array, c: Array, scales: Array) -> float:
         first = self.first
-        free = np.max(np.abs(c[:first]) / scales[:first], initial=0.0)
+        free = max(np.abs(c[:first]) / scales[:first]) if first else 0.0
         x, c = x[first:], c[first:]
         pulls = c if self.positive else np.where(x, np.sign(x) * c, np.abs(c))
         order = np.lexsort((-pulls, -np.abs(x)))
@@ -135,3 +161,16 @@ class Clusters:
     def retract(self, face: Face, x: Array, d: Array, out: Array) -> float:
         np.add(x, d, out=out)
         return float(_retract(face.members[self.first :], x, d, out))
+
+    def walk(self, face: Face, U: Array, z: Array, x: Array, out: Array) -> None:
+        """In terms of the gaps between neighbouring clusters, the face is an orthant."""
+        members, first, counts = face.members, self.first, np.diff(face.starts)
+        heads = members[face.starts[:-1]]
+        # With no ties, `U` is for the members as they are, and not along their directions.
+        U *= np.sqrt(counts) if len(U) < len(members) else face.units
+        U[:, first:] = U[:, first:].cumsum(axis=1)
+        gaps, signs = x[heads], np.ones(len(U))
+        gaps[first:], signs[:first] = -np.diff(np.abs(gaps[first:]), append=0.0), 0.0
+        descend(U, np.arange(len(U)), len(U), z, np.empty(len(U)), signs, gaps, np.zeros(len(U)))
+        gaps[first:] = gaps[first:][::-1].cumsum()[::-1]
+        out[members] = gaps.repeat(counts) * np.sign(face.units)

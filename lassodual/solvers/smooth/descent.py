@@ -9,22 +9,26 @@ from lassodual.data.compiled import kernel
 from lassodual.data.inputs import Array, Indices
 from lassodual.solvers.quadratic.newton import ROUNDING
 from lassodual.solvers.smooth.columns import Columns
-from lassodual.solvers.smooth.face import Norm
+from lassodual.solvers.smooth.face import FINE, Norm
 from lassodual.solvers.smooth.fit import Rows
-from lassodual.solvers.smooth.hessian import RANGE, Gram, Product
-from lassodual.solvers.smooth.signs import ActiveSet
+from lassodual.solvers.smooth.gram import Gram
+from lassodual.solvers.smooth.hessian import DAMPING, Hessian
 from lassodual.solvers.smooth.subproblem import Step, Subproblem
 
-# The share of its limit to which each optimality condition is met in the end.
-FINE = 2e-11
 # The most steps for one penalty, and how many in a row may gain nothing.
 STEPS, IDLE = 600, 5
 # A step must gain this share of what its slope promises.
 SUFFICIENT = 0.05
-# Below this many entries in the block, single precision saves nothing.
-SINGLE_SIZE = 10_000
-# The most columns for a Gram matrix, and the most where the curvatures keep changing.
-GRAM_SIZE, CHANGING_SIZE = 2500, 300
+# Below this many multiplications for a Gram matrix, single precision saves nothing.
+SINGLE_SIZE = 1e6
+# Single precision holds the products of numbers in this range.
+RANGE = 2.0**-30, 2.0**30
+# The most columns for a Gram matrix, and the most for one that serves only a rough step.
+GRAM_SIZE, ROUGH_SIZE = 2500, 100
+# The most columns for a Gram matrix for each row: with constant curvatures, and otherwise.
+WIDTHS = 1.5, 1.0
+# The share of its error that a step may leave where the model is exact, by the model's precision.
+EXACT = {np.float32: 1e-5, np.float64: 1e-12}
 # The share by which the Hessian's weights may lag at first.
 LAG = 0.3
 # An objective that has fallen to this share of its value at zero is zero, to rounding.
@@ -47,11 +51,26 @@ def _scales(limits: Array, lengths: Array, size: float) -> Array:
     return scales
 
 
+@kernel
+def _carry(
+    x: Array, lengths: Array, kept: Indices, new: Indices, norms: Array, tasks: int
+) -> tuple[Array, Array]:
+    size = tasks * (len(kept) + len(new))
+    carried, measured = np.zeros(size), np.empty(size)
+    for j in range(size):
+        row, task = j // tasks, j % tasks
+        if row < len(kept):
+            carried[j], measured[j] = x[kept[row] * tasks + task], lengths[kept[row] * tasks]
+        else:
+            measured[j] = norms[new[row - len(kept)]] + 1e-300
+    return carried, measured
+
+
 class Descent:
     """Holds the flat `x`, intercept first, and its `fit`."""
 
-    def __init__(self, rows: Rows, columns: Columns, l2: float, entrywise: bool) -> None:
-        self.rows, self.columns, self.l2, self.entrywise = rows, columns, l2, entrywise
+    def __init__(self, rows: Rows, columns: Columns, l2: float) -> None:
+        self.rows, self.columns, self.l2 = rows, columns, l2
         self.first = rows.tasks * columns.first
         self.x = np.zeros(self.first)
         self.lengths = np.full(self.first, math.sqrt(len(rows.y)))
@@ -60,34 +79,28 @@ class Descent:
         self.start = self.fit.value
         self.H: Any = None
 
-    def change(self, kept: Indices, new: Indices, lengths: Array) -> None:
-        """Keep those rows of the block, and add `new` columns of these lengths."""
-        tasks = self.rows.tasks
+    def change(self, kept: Indices, new: Indices, norms: Array) -> None:
+        """Keep those rows of the block, and add `new` columns of `A`, which has these `norms`."""
         self.columns.change(kept, new)
-        self.x, self.lengths = (
-            np.concatenate((old.reshape(-1, tasks)[kept].ravel(), added.repeat(tasks)))
-            for old, added in ((self.x, 0 * lengths), (self.lengths, lengths))
-        )
+        self.x, self.lengths = _carry(self.x, self.lengths, kept, new, norms, self.rows.tasks)
         if self.H is not None:
             self.H.change(kept)
 
-    def _equip(self) -> None:
-        """Choose the form of the Hessian for the present set, and what minimises its model."""
-        rows, columns = self.rows, self.columns
+    def _equip(self, norm: Norm, rough: bool) -> None:
+        """Choose the form of the Hessian for the present set."""
+        rows, columns, constant = self.rows, self.columns, self.rows.loss.quadratic
         size, height = columns.block.shape
-        exact = self.entrywise and rows.tasks == 1
-        if exact or rows.loss.quadratic:
-            gram = size <= min(2 * height + 100 * exact, GRAM_SIZE)
-        else:
-            gram = rows.tasks == 1 and size <= min(2 * height, CHANGING_SIZE)
-        kind = Gram if gram and columns.dense else Product
-        single = self.single and columns.dense and size * height > SINGLE_SIZE
-        dtype = (
-            np.float32 if single and RANGE[0] < self.fit.weights.max() < RANGE[1] else np.float64
+        most = min(
+            WIDTHS[not constant] * height, ROUGH_SIZE if rough and not constant else GRAM_SIZE
         )
+        kind = Gram if columns.dense and size <= most and (constant or rows.tasks == 1) else Hessian
+        single = self.single and size * size * height > SINGLE_SIZE and columns.dense
+        single = single and RANGE[0] < self.fit.weights.max() < RANGE[1]
+        dtype = np.float32 if single else np.float64
         if type(self.H) is not kind or self.H.dtype is not dtype:
             self.H = kind(columns, rows.tasks, self.l2, rows.coupled, dtype)
-            self.inner: Any = (ActiveSet if exact and kind is Gram else Subproblem)(self.H)
+            self.inner = Subproblem(self.H)
+        self.inner.start(norm)
 
     def _penalty(self, norm: Norm, x: Array) -> float:
         ridge = self.l2 * float(x[self.first :] @ x[self.first :]) / 2 if self.l2 else 0.0
@@ -97,7 +110,7 @@ class Descent:
         """Step until no condition fails by more than `goal` of its limit, or nothing is gained."""
         shape, block = self.rows.y.shape, self.columns.block
         penalty, least, idle, error, lag = self._penalty(norm, self.x), math.inf, 0, math.inf, LAG
-        self._equip()
+        self._equip(norm, goal > 0.01)
         while len(self.x):
             fit, x = self.fit, self.x
             c = (block @ fit.p.reshape(shape)).ravel()
@@ -113,28 +126,23 @@ class Descent:
             self.steps += 1
             if error > before / 10:
                 lag /= 3
-            if not (self.rows.loss.quadratic and len(self.H.weights)):
-                self.weights = fit.weights.reshape(shape[0], -1)
-            changed = self.H.update(self.weights, lag)
-            share = 1e-4 if self.rows.loss.quadratic else min(0.1, max(math.sqrt(error), 0.01))
-            step = self.inner.minimise(
-                norm, x, c, self.scales, max(goal / 2, share * error), changed
-            )
-            change = self.columns.transposed @ step.d.reshape(-1, *shape[1:])
-            if self.H.dtype is np.float32 and not self._agrees(step, c, change):
+            if error > before / 2 and self.H.dtype is np.float32 and not self._agrees():
                 self.single = False
-                self._equip()
-                continue
-            total = fit.value + penalty
-            penalty = self._search(norm, step, change.ravel(), penalty)
+                self._equip(norm, False)
+            constant = self.rows.loss.quadratic
+            self.H.update(self.rows.s if constant else fit.weights, lag)
+            share = EXACT[self.H.dtype] if constant else min(0.1, max(math.sqrt(error), 0.01))
+            step = self.inner.minimise(x, c, self.scales, error, max(goal / 3, share * error))
+            change = (self.columns.transposed @ step.d.reshape(-1, *shape[1:])).ravel()
+            self.last, total = step.d, fit.value + penalty
+            penalty = self._search(norm, step, change, penalty)
             if self.fit.value + penalty < total - 16 * fit.rounding - 1e-13 * total:
                 idle = 0
 
-    def _agrees(self, step: Step, c: Array, change: Array) -> bool:
-        """Whether the model's curvature along the step is what double precision makes it."""
-        d, fit = step.d[self.first :], change.reshape(len(change), -1)
-        true = np.vdot(fit, self.H.bend(fit.copy())) + self.l2 * (d @ d)
-        return bool(abs(step.d @ (c - step.c) - true) <= true / 16)
+    def _agrees(self) -> bool:
+        """Whether the curvature along the last step stood clear of single precision's rounding."""
+        d = self.last
+        return bool(d @ self.H(d) > 16 * DAMPING[np.float32] * (d @ (self.H.diagonal * d)))
 
     def _search(self, norm: Norm, step: Step, change: Array, penalty: float) -> float:
         """Take as much of the step as lowers the objective. Returns the new penalty."""

@@ -7,6 +7,12 @@ import numpy as np
 from lassodual.data.compiled import kernel
 from lassodual.data.inputs import Array, Indices
 
+# The share of its limit to which each optimality condition is met in the end.
+FINE = 2e-11
+# A penalty as compiled code takes it: `(starts, limits, signed, order)`. Entries from `signed` on
+# may not be negative. Blocks have no `order`. Clusters have a falling sequence as their `limits`.
+Parts = tuple[Indices, Array, int, Indices]
+
 
 class Face(NamedTuple):
     """Part `g` is `members[starts[g] : starts[g + 1]]`, and `units` holds its direction.
@@ -28,14 +34,12 @@ class Norm(Protocol):
 
     #: The bound on each entry's correlation, or its share of its block's.
     limits: Array
+    parts: Parts
 
     def value(self, x: Array) -> float: ...
 
     def metric(self, diagonal: Array) -> Array:
-        """The nearest curvatures, one for each entry, that `prox` can take."""
-
-    def prox(self, v: Array, metric: Array, step: float, out: Array) -> int:
-        """Minimise `½Σ metric·(out − v)² + step·penalty(out)`. Returns the number of parts."""
+        """The nearest curvatures, one for each entry, that its proximal step can take."""
 
     def error(self, x: Array, c: Array, scales: Array) -> float:
         """How far the correlations `c` are from a subgradient at `x`, in units of `scales`."""
@@ -44,6 +48,9 @@ class Norm(Protocol):
 
     def retract(self, face: Face, x: Array, d: Array, out: Array) -> float:
         """Write `x + d`, moved back to the face's edge. Returns the share of `d` that fits."""
+
+    def walk(self, face: Face, U: Array, z: Array, x: Array, out: Array) -> None:
+        """Write the minimum of `½‖Ud − z‖²` along the face and its edges, for a flat face."""
 
 
 @kernel

@@ -1,0 +1,70 @@
+"""Accelerated proximal gradient steps on a quadratic model, which find the face of its minimum."""
+
+
+from lassodual.data.compiled import kernel
+from lassodual.data.inputs import Array
+from lassodual.solvers.smooth import blocks, clusters
+from lassodual.solvers.smooth.face import Parts
+from lassodual.solvers.smooth.products import Operator, times
+
+# A step may be this much longer than its curvature allows, and the next tries to be this much
+# longer again. The curvature along the steps is often far below the Hessian's largest.
+OVERSHOOT, BOLDER = 1.2, 1.1
+# Within this factor of the goal, a Newton step is not worth its cost.
+NEAR = 8.0
+
+
+@kernel
+def descend(
+    H: Operator,
+    norm: Parts,
+    metric: Array,
+    allowed: Array,
+    x: Array,
+    c: Array,
+    step: float,
+    least: int,
+    most: int,
+) -> tuple[float, int]:
+    """Move `x` and its correlations `c`, until each error is `allowed`, or `most` steps are taken.
+
+    Stops after `least` steps if the face has stopped changing. Returns the steps' length, and their
+    number. The momentum restarts whenever it points uphill.
+    """
+    size = len(x)
+    y, at_y, v, new, image = x.copy(), c.copy(), x.copy(), x.copy(), x.copy()
+    age = steady = parts = 0
+    for taken in range(1, most + 1):
+        for j in range(size):
+            v[j] = y[j] + step * at_y[j] / metric[j]
+        before = parts
+        if len(norm[3]):
+            parts = clusters.prox(norm, v, metric, step, new)
+        else:
+            parts = blocks.prox(norm, v, metric, step, new)
+        for j in range(size):
+            v[j] = new[j] - x[j]
+        times(H, v, image)
+        length = curvature = turning = 0.0
+        broken = far = 0
+        for j in range(size):
+            move = new[j] - y[j]
+            length += metric[j] * move * move
+            curvature += move * (at_y[j] - c[j] + image[j])
+            turning += metric[j] * move * v[j]
+            broken += abs(move) * metric[j] > step * allowed[j]
+            far += abs(move) * metric[j] > NEAR * step * allowed[j]
+        if step * curvature > OVERSHOOT * length:
+            step = min(0.7 * step, max(length / curvature, step / 100))
+            continue
+        age, steady = 0 if turning < 0 else age + 1, steady + 1 if parts == before else 0
+        momentum = age / (age + 3)
+        for j in range(size):
+            y[j], x[j] = new[j] + momentum * v[j], new[j]
+            c[j] -= image[j]
+            at_y[j] = c[j] - momentum * image[j]
+        if not broken or (far and taken >= least and steady > 3 + taken // 10):
+            break
+        if step * curvature < 0.8 * length:
+            step *= BOLDER
+    return step, taken

@@ -1,0 +1,104 @@
+"""Compiled products with the Hessian. Vectors are `x` flattened by row: task varies fastest."""
+
+from typing import Any
+
+import numpy as np
+
+from lassodual.data.compiled import kernel
+from lassodual.data.inputs import Array, Indices
+
+# `(B, indices, starts, D, chances, ridge)` stands for `B·D·Bᵀ + diag(ridge)`. `D` is tasks × rows.
+# With no rows in `D`, `B` is the product itself. With `starts`, it is the data of a CSR matrix.
+# With `chances`, a row of the data has the Hessian `diag(D) − D·chancesᵀ` across its tasks.
+Operator = tuple[Any, Indices, Indices, Any, Any, Array]
+
+
+@kernel
+def _combine(B: Array, v: Array, out: Array) -> None:
+    """`out += vᵀB`. Rows go four at a time, to load and store `out` less often."""
+    tasks, count = len(out), 0
+    rows, factors = np.zeros(len(B) + 4, np.intp), np.zeros((len(B) + 4, tasks), out.dtype)
+    for j in range(len(B)):
+        rows[count], moves = j, False
+        for k in range(tasks):
+            factors[count, k] = v[j * tasks + k]
+            moves |= v[j * tasks + k] != 0
+        count += moves
+    for i in range(0, count, 4):
+        a, b, c, d = B[rows[i]], B[rows[i + 1]], B[rows[i + 2]], B[rows[i + 3]]
+        for k in range(tasks):
+            p, q, r, s = factors[i, k], factors[i + 1, k], factors[i + 2, k], factors[i + 3, k]
+            total = out[k]
+            for t in range(len(total)):
+                total[t] += p * a[t] + q * b[t] + r * c[t] + s * d[t]
+
+
+@kernel
+def _correlate(B: Array, fit: Array, out: Array) -> None:
+    """`out += B·fitᵀ`, four rows at a time, and last rows first, as they are in the cache."""
+    tasks, zero = len(fit), fit.dtype.type(0)
+    for j in range(len(B) - 1, -1, -4):
+        a, b, c, d = B[j], B[max(j - 1, 0)], B[max(j - 2, 0)], B[max(j - 3, 0)]
+        for k in range(tasks):
+            line, p, q, r, s = fit[k], zero, zero, zero, zero
+            for t in range(len(line)):
+                p += a[t] * line[t]
+                q += b[t] * line[t]
+                r += c[t] * line[t]
+                s += d[t] * line[t]
+            for back, total in enumerate((p, q, r, s)):
+                if back <= j:
+                    out[(j - back) * tasks + k] += total
+
+
+@kernel
+def _bend(D: Array, chances: Array, fit: Array) -> None:
+    tasks, rows = fit.shape
+    for i in range(chances.shape[1]):
+        # Measuring from the likeliest class keeps the digits of a chance near 1.
+        top, mean = 0, 0.0
+        for k in range(tasks):
+            top = k if chances[k, i] > chances[top, i] else top
+        base = fit[top, i]
+        for k in range(tasks):
+            mean += chances[k, i] * (fit[k, i] - base)
+        for k in range(tasks):
+            fit[k, i] = fit[k, i] - base - mean
+    for k in range(tasks):
+        for i in range(rows):
+            fit[k, i] *= D[k, i]
+
+
+@kernel
+def times(H: Operator, v: Array, out: Array) -> None:
+    """`out = H·v`."""
+    B, indices, starts, D, chances, ridge = H
+    tasks, data = len(D), B[0]
+    fit = np.zeros((tasks, D.shape[1] or len(B)), B.dtype)
+    for j in range(len(v)):
+        out[j] = ridge[j] * v[j]
+    if len(starts):
+        for k in range(tasks):
+            line = fit[k]
+            for j in range(len(starts) - 1):
+                factor = v[j * tasks + k]
+                if factor != 0:
+                    for entry in range(np.uintp(starts[j]), np.uintp(starts[j + 1])):
+                        line[np.uintp(indices[entry])] += factor * data[entry]
+        _bend(D, chances, fit)
+        for k in range(tasks):
+            line = fit[k]
+            for j in range(len(starts) - 1):
+                total = 0.0
+                for entry in range(np.uintp(starts[j]), np.uintp(starts[j + 1])):
+                    total += data[entry] * line[np.uintp(indices[entry])]
+                out[j * tasks + k] += total
+        return
+    _combine(B, v, fit)
+    if D.shape[1]:
+        _bend(D, chances, fit)
+        _correlate(B, fit, out)
+    else:
+        for k in range(tasks):
+            for j in range(len(B)):
+                out[j * tasks + k] += fit[k, j]
