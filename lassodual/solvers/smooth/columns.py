@@ -9,6 +9,7 @@ from lassodual import memory
 from lassodual.data.compiled import kernel
 from lassodual.data.design import Design
 from lassodual.data.inputs import Array, Indices
+from lassodual.solvers.smooth.products import combine, correlate
 
 # Sparse columns are copied dense if this share of their entries is stored, or if they are short.
 CROWDED, SHORT = 0.15, 100
@@ -41,6 +42,12 @@ def close_up(rows: Array, kept: Indices) -> None:
                 target[i] = source[i]
 
 
+def products(block: Array, rows: Indices, p: Array) -> Array:
+    """`block @ p` in those rows, flattened. For a few tasks it takes half as long as BLAS."""
+    correlate(block, rows, np.ascontiguousarray(p.T), out := np.zeros(len(block) * p.shape[1]))
+    return out
+
+
 class Columns:
     """`block` has a row for each of `indices`, after a row of ones if there is an intercept.
 
@@ -56,16 +63,16 @@ class Columns:
         self.dense = height <= SHORT or design.values.size > CROWDED * height * cols
         self.store = np.ones((self.first, height if rows is None else len(rows)))
         self.block: Any = self.store
-        self.transposed = self.block.T
+        self.every = np.arange(self.first)
 
     def change(self, kept: Indices, new: Indices) -> None:
         """Keep those rows of the block, and add the `new` columns of `A`."""
         used, size, height = len(kept), len(kept) + len(new), self.store.shape[1]
         self.indices = np.concatenate((self.indices[kept[self.first :] - self.first], new))
+        self.every = np.arange(size)
         if not self.dense:
             parts = sparse.csr_array(self.store), self.unit * self._picked(self.indices).T
             self.block, self.means = sparse.vstack(parts, format="csr"), np.zeros(size)
-            self.transposed = self.block.T
             return
         close_up(self.store, kept)
         if size > len(self.store):
@@ -80,7 +87,19 @@ class Columns:
             source.setflags(write=False)
         means = _copy(source.T, new, self.unit, self.shares, self.store[used:size])
         self.means, self.block = np.concatenate((self.means[kept], means)), self.store[:size]
-        self.transposed = self.block.T
+
+    def fit(self, d: Array, tasks: int) -> Array:
+        """`dᵀ·block`, where both `d` and the result are flattened by row."""
+        if not isinstance(self.block, np.ndarray):
+            return np.ravel(self.block.T @ d.reshape(-1, tasks))
+        combine(self.block, d, out := np.zeros((tasks, self.block.shape[1])))
+        return out.T.ravel()
+
+    def correlate(self, p: Array, tasks: int) -> Array:
+        """`block·p`, flattened likewise."""
+        if not isinstance(self.block, np.ndarray):
+            return np.ravel(self.block @ p.reshape(-1, tasks))
+        return products(self.block, self.every, p.reshape(-1, tasks))
 
     def _picked(self, columns: Indices) -> Any:
         picked = self.design.values[:, columns]

@@ -31,6 +31,7 @@ WIDTHS = 1.5, 1.0
 EXACT = {np.float32: 1e-5, np.float64: 1e-12}
 # The share by which the Hessian's weights may lag at first.
 LAG = 0.3
+THRIFT, OVERHEAD, ROW, ROUGH = 0.01, 6e6, 2000, 0.01
 # An objective that has fallen to this share of its value at zero is zero, to rounding.
 VANISHED = 2.0**-120
 
@@ -106,18 +107,23 @@ class Descent:
         ridge = self.l2 * float(x[self.first :] @ x[self.first :]) / 2 if self.l2 else 0.0
         return norm.value(x) + ridge
 
-    def minimise(self, norm: Norm, goal: float) -> None:
-        """Step until no condition fails by more than `goal` of its limit, or nothing is gained."""
-        shape, block = self.rows.y.shape, self.columns.block
-        penalty, least, idle, error, lag = self._penalty(norm, self.x), math.inf, 0, math.inf, LAG
-        self._equip(norm, goal > 0.01)
-        while len(self.x):
+    def minimise(self, norm: Norm, goal: float, c: Array | None) -> None:
+        """Step until no condition fails by more than `goal` of its limit, or nothing is gained.
+
+        `c` is the loss's correlations, if they are known. A rough goal gets one whole step.
+        """
+        rows, columns, constant = self.rows, self.columns, self.rows.loss.quadratic
+        penalty, least, idle, error = self._penalty(norm, self.x), math.inf, 0, math.inf
+        self._equip(norm, goal > ROUGH)
+        size, height = columns.block.shape
+        lag = min(LAG, THRIFT * size**2 * height / (OVERHEAD + height * (ROW + 12 * size)))
+        while size:
             fit, x = self.fit, self.x
-            c = (block @ fit.p.reshape(shape)).ravel()
+            c = columns.correlate(fit.p, rows.tasks) if c is None else c
             if self.l2:
                 c[self.first :] -= self.l2 * x[self.first :]
-            self.scales = _scales(norm.limits, self.lengths, math.sqrt(fit.p @ fit.p))
-            before, error = error, norm.error(x, c, self.scales)
+            scales = _scales(norm.limits, self.lengths, fit.length)
+            before, error = error, norm.error(x, c, scales)
             least, idle = (error, 0) if error < least / 2 else (least, idle + 1)
             if error <= goal or fit.value + penalty <= VANISHED * self.start:
                 return
@@ -129,13 +135,13 @@ class Descent:
             if error > before / 2 and self.H.dtype is np.float32 and not self._agrees():
                 self.single = False
                 self._equip(norm, False)
-            constant = self.rows.loss.quadratic
-            self.H.update(self.rows.s if constant else fit.weights, lag)
-            share = EXACT[self.H.dtype] if constant else min(0.1, max(math.sqrt(error), 0.01))
-            step = self.inner.minimise(x, c, self.scales, error, max(goal / 3, share * error))
-            change = (self.columns.transposed @ step.d.reshape(-1, *shape[1:])).ravel()
-            self.last, total = step.d, fit.value + penalty
-            penalty = self._search(norm, step, change, penalty)
+            self.H.update(rows.s if constant else fit.weights, lag)
+            share = EXACT[self.H.dtype] if constant else min(0.1, max(error, lag / 20, 1e-5))
+            step = self.inner.minimise(x, c, scales, error, max(goal / 3, share * error))
+            self.last, total, c = step.d, fit.value + penalty, None
+            penalty = self._search(norm, step, columns.fit(step.d, rows.tasks), penalty)
+            if self.x is step.x and goal > (FINE if constant else ROUGH):
+                return
             if self.fit.value + penalty < total - 16 * fit.rounding - 1e-13 * total:
                 idle = 0
 

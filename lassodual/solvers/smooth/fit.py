@@ -17,12 +17,13 @@ LEAST = 2.0**-10
 
 
 class Fit(NamedTuple):
-    """At `z + rest`: the loss, what rounding may hide in it, and `p = −∇f`. Arrays are flat."""
+    """At `z + rest`: the loss, what rounding may hide in it, `‖p‖` and `p = −∇f`, flat."""
 
     z: Array
     rest: Array
     value: float
     rounding: float
+    length: float
     p: Array
     weights: Array
 
@@ -40,22 +41,23 @@ def _move(z: Array, rest: Array, change: Array, share: float, apart: float) -> t
 @kernel
 def _weigh(
     z: Array, rest: Array, values: Array, slopes: Array, bends: Array, s: Array, damping: float
-) -> tuple[float, float, Array, Array]:
+) -> tuple[float, float, float, Array, Array]:
     """Where the loss is nearly straight, Newton's steps overshoot. So the curvature is at least
     `damping` times that of the parabola that touches the loss here and has a minimum of zero."""
     p, weights = np.empty(len(z)), np.empty(len(z))
-    value = rounding = mean = 0.0
+    value = rounding = square = mean = 0.0
     for i in range(len(z)):
         p[i] = -s[i] * (slopes[i] + bends[i] * rest[i])
         value += s[i] * values[i]
         rounding += abs(p[i] * z[i])
+        square += p[i] * p[i]
         parabola = slopes[i] * (slopes[i] / (2 * values[i])) if values[i] > 0 else 0.0
         weights[i] = max(bends[i], damping * parabola)
         mean += weights[i]
     least = LEAST * damping * (mean / len(z) or 1.0)
     for i in range(len(z)):
         weights[i] = s[i] * max(weights[i], least)
-    return value, 4 * APART * (value + rounding), p, weights
+    return value, 4 * APART * (value + rounding), math.sqrt(square), p, weights
 
 
 class Rows:

@@ -1,8 +1,7 @@
 """Accelerated proximal gradient steps on a quadratic model, which find the face of its minimum."""
 
-
 from lassodual.data.compiled import kernel
-from lassodual.data.inputs import Array
+from lassodual.data.inputs import Array, Indices
 from lassodual.solvers.smooth import blocks, clusters
 from lassodual.solvers.smooth.face import Parts
 from lassodual.solvers.smooth.products import Operator, times
@@ -17,6 +16,7 @@ NEAR = 8.0
 @kernel
 def descend(
     H: Operator,
+    rows: Indices,
     norm: Parts,
     metric: Array,
     allowed: Array,
@@ -44,7 +44,7 @@ def descend(
             parts = blocks.prox(norm, v, metric, step, new)
         for j in range(size):
             v[j] = new[j] - x[j]
-        times(H, v, image)
+        times(H, rows, v, image)
         length = curvature = turning = 0.0
         broken = far = 0
         for j in range(size):

@@ -91,7 +91,7 @@ class Hessian:
         self.operator = (*self.parts, D, self.chances, self.ridge)
 
     def __call__(self, v: Array) -> Array:
-        times(self.operator, v, image := np.empty(len(v)))
+        times(self.operator, self.columns.every, v, image := np.empty(len(v)))
         return image
 
     def part_cost(self, size: int) -> float:

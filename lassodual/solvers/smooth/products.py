@@ -14,7 +14,7 @@ Operator = tuple[Any, Indices, Indices, Any, Any, Array]
 
 
 @kernel
-def _combine(B: Array, v: Array, out: Array) -> None:
+def combine(B: Array, v: Array, out: Array) -> None:
     """`out += vᵀB`. Rows go four at a time, to load and store `out` less often."""
     tasks, count = len(out), 0
     rows, factors = np.zeros(len(B) + 4, np.intp), np.zeros((len(B) + 4, tasks), out.dtype)
@@ -34,11 +34,12 @@ def _combine(B: Array, v: Array, out: Array) -> None:
 
 
 @kernel
-def _correlate(B: Array, fit: Array, out: Array) -> None:
-    """`out += B·fitᵀ`, four rows at a time, and last rows first, as they are in the cache."""
+def correlate(B: Array, rows: Indices, fit: Array, out: Array) -> None:
+    """`out += B·fitᵀ` in those `rows`: four at a time, and the last first, which are in the cache."""
     tasks, zero = len(fit), fit.dtype.type(0)
-    for j in range(len(B) - 1, -1, -4):
-        a, b, c, d = B[j], B[max(j - 1, 0)], B[max(j - 2, 0)], B[max(j - 3, 0)]
+    for i in range(len(rows) - 1, -1, -4):
+        a, b = B[rows[i]], B[rows[max(i - 1, 0)]]
+        c, d = B[rows[max(i - 2, 0)]], B[rows[max(i - 3, 0)]]
         for k in range(tasks):
             line, p, q, r, s = fit[k], zero, zero, zero, zero
             for t in range(len(line)):
@@ -47,8 +48,8 @@ def _correlate(B: Array, fit: Array, out: Array) -> None:
                 r += c[t] * line[t]
                 s += d[t] * line[t]
             for back, total in enumerate((p, q, r, s)):
-                if back <= j:
-                    out[(j - back) * tasks + k] += total
+                if back <= i:
+                    out[rows[i - back] * tasks + k] += total
 
 
 @kernel
@@ -70,8 +71,8 @@ def _bend(D: Array, chances: Array, fit: Array) -> None:
 
 
 @kernel
-def times(H: Operator, v: Array, out: Array) -> None:
-    """`out = H·v`."""
+def times(H: Operator, rows: Indices, v: Array, out: Array) -> None:
+    """`out = H·v`, in those `rows` of the block at least."""
     B, indices, starts, D, chances, ridge = H
     tasks, data = len(D), B[0]
     fit = np.zeros((tasks, D.shape[1] or len(B)), B.dtype)
@@ -88,16 +89,16 @@ def times(H: Operator, v: Array, out: Array) -> None:
         _bend(D, chances, fit)
         for k in range(tasks):
             line = fit[k]
-            for j in range(len(starts) - 1):
+            for j in rows:
                 total = 0.0
                 for entry in range(np.uintp(starts[j]), np.uintp(starts[j + 1])):
                     total += data[entry] * line[np.uintp(indices[entry])]
                 out[j * tasks + k] += total
         return
-    _combine(B, v, fit)
+    combine(B, v, fit)
     if D.shape[1]:
         _bend(D, chances, fit)
-        _correlate(B, fit, out)
+        correlate(B, rows, fit, out)
     else:
         for k in range(tasks):
             for j in range(len(B)):

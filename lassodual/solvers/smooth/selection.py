@@ -113,14 +113,19 @@ class Selection:
         self.lengths = self.lengths + 1e-300
         self.sequence: Any = None if penalty.separable else penalty.sequence.value  # type: ignore[attr-defined]
 
+    @property
+    def width(self) -> float:
+        """About how many columns the support has."""
+        return self.support * len(self.norms) / self.penalty.count
+
     def violators(self, c: Array, unit: float, alpha: float) -> tuple[int, float]:
-        """How many blocks outside break their limits at `c/unit`, and the level at which none do."""
+        """How many other blocks break their limits at `c/unit`, and the level at which none do."""
         penalty, descent, (order, _, sizes) = self.penalty, self.descent, self.blocks
         c, x = c.reshape(len(order), -1), descent.x[descent.first :]
         entrywise = penalty.entrywise or not penalty.separable
         self.pulls = _measure(c, unit, order, sizes, penalty.positive, entrywise)
         self.nonzero, self.support = _nonzero(x, self.members, sizes, self.tasks)
-        noise = 4 * ROUNDING * math.sqrt(descent.fit.p @ descent.fit.p)
+        noise = 4 * ROUNDING * descent.fit.length
         if not penalty.separable and alpha:
             pulls = (np.maximum(c, 0.0) if penalty.positive else np.abs(c)) / unit
             pulls[self.members] *= x.reshape(-1, self.tasks) == 0

@@ -6,7 +6,7 @@ import numpy as np
 
 from lassodual.data.inputs import Array
 from lassodual.solvers.point import Point
-from lassodual.solvers.smooth.columns import Columns
+from lassodual.solvers.smooth.columns import Columns, products
 from lassodual.solvers.smooth.descent import RANGE, Descent
 from lassodual.solvers.smooth.face import FINE
 from lassodual.solvers.smooth.fit import Rows
@@ -16,12 +16,13 @@ from lassodual.structure import Regression
 # A bound on passes over A, so that rounding cannot cause an endless loop.
 ROUNDS = 200
 # A round lowers the penalty to no less than this share of the level of the worst violator, so that
-# the support follows the path and is not replaced wholesale.
-STRIDE = 0.3
+# the support follows the path and is not replaced wholesale. That matters as the support nears the
+# number of rows, so below 1/FILL of them the strides are longer.
+STRIDE, FILL = 0.35, 2.5
 # A rough answer may break a condition by this share of what the worst violator did.
 ROUGH = 0.2
 # An answer with this error nearly always tells which blocks must still join.
-TELLING = 1e-3
+TELLING, COSTLY = 3e-3, 20
 
 
 def _unit(size: float) -> float:
@@ -64,22 +65,42 @@ class SmoothSolver:
         tall = design.shape[0] > 3 * design.shape[1]
         for _ in range(ROUNDS):
             solved = level == alpha and goal == FINE
-            p, count, worst = self._dual_point(solved), 0, alpha
+            p, c, count, worst = self._dual_point(solved), None, 0, alpha
             if selection.outside:
-                count, worst = selection.violators(design.correlate(p), self.c_unit, alpha)
+                count, worst = selection.violators(
+                    c := self._correlate(p, solved), self.c_unit, alpha
+                )
             if solved and not count:
                 break
-            level = alpha if tall or not alpha else max(alpha, STRIDE * worst)
+            stride = STRIDE * min(1.0, FILL * (selection.width + 20) / len(p))
+            level = alpha if tall or not alpha else max(alpha, stride * worst)
             if count:
                 selection.recruit(count, level)
             # A pass over A is worth making early if it is cheap beside the work that it may save.
-            costly = 10 * self.columns.block.size > design.values.size and not tall
+            costly = COSTLY * selection.width * len(p) > design.values.size + 1e5
             if selection.outside and (level > alpha or 10 * count > selection.support):
                 goal = max(FINE, ROUGH * min(1.0, worst / level - 1)) if level else TELLING
             else:
                 goal = TELLING if selection.outside and costly and goal > TELLING else FINE
-            self.descent.minimise(selection.norm(level), goal)
+            self.descent.minimise(selection.norm(level), goal, None if solved else self._inside(c))
         return self._point(p)
+
+    def _correlate(self, p: Array, last: bool) -> Array:
+        """`Aᵀp`. The design keeps the last one, for the proof."""
+        design = self.regression.design
+        if last or p.ndim == 1 or design.sparse:
+            return design.correlate(p)
+        return products(design.values.T, np.arange(design.shape[1]), p).reshape(-1, p.shape[1])
+
+    def _inside(self, c: Array | None) -> Array | None:
+        """The block's correlations, from those of `A` with a `p` that was centred as it is."""
+        columns, descent = self.columns, self.descent
+        if c is None or not columns.dense:
+            return None
+        inside = c[columns.indices].ravel() / self.c_unit
+        if columns.first:
+            return np.concatenate((descent.fit.p.reshape(-1, descent.first).sum(axis=0), inside))
+        return inside
 
     def _dual_point(self, solved: bool) -> Array:
         """`p` in the user's units, as it would be with the best intercept."""

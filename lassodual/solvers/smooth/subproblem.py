@@ -52,7 +52,8 @@ class Subproblem:
                 if (error := norm.error(at.x, at.c, scales)) <= 2 * goal:
                     break
             for _ in range(2 + 2 * turn):
-                at, whole = self._newton_step(at, error, max(FORCING, 0.5 * goal / error))
+                share = max(FORCING**2 if self.settled else FORCING, 0.3 * goal / error)
+                at, whole = self._newton_step(at, error, share)
                 before, error = error, norm.error(at.x, at.c, scales)
                 self.settled = whole and error < before / 2
                 if error <= goal:
@@ -65,7 +66,7 @@ class Subproblem:
         H, x, c = self.H, at.x.copy(), at.c.copy()
         least = min(OVERHEAD / H.cost, GRADIENT_STEPS)
         most = min(effort * GRADIENT_STEPS, 3 + 10 * PIECE / H.cost)
-        problem = H.operator, self.norm.parts, self.metric, allowed
+        problem = H.operator, H.columns.every, self.norm.parts, self.metric, allowed
         step, _ = gradient.descend(*problem, x, c, self.step, int(least), int(most))
         self.step = min(max(step, 0.5 / len(x)), 2.0)
         return Step(x, at.d + (x - at.x), c)
@@ -74,16 +75,13 @@ class Subproblem:
         """Step towards the minimum on the face. Also says if the step stayed within it."""
         norm, x = self.norm, at.x
         face = norm.face(x)
-        d, fit = self.system.solve(face, self.metric, at.c, error, share)
+        d = self.system.solve(face, self.metric, at.c, error, share)
         value, new = norm.value(x), np.empty(len(x))
         length, edge = 1.0, norm.retract(face, x, d, new)
         if edge < 1:
             self._walk(face, at, new)
         for attempt in range(20):
-            if length > edge:
-                image = self.H(step := new - x)
-            else:
-                step, image = length * d, length * fit
+            image = self.H(step := new - x if length > edge else length * d)
             if step @ (image / 2 - at.c) + norm.value(new) <= value * (1 + ROUNDING):
                 return Step(new, at.d + step, at.c - image), length == edge == 1
             # Just past the edge, the first part to reach it leaves the face.
