@@ -35,7 +35,7 @@ def combine(B: Array, v: Array, out: Array) -> None:
 
 @kernel
 def correlate(B: Array, rows: Indices, fit: Array, out: Array) -> None:
-    """`out += B·fitᵀ` in those `rows`: four at a time, and the last first, which are in the cache."""
+    """`out += B·fitᵀ` in those `rows`: four at a time, from the last, which are in the cache."""
     tasks, zero = len(fit), fit.dtype.type(0)
     for i in range(len(rows) - 1, -1, -4):
         a, b = B[rows[i]], B[rows[max(i - 1, 0)]]
