@@ -9,6 +9,7 @@ import cvxpy as cp
 import numpy as np
 import pytest
 from cvxpy.transforms.partial_optimize import partial_optimize
+from dualizing.test_every_problem import ATOMS, random_problem
 from problem_corpus import (
     PROBLEMS,
     TEXTBOOK,
@@ -144,6 +145,20 @@ def test_other_spellings_and_rare_atoms(expected):
     assert expected in said(found, "The dual (D)")
     assert all(variable.value is None for variable in problem.variables())
     assert all(v.value is None for each in problem.constraints for v in each.dual_variables)
+
+
+@pytest.mark.parametrize("seed", range(0, len(ATOMS), 2))
+def test_random_problems(seed):
+    """Most atoms come in the objective or in a constraint, often with a weight of zero."""
+    rng = np.random.default_rng(seed)
+    names = [ATOMS[seed], rng.choice(ATOMS), ATOMS[-seed], rng.choice(ATOMS)]
+    assert failed(ld.derive(random_problem(rng, names))) == []
+
+
+def test_a_function_times_zero_keeps_its_domain():
+    t = var("t")
+    found = ld.derive(least(t**2 - 0 * cp.sqrt(t - 3)))
+    assert (said(found, "The way back"), failed(found)) == ("t = ½λ", [])
 
 
 def test_a_loop_is_written_once():

@@ -10,14 +10,10 @@ from lassodual.arithmetic.floats import Floats
 from lassodual.arithmetic.primitives import Value
 from lassodual.data.inputs import Constant
 
-# A weight of zero is read as the limit from above, so that 0/0 is 0 and 0·log(0/0) is 0.
-VANISHING = 1e-14
+# A weight of zero is read as the limit from above, where 0/0 is 0. A numerator below this is 0.
+VANISHING = 1e-12
 # An eigenvalue below this share of the largest is zero but for rounding.
 SINGULAR = 1e-12
-
-
-def _away_from_zero(v: Value) -> Value:
-    return np.where(v == 0, VANISHING, v)
 
 
 class Numbers(Floats):
@@ -33,11 +29,11 @@ class Numbers(Floats):
     def scaled(self, body: Value, *factors: Any) -> Value:
         """`factors` alternates numbers and their whole powers."""
         for factor, power in zip(factors[::2], factors[1::2], strict=True):
-            body = body * (factor if power > 0 else _away_from_zero(factor)) ** power
+            body = body * factor**power if power > 0 else self.divide(body, factor**-power)
         return body
 
     def divide(self, a: Value, b: Value) -> Value:
-        return a / _away_from_zero(b)
+        return np.where((b == 0) & (np.abs(a) < VANISHING), 0.0, a / np.where(b == 0, VANISHING, b))
 
     def huber_loss(self, v: Value, threshold: Value) -> Value:
         """CVXPY's, which is twice ours."""

@@ -127,7 +127,10 @@ def _entrywise(reading: "Reading", node: Any) -> Rule:
         case cp.entr():
             conjugate: Any = partial(entrywise.entropy, m.ones(squeezed(node.shape)))
             return rule(
-                formula=lambda z: -call("xlogx", z), conjugate=conjugate, domain=_nonnegative
+                formula=lambda z: -call("xlogx", z),
+                conjugate=conjugate,
+                domain=_nonnegative,
+                steep=True,
             )
         case cp.rel_entr():
             formula: Any = partial(call, "xlog_ratio")
@@ -137,7 +140,14 @@ def _entrywise(reading: "Reading", node: Any) -> Rule:
             elif fixed:
                 formula = lambda z: call("xlog_ratio", z, *fixed)  # noqa: E731
                 conjugate = partial(entrywise.entropy, *fixed)
-            return rule(formula=formula, conjugate=conjugate, domain=_nonnegative)
+            steep = not node.args[0].is_constant()
+            return rule(
+                formula=formula,
+                conjugate=conjugate,
+                domain=_nonnegative,
+                weights=fixed,
+                steep=steep,
+            )
         case HuberAtom() if node.M.is_constant():
             M = reading.read(node.M)
 

@@ -14,6 +14,7 @@ from lassodual.arithmetic.symbolic.expression import (
     evaluate,
     expression,
     total,
+    variables,
     varies,
 )
 from lassodual.arithmetic.symbolic.text import fill
@@ -71,6 +72,12 @@ def _linear(L: Lagrangian, variable: Symbol) -> Minimum:
     return Minimum([variable], m.dot(slope, expression(variable)), LINEAR, domain=[equal(slope, 0)])
 
 
+def _has_no_zero(weight: Expression) -> bool:
+    """But for those that a multiplier's own zeros give it."""
+    rng = np.random.default_rng(0)
+    return bool(np.all(evaluate(weight, {each: m.draw(each, rng) for each in variables(weight)})))
+
+
 def _curved(L: Lagrangian, terms: list[Term]) -> Minimum:
     term, weights = terms[0], [*map(L.weight, terms)]
     args, w = L.splits.get(term, term.args), weights[0]
@@ -79,21 +86,22 @@ def _curved(L: Lagrangian, terms: list[Term]) -> Minimum:
     curved = total(m.dot(L.slopes[each.holder], L.filled[each.holder]) for each in terms)
     part = curved + total(map(m.dot, slopes, map(expression, own)))
     pulls = [slope / -share for slope, share in zip(slopes, shares, strict=True)]
-    named, settled = None, not varies(w) and bool(np.all(evaluate(w, {})))
+    named, whole = None, all(map(_has_no_zero, [w, *term.rule.weights]))
+    settled = whole and not varies(w)
     if terms[1:]:
         forms = [
-            m.scale(weight, each.rule.form or m.ZERO)
-            for weight, each in zip(weights, terms, strict=True)
+            m.scale(v, each.rule.form or m.ZERO) for v, each in zip(weights, terms, strict=True)
         ]
         settled = any(map(joint.is_definite, forms))
         found = joint.quadratic(total(forms), settled, m.ONE, *pulls, *args)
-    elif term.rule.conjugate is not None:
+    elif term.rule.conjugate is not None and (whole or not term.rule.steep):
         found = term.rule.conjugate(w, *pulls, *args)
+        if not whole:
+            # An entry of weight zero has no one best value, and may lie on the domain's edge.
+            found.best, found.gradient = None, None if term.rule.domain(*args) else found.gradient
     else:
         named = Operation(fill("{h}*", h=L.reading.names.letter("hφψ")), lambda *args: np.nan)
         found = Conjugate(NAMED, call("named", named, *pulls, *[w] * varies(w), shape=()))
-    if not (settled or varies(w) or terms[1:]):
-        found.best = None  # It divides by a constant weight of zero.
     divides = (found.best or found.value.terms) and not (settled or named or terms[1:])
     return Minimum(
         list(own),

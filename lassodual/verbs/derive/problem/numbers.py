@@ -18,6 +18,8 @@ from lassodual.verbs.derive.problem.reading import Term
 
 # A point is strictly inside by at least this much, which is far more than the solver's error.
 STRICTLY = 1e-6
+# It is also inside by this many times what it breaks any constraint by.
+CLEARLY = 100
 # A point well inside each cone, as a number for every entry of each argument.
 CENTRES = {cp.ExpCone: (-1, 1, 1), cp.PowCone3D: (1, 1, 0), cp.PowConeND: (1, 0)}
 CENTRES |= {cp.RSOC: (1, 1, 0)}
@@ -136,8 +138,9 @@ class Replica:
         weight = args[-1] if args[len(named) :] else evaluate(self.working.L.weight(term), {})
         gain = -cp.sum(cp.multiply(np.reshape(np.maximum(weight, 0), atom.shape), term.sign * atom))
         box = []
-        for z, slope, symbol in zip(named, args, minimum.variables, strict=False):
-            middle = centre[symbol].reshape(z.shape)
+        own = self.working.L.splits.get(term, term.args)
+        for z, slope, symbol, arg in zip(named, args, minimum.variables, own, strict=False):
+            middle = np.reshape(evaluate(arg, centre), z.shape)
             gain += cp.sum(cp.multiply(np.broadcast_to(slope, symbol.shape).reshape(z.shape), z))
             box += [cp.abs(z - middle) <= max(1.0, np.abs(middle).max())]
             box += [z == z.T] if symbol.symmetric else []
@@ -151,7 +154,13 @@ class Replica:
         ]
 
     def domains(self) -> list[Any]:
-        return [each for atom in self.atoms.values() for each in atom.domain if each.variables()]
+        return [
+            each
+            for term, atom in self.atoms.items()
+            if term.rule.conjugate is None or term.rule.domain(*term.args)
+            for each in atom.domain
+            if each.variables()
+        ]
 
     def hides_a_domain(self) -> bool:
         """CVXPY does not tell the domains of these two."""
@@ -172,9 +181,9 @@ class Replica:
         if any(each is None for each in tightened):
             return None
         found = run(cp.Problem(cp.Maximize(room), plain + tightened), STRICTLY / 100)
-        return (
-            self._primal_point() if found.status == cp.OPTIMAL and found.value > STRICTLY else None
-        )
+        least = STRICTLY if found.status == cp.OPTIMAL else STRICTLY**0.5
+        inside = found.value > max(least, CLEARLY * found.violation)
+        return self._primal_point() if inside else None
 
 
 def _tightened(constraint: Any, room: cp.Variable) -> Any:

@@ -8,9 +8,7 @@ import numpy as np
 from lassodual.arithmetic.primitives import Condition
 from lassodual.arithmetic.symbolic.expression import (
     Expression,
-    Symbol,
     equal,
-    evaluate,
     variables,
     varies,
 )
@@ -46,10 +44,7 @@ NO_SOLUTION = {
 
 def values_meet(s: Setting) -> Step:
     w = s.working
-    # Two plain numbers, so that no large terms can excuse a gap between them.
-    best = Symbol(w.letters["D"], ())
-    both = [p | {best: w.sign * evaluate(w.short.objective, p)} for p in s.solutions]
-    agree = [equal(best, s.optimum)], both
+    agree = s.reaches(w.short.objective * w.sign)
     if s.slater is None:
         stuck = f"The solver found no solution of (P). {NO_SLATER}"
         why = NO_SOLUTION.get(s.status.removesuffix("_inaccurate"), stuck)

@@ -4,6 +4,7 @@ from typing import Any
 
 import cvxpy as cp
 import numpy as np
+from cvxpy.atoms.affine.binary_operators import MulExpression
 from cvxpy.atoms.elementwise.power import Power
 from cvxpy.atoms.pnorm import Pnorm
 from cvxpy.constraints import Equality, Inequality
@@ -38,6 +39,10 @@ def _atom(node: Any, args: list[Any]) -> Any:
 
 def _is_length(node: Any) -> bool:
     return isinstance(node, Pnorm) and node.p == 2 and node.shape == ()
+
+
+def _is_zero(node: Any) -> bool:
+    return not node.parameters() and node.is_constant() and node.is_zero()
 
 
 def _is_one(node: Any) -> bool:
@@ -106,6 +111,10 @@ class Rewritten:
         if isinstance(node, PartialProblem):
             self._waiting += node.args[0].constraints
             return self._expression(node.args[0].objective.args[0])
+        if isinstance(node, MulExpression) and any(map(_is_zero, node.args)):
+            # CVXPY keeps the domain of a function that is multiplied by zero.
+            self._waiting += [each for each in node.domain if each.variables() and each.is_dcp()]
+            return cp.Constant(np.zeros(node.shape))
         if isinstance(node, cp.Variable):
             self.variables.append(node)
             self._waiting += _restrictions(node)

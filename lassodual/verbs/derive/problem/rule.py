@@ -45,6 +45,10 @@ class Rule:
     flat: bool = False
     # Whether CVXPY takes it only if its first argument is known not to be negative.
     nonnegative: bool = False
+    # Constants inside it that weigh its entries, as `w` does.
+    weights: list[Expression] = field(default_factory=list)
+    # Whether the conjugate's formula is useless where a weight is zero.
+    steep: bool = False
     # `Q`, if it is `zᵀQz`.
     form: Expression | None = None
 

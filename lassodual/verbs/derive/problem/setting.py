@@ -10,6 +10,7 @@ from lassodual.arithmetic.primitives import Condition
 from lassodual.arithmetic.symbolic import matrices as m
 from lassodual.arithmetic.symbolic.expression import (
     Call,
+    Expression,
     Point,
     Symbol,
     atoms,
@@ -21,7 +22,7 @@ from lassodual.arithmetic.symbolic.expression import (
 from lassodual.arithmetic.symbolic.printing import prose, write
 from lassodual.arithmetic.symbolic.text import Text, number
 from lassodual.solvers.conic.clarabel import CONIC
-from lassodual.verbs.derive.checks import CONIC_ACCURACY, CONIC_FLOOR, Checker
+from lassodual.verbs.derive.checks import CONIC_ACCURACY, CONIC_FLOOR, Checker, Claim
 from lassodual.verbs.derive.document import Check
 from lassodual.verbs.derive.problem.dual import Working
 from lassodual.verbs.derive.problem.lagrangian import Price
@@ -80,6 +81,12 @@ class Setting:
     def holds(self, about: str, conditions: list[Condition]) -> Check:
         """A check at the solution."""
         return self.checker.check(self.say(about), (conditions, self.solutions))
+
+    def reaches(self, value: Expression) -> Claim:
+        """That it is the optimum, as two plain numbers, so that no large term can excuse a gap."""
+        found = Symbol(self.working.letters["D"], ())
+        points = [point | {found: evaluate(value, point)} for point in self.solutions]
+        return [equal(found, self.optimum)], points
 
     def slackness(self, price: Price) -> list[Condition]:
         """Complementary slackness, in the user's terms."""

@@ -204,9 +204,10 @@ def dual_function(s: Setting) -> Step:
         "The dual function",
         lines,
         s.say(f"Add these to the rest of ${{L}}$. {where} sum is {side} bound on (P)."),
-        s.holds(
-            "at the solver's multipliers it is finite, and is ${optimum}$",
-            [equal(value, s.optimum), *w.full.feasible],
+        s.checker.check(
+            s.say("at the solver's multipliers it is finite, and is ${optimum}$"),
+            (w.full.feasible, s.solutions),
+            s.reaches(value),
         ),
     )
 
@@ -258,9 +259,10 @@ def dual(s: Setting) -> Step:
         "The dual (D)",
         w.dual_lines(),
         s.say("Take the best of these bounds. Its value is ${D}$."),
-        s.holds(
-            "the solver's multipliers are feasible, with the value ${optimum}$",
-            [equal(value, s.optimum), *feasible],
+        s.checker.check(
+            s.say("the solver's multipliers are feasible, with the value ${optimum}$"),
+            (feasible, s.solutions),
+            s.reaches(value),
         ),
         *typable(questions),
     )
