@@ -242,5 +242,7 @@ def test_the_checks_can_be_left_out():
 def test_a_problem_takes_no_route_and_must_be_convex():
     with pytest.raises(ld.InputError, match="route and symbols are for models"):
         ld.derive(PROBLEMS["ridge"](), "kkt")
+    with pytest.raises(ld.InputError, match="complex"):
+        ld.derive(least(cp.norm(var("x", 2) - np.array([1j, 0]))))
     with pytest.raises(ld.InputError, match="not convex"):
         ld.derive(most(cp.norm(var("x", 2))))

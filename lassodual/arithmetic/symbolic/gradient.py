@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from fractions import Fraction
 from functools import reduce
 
+import numpy as np
+
 from lassodual.arithmetic.symbolic.expression import (
     Atom,
     Call,
@@ -41,6 +43,10 @@ def _product(factors: Factors) -> Expression:
         size, rest = factor.factored()
         share *= size**power
         powers[rest] += power
+    for factor in powers:
+        data = getattr(getattr(factor.atom, "data", None), "value", 0)
+        if factor.vector and np.all(np.abs(data) == 1):  # Signs square to 1.
+            powers[factor] %= 2
     top = sorted((factor for factor, power in powers.items() for _ in range(power)), key=varies)
     bottom = [factor for factor, power in powers.items() for _ in range(-power)]
     above, below = reduce(ops.multiply, top, ONE * share), reduce(ops.multiply, bottom, ONE)

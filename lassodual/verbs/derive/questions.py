@@ -10,11 +10,13 @@ import numpy as np
 from lassodual.arithmetic.primitives import Condition
 from lassodual.arithmetic.structures import Form, Partition
 from lassodual.arithmetic.symbolic.expression import (
+    Call,
     Expression,
     Point,
     Symbol,
     atoms,
     evaluate,
+    expression,
     variables,
 )
 from lassodual.arithmetic.symbolic.printing import prose, show, write
@@ -72,7 +74,15 @@ class Question:
 
     @property
     def symbols(self) -> dict[str, Text]:
-        return {symbol.name.plain: symbol.name for symbol in self._symbols}
+        return {
+            name.plain: name for name in [*(each.name for each in self._symbols), *self._wholes]
+        }
+
+    @cached_property
+    def _wholes(self) -> dict[Text, Expression]:
+        """The variables that are held as their slices."""
+        calls = (a for a in atoms(self.solution) if isinstance(a, Call) and a.primitive == "blocks")
+        return {each.args[0].name: expression(each) for each in calls if each.args[0].name}
 
     @cached_property
     def _symbols(self) -> list[Symbol]:
@@ -82,11 +92,15 @@ class Question:
 
     @cached_property
     def cases(self) -> tuple[Case, ...]:
+        """None at all, if they could not tell a right answer from a wrong one."""
         with np.errstate(all="ignore"):
-            return tuple(
-                Case({each.name.plain: _plain(each, point) for each in self._symbols}, expected)
-                for point, expected in self._points()
-            )
+            found = [Case(self._values(point), expected) for point, expected in self._points()]
+        telling = not self.is_condition or not all(case.expected for case in found)
+        return tuple(found) if telling else ()
+
+    def _values(self, point: Point) -> dict[str, Any]:
+        wholes = {name.plain: evaluate(whole, point) for name, whole in self._wholes.items()}
+        return {each.name.plain: _plain(each, point) for each in self._symbols} | wholes
 
     def _points(self) -> Iterator[tuple[Point, Any]]:
         asked = self.solution if isinstance(self.solution, list) else []

@@ -16,6 +16,8 @@ MARGIN, EXACT = 0.02, 1e-9
 SPREADS, STEPS = (0.1, 0.3, 1.0, 1.0), 25
 # A search ends if so many steps have not halved its error.
 PATIENCE = 3
+# The conditions are evaluated at most about so often for one question, which takes a second or two.
+MOST_WORK = 20_000
 # Differences in place of derivatives are taken over this share of a variable's size.
 DIFFERENCE = 1e-7
 # A variable below this share of the largest is zero but for the solver's error.
@@ -38,7 +40,7 @@ class Search:
         # A variable that is zero at the solution says nothing of its size.
         self.sizes = [size if size > NEGLIGIBLE * largest else 1.0 for size in self.sizes]
         self.entries: dict[Symbol, range] = {}
-        self.count = 0
+        self.count = self.work = 0
         for each in self.free:
             self.entries[each] = range(self.count, self.count + np.size(centre[each]))
             self.count += np.size(centre[each])
@@ -78,6 +80,7 @@ class Search:
                         points[entry] = self._point(
                             moves + DIFFERENCE * (np.arange(len(moves)) == entry)
                         )
+                    self.work += 1
                     changes[entry] = _excess(condition, points[entry]) / self.units[k] - excess
                 if condition.relation != "abs<=" and is_linear(condition.left - condition.right):
                     self._constant_changes[k] = changes
@@ -111,7 +114,8 @@ class Search:
 
     def _solved(self, moves: Any, *aim: Any) -> Point | None:
         history = [np.inf] * PATIENCE
-        for _ in range(STEPS):
+        for _ in range(STEPS if self.work < MOST_WORK else 0):
+            self.work += len(self.conditions)
             misses = self._misses(excesses := self._excesses(moves), *aim)
             history.append(np.abs(misses).max())
             if history[-1] <= EXACT:

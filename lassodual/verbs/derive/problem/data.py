@@ -28,6 +28,8 @@ def squeezed(shape: Shape) -> Shape:
 
 
 def _floats(value: Any, shape: Shape) -> Any:
+    if np.iscomplexobj(value):
+        raise InputError("The problem has complex data. Only a real problem has a dual here.")
     if sp.issparse(value) and len(squeezed(shape)) == 2 and np.prod(shape) > DENSE:
         return sp.csr_array(value, dtype=float)
     dense = value.toarray() if sp.issparse(value) else value

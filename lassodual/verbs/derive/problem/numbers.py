@@ -10,7 +10,7 @@ from cvxpy.constraints import Inequality
 
 from lassodual.arithmetic.symbolic import matrices as m
 from lassodual.arithmetic.symbolic.expression import Point, Symbol, evaluate
-from lassodual.solvers.conic.clarabel import CONIC, Run, run
+from lassodual.solvers.conic.clarabel import CONIC, Run, run, violation
 from lassodual.verbs.derive.problem.dual import Working
 from lassodual.verbs.derive.problem.minima import Minimum
 from lassodual.verbs.derive.problem.operations import optimum, remembered
@@ -45,6 +45,9 @@ class Replica:
             self._name_arguments(term)
         self.objective = self.copy(self.reading.problem.objective)
         self.constraints = {each: self._constraints(each) for each in self.reading.requirements}
+        own = [each for constraints in self.constraints.values() for each in constraints]
+        goal = cp.Minimize(working.sign * self.objective)
+        self.problem = cp.Problem(goal, [*own, *self.links.values()])
 
     def copy(self, node: Any) -> Any:
         if id(node) not in self._copies:
@@ -91,9 +94,6 @@ class Replica:
         named = [cp.Variable(arg.shape) for arg in args]
         return [*(z == arg for z, arg in zip(named, args, strict=True)), node.copy(named)]
 
-    def _all(self) -> list[Any]:
-        return [*(c for each in self.constraints.values() for c in each), *self.links.values()]
-
     def _primal_point(self) -> Point:
         point: Point = {}
         for symbol, node in self.reading.variables.items():
@@ -105,8 +105,7 @@ class Replica:
 
     def solution(self) -> tuple[Run, Point | None]:
         """Clarabel's run on the minimisation, and the variables and multipliers if it found any."""
-        goal = cp.Minimize(self.working.sign * self.objective)
-        found = run(cp.Problem(goal, self._all()), CONIC)
+        found = run(self.problem, CONIC)
         if not np.isfinite(found.value):
             return found, None
         point = self._primal_point()
@@ -180,9 +179,9 @@ class Replica:
         tightened = [_tightened(each, room) for each in strict]
         if any(each is None for each in tightened):
             return None
-        found = run(cp.Problem(cp.Maximize(room), plain + tightened), STRICTLY / 100)
+        found = run(problem := cp.Problem(cp.Maximize(room), plain + tightened), STRICTLY / 100)
         least = STRICTLY if found.status == cp.OPTIMAL else STRICTLY**0.5
-        inside = found.value > max(least, CLEARLY * found.violation)
+        inside = found.value > least and found.value > CLEARLY * violation(problem)
         return self._primal_point() if inside else None
 
 

@@ -21,7 +21,7 @@ from lassodual.arithmetic.symbolic.expression import (
 )
 from lassodual.arithmetic.symbolic.printing import prose, write
 from lassodual.arithmetic.symbolic.text import Text, number
-from lassodual.solvers.conic.clarabel import CONIC
+from lassodual.solvers.conic.clarabel import CONIC, violation
 from lassodual.verbs.derive.checks import CONIC_ACCURACY, CONIC_FLOOR, Checker, Claim
 from lassodual.verbs.derive.document import Check
 from lassodual.verbs.derive.problem.dual import Working
@@ -51,10 +51,10 @@ class Setting:
                 break
         self.status, self.value = run.status, w.sign * run.value
         self.strict = list(compress(w.constraints, self.replica.curved()))
+        accurate = run.status == cp.OPTIMAL and violation(self.replica.problem) <= MODERATE * CONIC
         self.slater = None if point is None else self._slater_point(point)
         if point and self.slater is None:
             largest = max(np.abs(value).max() for value in point.values())
-            accurate = run.status == cp.OPTIMAL and run.violation <= MODERATE * CONIC
             point = point if accurate and largest <= MODERATE else None
         best = Symbol(w.letters["P"], ())
         self.optimum, self.rng = expression(best), np.random.default_rng(0)
