@@ -155,6 +155,11 @@ def test_random_problems(seed):
     assert failed(ld.derive(random_problem(rng, names))) == []
 
 
+def test_an_idle_constraint_can_hold_the_solution_on_the_edge_of_its_domain():
+    t = var("t")
+    assert failed(ld.derive(least(t, -cp.entr(t + 2) <= 5))) == []
+
+
 def test_a_function_times_zero_keeps_its_domain():
     t = var("t")
     found = ld.derive(least(t**2 - 0 * cp.sqrt(t - 3)))

@@ -58,7 +58,8 @@ class Minimum:
         """What says, for multipliers in the domain, that the variables reach the minimum."""
         if self.settled and self.best is not None:
             return [equal(self.variables[0], self.best)]
-        if self.gradient is not None:
+        # Where a weight vanishes, the best point may be on the domain's edge, with any gradient.
+        if self.gradient is not None and not self.inside:
             return [equal(self.gradient, 0)]
         return [self.tight] if self.tight else []
 
