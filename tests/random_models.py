@@ -6,6 +6,7 @@
 import sys
 import warnings
 from collections import Counter
+from contextlib import suppress
 
 import cvxpy as cp
 import numpy as np
@@ -20,7 +21,7 @@ def _unit(rng):
     return 2.0 ** int(rng.integers(-600, 601) * rng.choice([0, 0.02, 0.2, 1]))
 
 
-def _in_own_units(rng):
+def in_own_units(rng):
     """A composition in which each rule has units of its own."""
     f = list(EXAMPLES.values())[rng.integers(len(EXAMPLES))]
     for _ in range(rng.integers(4)):
@@ -31,48 +32,49 @@ def _in_own_units(rng):
 
 
 def draw(seed):
-    """A model, and a function that says whether it is known to have a solution.
+    """A model, and its optimum with the units of that, if it is known to have one.
 
     An even seed rescales a model near 1, which Clarabel can judge. An odd one adds a square to any
-    composition, and so always has a solution.
+    composition, and so has an optimum, though of unknown value.
     """
     rng = np.random.default_rng(seed)
     A, intercept = rng.standard_normal((SIZE, SIZE)), rng.random() < 0.2
     if seed % 2:
         square = F.Shift(_unit(rng) * F.SquaredNorm(), _unit(rng) * rng.standard_normal(SIZE))
-        f, g = (square, _in_own_units(rng))[:: rng.choice([1, -1])]
-        return ld.Model(f, A * _unit(rng), g), lambda: True
+        f, g = (square, in_own_units(rng))[:: rng.choice([1, -1])]
+        return ld.Model(f, A * _unit(rng), g), (np.nan, np.nan)
     f, g = (composition(rng.integers(2**32), rng.integers(4), EXAMPLES) for _ in "fg")
-    plain = ld.Model(f, A, g, intercept)
-
-    def solvable():
-        problem = plain.primal()
-        try:
-            problem.solve(cp.CLARABEL)
-        except cp.SolverError:
-            return False
-        return problem.status == "optimal" and np.abs(problem.var_dict["x"].value).max() < 1e4
-
+    plain = ld.Model(f, A, g, intercept).primal()
+    with suppress(cp.SolverError):
+        plain.solve(cp.CLARABEL)
+    solved = plain.status == "optimal" and np.abs(plain.var_dict["x"].value).max() < 1e3
     value, z, x = (_unit(rng) for _ in range(3))
     f, g = (value * F.Stretch(h, 1 / unit) for h, unit in ((f, z), (g, x)))
-    return ld.Model(f, A * z / x, g, intercept), solvable
+    optimum = (plain.solution.opt_val, value) if solved else None
+    return ld.Model(f, A * z / x, g, intercept), optimum
 
 
 def outcome(seed):
     """The verdict, or how the model was refused. A false statement fails an assertion."""
     with warnings.catch_warnings(action="ignore"):
         try:
-            model, solvable = draw(seed)
+            model, optimum = draw(seed)
             report = ld.verify(model)
             if "no solution" in report.note:
                 ld.solve(model)
         except NoSolution:
-            assert not solvable(), f"Model {seed} has a solution."
+            assert optimum is None, f"Model {seed} has a solution."
             return "no solution"
         except ld.InputError:
             return "refused"
     assert report.verdict != "refuted", f"Model {seed}: {report.witness}"
     assert report.lower <= report.upper, f"Model {seed} has crossed bounds."
+    if optimum and not np.isnan(optimum[0]):
+        value, unit = optimum
+        low, high = (unit * (value + sign * 1e-4 * (1 + abs(value))) for sign in (-1, 1))
+        assert max(low, report.lower) <= min(high, report.upper), f"Model {seed} has false bounds."
+        agrees = report.verdict == "inconclusive" or low <= report.primal_value <= high
+        assert agrees, f"Model {seed} is {report.verdict} at a wrong value."
     return str(report.verdict)
 
 

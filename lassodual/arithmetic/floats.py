@@ -96,6 +96,8 @@ class Floats:
         return self.sum_squares(sorted_prox(v, radius * sequence.value))
 
     def singular_norm(self, v: Value, shape: tuple[int, int], order: float) -> Value:
+        if not np.isfinite(v).all():
+            return np.abs(v).sum()
         return self.norm(np.linalg.svdvals(v.reshape(shape, order="F")), order)
 
     def matvec(self, matrix: Constant, v: Value) -> Value:
@@ -122,10 +124,10 @@ class Floats:
         return np.sort(v)[::-1] @ np.clip(count.value - np.arange(len(v)), 0.0, 1.0)
 
     def log_det(self, v: Value, order: int) -> Value:
-        return self.sum(self.ln(np.linalg.eigvalsh(symmetric_part(v, order))))
+        return self.sum(self.ln(_eigenvalues(v, order)))
 
     def lambda_max(self, v: Value, order: int) -> Value:
-        return np.linalg.eigvalsh(symmetric_part(v, order))[-1]
+        return _eigenvalues(v, order)[-1]
 
     def quadratic(self, form: Form, v: Value) -> Value:
         return v @ (form.data.value @ v)
@@ -142,6 +144,11 @@ class Floats:
 def symmetric_part(v: Value, order: int) -> Value:
     matrix = v.reshape((order, order), order="F")
     return (matrix + matrix.T) / 2
+
+
+def _eigenvalues(v: Array, order: int) -> Array:
+    matrix = symmetric_part(v, order)
+    return np.linalg.eigvalsh(matrix) if np.isfinite(matrix).all() else np.full(order, np.nan)
 
 
 def sorted_prox(v: Array, sequence: Array) -> Array:
@@ -162,12 +169,20 @@ def farthest(G: Constant, h: Constant, v: Array) -> Array | None:
     """A point of `{w : Gw ≤ h}` that maximises `⟨v, w⟩`, or `None` if that is unbounded."""
     from scipy.optimize import linprog
 
-    result = linprog(-v / binary_unit(v), G.value, h.value, bounds=(None, None))
+    if not np.isfinite(v).all():
+        return None
+    # The solver's tolerances are absolute, so each row of G, and then h, is brought near 1.
+    rows = np.ldexp(1.0, -np.frexp(abs(G.value).sum(axis=1))[1])
+    limits = h.value * rows
+    unit = binary_unit(limits)
+    result = linprog(
+        -v / binary_unit(v), G.value * rows[:, None], limits / unit, bounds=(None, None)
+    )
     if not result.success and not v.any():
         raise InputError("The polyhedron is empty: no v has Gv ≤ h. Check G and h.")
     if not result.success:
         farthest(G, h, np.zeros_like(v))  # The solver does not always tell empty from unbounded.
-    return result.x if result.success else None
+    return unit * result.x if result.success else None
 
 
 def violation(condition: Condition) -> float:

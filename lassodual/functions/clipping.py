@@ -46,11 +46,12 @@ def clip_through(
     image = slope * v - offset.value
     if offset is NO_OFFSET and (np.abs(slope) == 1).all():
         return np.asarray(slope * inner.clip(image))
-    if not inner.domain(Floats(), image):
+    if not (conditions := inner.domain(Floats(), image)):
         return v
     target = inner.clip(image)
     v = np.where(target == image, v, (target + offset.value) / slope)
-    for _ in range(NUDGES):
+    # No nudge meets an equality, and rules within rules multiply the cost of trying.
+    for _ in range(0 if all(each.relation == "==" for each in conditions) else NUDGES):
         image = slope * v - offset.value
         doubt = 2 * EPSILON * (np.abs(image) + (offset.exact is not None) * np.abs(offset.value))
         pushes = [inner.clip(end) - end for end in (image - doubt, image + doubt)]

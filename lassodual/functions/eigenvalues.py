@@ -41,7 +41,9 @@ class _OfSquare(Function):
 
     def _mapped(self, v: Array, change: Callable[[Array], Any]) -> Array:
         """The symmetric part, with its eigenvalues changed. They are in rising order."""
-        values, vectors = np.linalg.eigh(symmetric_part(v, self.order))
+        if not np.isfinite(matrix := symmetric_part(v, self.order)).all():
+            return v * np.nan
+        values, vectors = np.linalg.eigh(matrix)
         with np.errstate(divide="ignore", invalid="ignore"):
             return symmetric_part(vectors * change(values) @ vectors.T, self.order).ravel()
 

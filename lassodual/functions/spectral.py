@@ -13,6 +13,8 @@ from lassodual.functions.of_matrix import OfMatrix
 class _Spectral(OfMatrix, Norm):
     def _singular_pairs(self, v: Array, count: int) -> Array:
         """`Σ u_i·v_iᵀ` over the first `count` singular values that are not zero."""
+        if not np.isfinite(v).all():
+            return v * math.nan
         left, values, right = np.linalg.svd(v.reshape(self.shape, order="F"), full_matrices=False)
         return np.ravel((left * np.sign(values))[:, :count] @ right[:count], order="F")
 

@@ -89,7 +89,8 @@ def run(problem: cp.Problem, tolerance: float, solvable: bool = False, **setting
             points = {name: np.array(v.value, dtype=float) for name, v in problem.var_dict.items()}
             if all(np.isfinite(point).all() for point in points.values()):
                 size = 1 + sum(np.abs(point).sum() for point in points.values())
-                doubt = FLOOR + LEVERAGE * size * violation(problem)
+                met = statuses[-1] == cp.OPTIMAL
+                doubt = LEVERAGE * size * (retreat["tolerance"] if met else violation(problem))
                 first = [np.asarray(each.dual_value, float) for each in problem.constraints[:1]]
-                return Run(statuses[-1], float(problem.value), points, doubt, 1.0, *first)
+                return Run(statuses[-1], float(problem.value), points, FLOOR + doubt, 1.0, *first)
     return Run(statuses[0], np.nan, {})

@@ -111,9 +111,10 @@ def whole(model: Model, near: Point | None = None) -> Iterator[Runs]:
     exponents = _exponents(model, near, exponents) if near else exponents
     yield (first := solved(exponents, clarabel.CONIC))
     yield solved(_exponents(model, point(model, first), exponents), UTMOST)
-    yield _as_dual(
-        {name: clarabel.run(each, UTMOST) for name, each in problems.items()}, model.lasso
-    )
+    plain = {name: clarabel.run(each, UTMOST) for name, each in problems.items()}
+    # In the model's own units, 1 may be far too coarse a measure of agreement.
+    finer = {name: replace(run, unit=min(1.0, first[name].unit)) for name, run in plain.items()}
+    yield _as_dual(finer, model.lasso)
 
 
 def _build(lasso: Lasso, A: Any) -> dict[str, cp.Problem]:
@@ -198,7 +199,7 @@ def _solved(posed: Model, near: Point, names: list[str]) -> Runs:
         problems = compiled(posed.shape, lasso.sqrt, lasso.positive, lasso.intercept)
         for name in names:
             for label, parameter in problems[name].param_dict.items():
-                parameter.value = data[label]
+                parameter.save_value(data[label])
         return {name: run(problems[name]) for name in names}
 
 

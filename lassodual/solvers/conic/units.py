@@ -178,7 +178,7 @@ def run(problem: cp.Problem, exponents: Mapping[str, float], tolerance: float, *
     except ValueError:
         return Run("not posed, since its constants leave the range of floats", math.nan, {})
     posed = Problem(type(problem.objective)(objective), [each for each, _ in constraints])
-    found = clarabel.run(posed, tolerance, **more)
+    found = replace(clarabel.run(posed, tolerance, **more), unit=float(np.exp2(power)))
     if not found.points:
         return found
     units = writer.exponents
@@ -190,6 +190,5 @@ def run(problem: cp.Problem, exponents: Mapping[str, float], tolerance: float, *
         value=float(_times(found.value, power)),
         points=points,
         doubt=float(_times(found.doubt, power)),
-        unit=float(np.exp2(power)),
         multiplier=_times(found.multiplier, power - constraints[0][1]) if constraints else None,
     )

@@ -70,12 +70,13 @@ def _dual_points(model: Model, runs: Runs, z: Array) -> Iterator[tuple[str, Arra
 def agreement(found: Solution, runs: Runs, rtol: float) -> float:
     """How far apart values may be, and still agree.
 
-    Near zero that is Clarabel's own floor, in the finer of the units that it was given.
+    At a value of zero that is Clarabel's own floor, in the finer of the units that it was given.
     """
     model, x = found.model, found.x
     size = sum(map(abs, _terms(model, x, found.intercept)))
     size += np.vdot(np.abs(found.p), np.abs(model.A @ x + found.intercept))
-    floor = clarabel.FLOOR * min(each.unit for each in runs.values())
+    unit = min(each.unit for each in runs.values())
+    floor = clarabel.FLOOR * unit if abs(found.value) <= separate.UTMOST * unit else 0.0
     return float(max(rtol, AGREEMENT) * size + floor)
 
 
@@ -134,7 +135,7 @@ def solve_conic(model: Model, rtol: float) -> tuple[Solution, Runs]:
         return RANKS.index(found.verdict), not math.isnan(found.value), found.lower - found.upper
 
     found, runs = max(tried, key=merit)
-    if found.verdict == Verdict.INCONCLUSIVE:
+    if found.upper - found.lower == math.inf:
         from lassodual.verbs.solve.infeasibility import require_solution
 
         statuses = {run.status for _, each in tried for run in each.values()}

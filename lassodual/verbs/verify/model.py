@@ -124,7 +124,7 @@ def _checked(solution: Solution, runs: Runs, rtol: float, own: bool) -> Verifica
     for found, others in _candidates(solution, runs, rtol, own):
         both, rounding, gap = sides(found), noise(found), found.upper - found.lower
         allowed = rtol * max(found.lower, -found.upper, 0.0) + solution.allowance
-        closing = [Residual("upper − lower", gap, allowed)]
+        closing = [Residual("upper − lower", abs(gap), allowed)]
         if not bounds.trusted_regression(found.model):
             proved, agreed = found.verdict == Verdict.VERIFIED, agreement(found, runs, rtol)
             gap, allowed, closing = (
@@ -135,7 +135,9 @@ def _checked(solution: Solution, runs: Runs, rtol: float, own: bool) -> Verifica
             break
     held: dict[str, builders.Held] = {}
     doubted: list[str] = []
-    if witness := next(filter(None, (_wrong_conjugate(*each) for each in both.items())), None):
+    # The Lasso's bounds in floats are written out, so the checks of (D) try its conjugates.
+    probed = {} if found.method == "clarabel" and found.model.lasso else both
+    if witness := next(filter(None, (_wrong_conjugate(*each) for each in probed.items())), None):
         # The lower bound was read from that conjugate.
         found, note = replace(found, lower=-math.inf), "A conjugate is wrong."
     else:
@@ -144,7 +146,7 @@ def _checked(solution: Solution, runs: Runs, rtol: float, own: bool) -> Verifica
         note = "A generated problem is wrong. The bounds still hold."
     verdict, note = (Verdict.REFUTED, note) if witness else _outcome(found, runs, checks, doubted)
     reported = {name: run.value for name, run in runs.items()}
-    values = {name: each.value for name, each in held.items()} or reported
+    values = reported | {"primal": found.value} | {name: each.value for name, each in held.items()}
     return Verification.of(replace(found, verdict=verdict), reported, values, checks, witness, note)
 
 
