@@ -62,6 +62,10 @@ class Function(ABC):
         """A point near `v` that lies in the domain, provably so wherever floats allow it."""
         return self._point(v)
 
+    def layer(self) -> "tuple[Function, Any, Constant] | None":
+        """For a rule, `inner`, `a` and `b`: the domain is where `a∘v − b` is in that of `inner`."""
+        return None
+
     def scaled_conjugate(self, factor: Constant) -> "Function | None":
         """The conjugate of `factor·f`, where it has a simpler form than `factor·f*(u/factor)`."""
         return None

@@ -5,13 +5,15 @@ from typing import Any
 import numpy as np
 
 from lassodual.arithmetic.floats import Floats
-from lassodual.data.inputs import Array, Constant
+from lassodual.data.inputs import ZERO, Array, Constant
 from lassodual.functions.base import Function
 
 EPSILON = float(np.finfo(float).eps)
 # Each nudge is twice what rounding left over, so the first is nearly always enough.
 NUDGES = 6
-NO_OFFSET = Constant(0.0)
+
+# A slope and an offset, which take `v` to `slope∘v − offset`.
+Layer = tuple[Any, Constant]
 
 
 def rounded(data: Constant, direction: float) -> Any:
@@ -39,26 +41,41 @@ def shrinkage(norm: Any, radius: Any, entries: Any) -> Any:
     return np.where(outside, radius * (1 - 2 * margin) / np.where(outside, norm, 1.0), 1.0)
 
 
-def clip_through(
-    inner: Function, v: Array, slope: Any = 1.0, offset: Constant = NO_OFFSET
-) -> Array:
-    """A point near `v` whose exact image `slope∘v − offset` lies in the domain of `inner`."""
-    image = slope * v - offset.value
-    if offset is NO_OFFSET and (np.abs(slope) == 1).all():
-        return np.asarray(slope * inner.clip(image))
-    if not (conditions := inner.domain(Floats(), image)):
+def _image(layers: list[Layer], v: Array) -> tuple[Array, Any]:
+    """What the layers make of `v` in floats, and twice the most that rounding moves that."""
+    doubt: Any = 0.0
+    for slope, offset in layers:
+        v = slope * v - offset.value
+        doubt = np.abs(slope) * doubt
+        if offset is not ZERO or (np.abs(slope) != 1).any():
+            rounded_offset = (offset.exact is not None) * np.abs(offset.value)
+            doubt = doubt + 2 * EPSILON * (np.abs(v) + rounded_offset)
+    return v, doubt
+
+
+def clip_through(f: Function, v: Array) -> Array:
+    """A point near `v` whose exact image under all the rules of `f` is in the innermost domain."""
+    layers: list[Layer] = []
+    while layer := f.layer():
+        f, layers = layer[0], [*layers, layer[1:]]
+    image = _image(layers, v)[0]
+    if not f.domain(Floats(), image):
         return v
-    target = inner.clip(image)
-    v = np.where(target == image, v, (target + offset.value) / slope)
-    # No nudge meets an equality, and rules within rules multiply the cost of trying.
-    for _ in range(0 if all(each.relation == "==" for each in conditions) else NUDGES):
-        image = slope * v - offset.value
-        doubt = 2 * EPSILON * (np.abs(image) + (offset.exact is not None) * np.abs(offset.value))
-        pushes = [inner.clip(end) - end for end in (image - doubt, image + doubt)]
+    moved = (target := f.clip(image)) != image
+    for slope, offset in layers[::-1]:
+        target = (target + offset.value) / slope
+    v = np.where(moved, target, v)
+    for _ in range(NUDGES):
+        image, doubt = _image(layers, v)
+        if not np.any(doubt):
+            break
+        pushes = [f.clip(end) - end for end in (image - doubt, image + doubt)]
         # Where the two ends are pushed towards each other, no float does better.
-        direction = np.sign(np.sign(pushes).sum(axis=0) * slope)
+        step = 2 * np.abs(pushes).max(axis=0) * np.sign(np.sign(pushes).sum(axis=0))
+        direction = np.sign(step)
+        for slope, _ in layers[::-1]:
+            step, direction = step / slope, direction * np.sign(slope)
         if not direction.any():
             break
-        step = 2 * np.abs(pushes).max(axis=0) / np.abs(slope)
-        v = v + direction * np.maximum(step, np.spacing(np.abs(v)))
+        v = v + direction * np.maximum(np.abs(step), np.spacing(np.abs(v)))
     return v

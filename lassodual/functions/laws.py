@@ -197,7 +197,9 @@ def supremum(sample: _Sample) -> Iterator[Trial]:
         # Far out, a solver cannot tell a large supremum from an infinite one.
         if math.isinf(found) or (size < 1 / SOLVER and abs(found) < 1 / SOLVER):
             claimed = in_floats(sample.conjugate, u)
-            yield Trial(found, claimed, size, {"v": v, "u": u}, partial(sample.refuted, v, u))
+            yield Trial(
+                found, claimed, float(size), {"v": v, "u": u}, partial(sample.refuted, v, u)
+            )
 
 
 LAWS: dict[Callable[[_Sample], Iterator[Trial]], float] = {

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from lassodual.arithmetic.primitives import Algebra, Condition, Value
-from lassodual.data.inputs import Array, scalar
+from lassodual.data.inputs import ZERO, Array, Constant, scalar
 from lassodual.functions.base import Function, negated, require
 
 
@@ -37,3 +37,6 @@ class AddConstant(Function):
 
     def clip(self, v: Array) -> Array:
         return self.inner.clip(v)
+
+    def layer(self) -> tuple[Function, Any, Constant]:
+        return self.inner, 1.0, ZERO

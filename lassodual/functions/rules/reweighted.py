@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from lassodual.arithmetic.primitives import Algebra, Condition, Value
-from lassodual.data.inputs import Array, Constant
+from lassodual.data.inputs import ZERO, Array, Constant
 from lassodual.functions.base import Function
 from lassodual.functions.clipping import clip_through
 
@@ -59,7 +59,10 @@ class Reweighted(Function):
         return self.inner.subgradient(v / w) if self.divided else w * self.inner.subgradient(v)
 
     def clip(self, v: Array) -> Array:
-        return clip_through(self.inner, v, 1 / self.weights.value if self.divided else 1.0)
+        return clip_through(self, v)
+
+    def layer(self) -> tuple[Function, Any, Constant]:
+        return self.inner, 1 / self.weights.value if self.divided else 1.0, ZERO
 
 
 def reweighted(inner: Function, weights: Constant | None) -> Function:

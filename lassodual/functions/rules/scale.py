@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from lassodual.arithmetic.primitives import Algebra, Condition, Value
-from lassodual.data.inputs import Array, Constant, scalar
+from lassodual.data.inputs import ZERO, Array, Constant, scalar
 from lassodual.errors import InputError
 from lassodual.functions.base import Function, require
 from lassodual.functions.clipping import clip_through
@@ -45,6 +45,9 @@ class Scale(_Multiple):
     def clip(self, v: Array) -> Array:
         return self.inner.clip(v)
 
+    def layer(self) -> tuple[Function, Any, Constant]:
+        return self.inner, 1.0, ZERO
+
     def scaled_conjugate(self, factor: Constant) -> Function:
         return times(factor, self).conjugate()
 
@@ -71,7 +74,10 @@ class Perspective(_Multiple):
         return self.inner.subgradient(v / self.factor.value)
 
     def clip(self, v: Array) -> Array:
-        return clip_through(self.inner, v, slope=1 / self.factor.value)
+        return clip_through(self, v)
+
+    def layer(self) -> tuple[Function, Any, Constant]:
+        return self.inner, 1 / self.factor.value, ZERO
 
 
 def times(factor: Any, f: Function) -> Scale:

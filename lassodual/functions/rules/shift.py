@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from lassodual.arithmetic.primitives import Algebra, Condition, Value
-from lassodual.data.inputs import Array, Constant, vector
+from lassodual.data.inputs import ZERO, Array, Constant, vector
 from lassodual.functions.base import Function, require
 from lassodual.functions.clipping import clip_through
 from lassodual.functions.rules.scale import Scale
@@ -47,7 +47,10 @@ class Shift(_ByVector):
         return self.inner.subgradient(v - self.by.value)
 
     def clip(self, v: Array) -> Array:
-        return clip_through(self.inner, v, offset=self.by)
+        return clip_through(self, v)
+
+    def layer(self) -> tuple[Function, Any, Constant]:
+        return self.inner, 1.0, self.by
 
     def scaled_conjugate(self, factor: Constant) -> Function:
         return Tilt(Scale(factor, self.inner).conjugate(), self.by)
@@ -72,3 +75,6 @@ class Tilt(_ByVector):
 
     def clip(self, v: Array) -> Array:
         return self.inner.clip(v)
+
+    def layer(self) -> tuple[Function, Any, Constant]:
+        return self.inner, 1.0, ZERO

@@ -7,7 +7,7 @@ import numpy as np
 
 from lassodual.arithmetic.floats import Floats
 from lassodual.arithmetic.primitives import Algebra, Condition, Value
-from lassodual.data.inputs import Array, constant, vector
+from lassodual.data.inputs import ZERO, Array, Constant, constant, vector
 from lassodual.errors import InputError
 from lassodual.functions.base import Function, require
 from lassodual.functions.clipping import clip_through
@@ -53,4 +53,7 @@ class Stretch(Function):
         return np.asarray(self._stretched(Floats(), slope))
 
     def clip(self, v: Array) -> Array:
-        return clip_through(self.inner, v, slope=self._stretched(Floats(), 1.0))
+        return clip_through(self, v)
+
+    def layer(self) -> tuple[Function, Any, Constant]:
+        return self.inner, self._stretched(Floats(), 1.0), ZERO
