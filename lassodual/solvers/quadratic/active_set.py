@@ -24,7 +24,7 @@ STRIDE, FILL = 0.4, 2.5
 # The share of its limit by which a condition may fail in a rough answer.
 ROUGH = 0.03
 # A coefficient this small beside the terms that determine it is rounding, and becomes zero.
-DUST = 2.0**-47
+NEGLIGIBLE = 2.0**-47
 # The square-root loss is solved as a sequence of squared ones, with at most this many levels.
 LEVELS = 60
 
@@ -88,7 +88,7 @@ class Solver:
             self.set, self.may_sweep = GramSet(self.source), False
             return self.solve(alpha)
         x = np.zeros(len(self.weights))
-        x[self.set.columns] = self._without_dust(values)
+        x[self.set.columns] = self._with_true_zeros(values)
         return Point(x, self.source.intercept(x), self.source.weigh(r))
 
     def _descend(self, alpha: float) -> None:
@@ -101,7 +101,7 @@ class Solver:
             if len(inside) < len(self.weights):
                 c = self._correlations(alpha)
                 noise = 8 * newton.ROUNDING * heaviest * math.sqrt(r @ r)
-                fill = FILL * (self.set.k + self.set.appetite() / 2) / len(r)
+                fill = FILL * (self.set.k + self.set.intake() / 2) / len(r)
                 stride = 0.0 if isinstance(self.set, TallSet) else STRIDE * min(1.0, fill)
                 columns = c, self.weights, design.norms, inside, self.scores
                 count, worst = _score(*columns, alpha, stride, noise, self.lasso.positive)
@@ -133,7 +133,7 @@ class Solver:
             ridge = self.lasso.l2.value and chosen.k > 2 * design.shape[0] + FEW_SPARSE
             if ridge or (design.sparse and min(design.shape) > FEW_SPARSE):
                 chosen = self.set = SweepSet(self.source, inside, chosen.x, chosen.r)
-        wanted = min(chosen.appetite(), 4 * count + 4 + chosen.k // 8, outside)
+        wanted = min(chosen.intake(), 4 * count + 4 + chosen.k // 8, outside)
         new = np.argpartition(scores, len(scores) - wanted)[len(scores) - wanted :]
         spare = new[:0]
         if len(inside) > 2 * chosen.k + 64 - wanted and outside > 2 * wanted and len(inside):
@@ -160,7 +160,7 @@ class Solver:
             if (
                 chosen.stalled
                 or not (alpha and norm)
-                or abs(alpha - penalty * norm) <= DUST * alpha
+                or abs(alpha - penalty * norm) <= NEGLIGIBLE * alpha
             ):
                 break
             low, high = (alpha, high) if alpha < penalty * norm else (low, alpha)
@@ -168,31 +168,31 @@ class Solver:
             h = chosen.direction(slope)
             v = chosen.fit(h)
             rest, room = np.linalg.norm(r - alpha * v), 1 - penalty**2 * (v @ v)
-            if room >= 0 and rest <= 2.0**-36 * norm + DUST * scale:
-                limit = self._without_dust(x + alpha * h, 64 * DUST)
+            if room >= 0 and rest <= 2.0**-36 * norm + NEGLIGIBLE * scale:
+                limit = self._with_true_zeros(x + alpha * h, 64 * NEGLIGIBLE)
                 if (limit * slope >= 0).all() and not (self.lasso.positive and limit.min() < 0):
                     return limit, penalty * v
             root = penalty * rest / math.sqrt(room) if room > 0 else math.inf
-            if abs(root - alpha) <= DUST * alpha or high - low <= DUST * high:
+            if abs(root - alpha) <= NEGLIGIBLE * alpha or high - low <= NEGLIGIBLE * high:
                 break
             alpha = (
                 max(root, alpha / 8) if low < root < high else max(math.sqrt(low * high), high / 8)
             )
         return x, r / (norm or 1.0)
 
-    def _without_dust(self, x: Array, dust: float = DUST) -> Array:
+    def _with_true_zeros(self, x: Array, share: float = NEGLIGIBLE) -> Array:
         """`x` with true zeros where a coefficient is only the rounding of a tie."""
         chosen, target = self.set, self.source.target
         if not chosen.k:
             return x
         squares = chosen.squares
         sizes = np.abs(x) * np.sqrt(squares)
-        suspects = np.flatnonzero((sizes < dust * sizes.sum()) & (x != 0))
+        suspects = np.flatnonzero((sizes < share * sizes.sum()) & (x != 0))
         if not len(suspects):
             return x
         # Judge each by the rows that it touches: elsewhere the data may be in other units.
         block = abs(chosen.block)
         terms = block[suspects] @ (np.abs(x) @ block + np.abs(target))
         x = x.copy()
-        x[suspects[np.abs(x[suspects]) * squares[suspects] <= dust * terms]] = 0.0
+        x[suspects[np.abs(x[suspects]) * squares[suspects] <= share * terms]] = 0.0
         return x

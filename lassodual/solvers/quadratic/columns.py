@@ -8,38 +8,42 @@ import math
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csc_array, csr_array
+from scipy.sparse import csr_array
 
 from lassodual.data.compiled import kernel
 from lassodual.data.inputs import Array, Indices
 from lassodual.family import Lasso
 from lassodual.solvers.quadratic.cholesky import dot, subtract
 
-# The parts of a CSR matrix whose rows are the columns, and each one's component along `√s`.
-Rows = tuple[Array, Any, Any, Array]
+# Columns one after another: their entries, those entries' rows (`None` if dense), where each
+# column starts and ends, and its component along `√s`.
+Rows = tuple[Array, Any, Any, Any, Array]
 
 
 @kernel
 def _pack(
-    data: Array, indices: Any, starts: Any, columns: Indices, roots: Array, unit: Array
-) -> tuple[Rows, Array]:
-    """Copy columns of a CSC matrix. `roots` and `unit` are empty where they do not apply."""
-    ends = np.zeros(len(columns) + 1, starts.dtype)
-    for place, j in enumerate(columns):
-        ends[place + 1] = ends[place] + starts[j + 1] - starts[j]
-    values, rows = np.empty(ends[-1]), np.empty(ends[-1], indices.dtype)
-    means, squares = np.zeros(len(columns)), np.zeros(len(columns))
+    matrix: tuple[Array, Any, Any], columns: Indices, roots: Array, unit: Array, out: Rows
+) -> Array:
+    """Copy columns of a CSC matrix. Returns their sums of squares once centred.
+
+    `roots` and `unit` are empty where they do not apply.
+    """
+    data, indices, starts = matrix
+    values, rows, firsts, _, means = out
+    squares = np.empty(len(columns))
     for place, j in enumerate(columns):
         mean = square = 0.0
-        for offset in range(starts[j + 1] - starts[j]):
-            row, value = indices[starts[j] + offset], data[starts[j] + offset]
+        at = firsts[place]
+        for entry in range(np.uintp(starts[j]), np.uintp(starts[j + 1])):
+            row, value = np.uintp(indices[entry]), data[entry]
             value *= roots[row] if len(roots) else 1.0
             mean += value * unit[row] if len(unit) else 0.0
             square += value * value
-            rows[ends[place] + offset], values[ends[place] + offset] = row, value
+            rows[at], values[at] = row, value
+            at += np.uintp(1)
         # All that is left of a constant column is rounding.
         means[place], squares[place] = mean, max(square - mean * mean, 2.0**-51 * square)
-    return (values, rows, ends, means), squares
+    return squares
 
 
 @kernel
@@ -121,18 +125,40 @@ class Columns:
         return self.design.correlate(self.weigh(r))[columns]
 
     def packed(self, columns: Indices) -> tuple[Rows, Array]:
-        """Those columns, weighted and not centred, and their sums of squares once centred."""
-        A, blank = self.design.values, np.empty(0)
-        if not self.design.sparse:
-            A, columns = csc_array(A[:, columns]), np.arange(len(columns))
-        factors = (blank if part is None else part for part in (self.roots, self.unit))
-        rows, squares = _pack(A.data, A.indices, A.indptr, columns, *factors)
-        return rows, squares
+        """Those columns of `B`, but not centred if sparse, and their centred sums of squares."""
+        A, means, rows = self.design.values, np.zeros(len(columns)), None
+        if self.design.sparse:
+            bounds = np.zeros(len(columns) + 1, np.uintp)
+            bounds[1:] = (A.indptr[columns + 1] - A.indptr[columns]).cumsum()
+            values, rows = (np.empty(bounds[-1], kind) for kind in (float, np.uint32))
+            factors = (np.empty(0) if part is None else part for part in (self.roots, self.unit))
+            starts, ends = bounds[:-1], bounds[1:]
+            out = values, rows, starts, ends, means
+            squares = _pack((A.data, A.indices, A.indptr), columns, *factors, out)
+        else:
+            if self.roots is None and self.unit is None:
+                block, squares = A.T, self.design.squares[columns]
+            else:
+                block, columns = self.block(columns), np.arange(len(columns))
+                squares = np.einsum("ij,ij->i", block, block)
+            values, starts = block.ravel(), (columns * len(A)).astype(np.uintp)
+            ends = starts + np.uintp(len(A))
+        # One compiled loop then serves the model's own entries and copies.
+        values.setflags(write=False)
+        return (values, rows, starts, ends, means), squares
 
     def sparse(self, columns: Indices) -> tuple[Any, Array]:
-        """The rows of `packed` as a SciPy matrix, and their components along `unit`."""
-        (*parts, means), _ = self.packed(columns)
-        return csr_array(tuple(parts), shape=(len(columns), self.design.shape[0])), means
+        """Those columns as the rows of a SciPy matrix, and their components along `unit`."""
+        (values, rows, _, ends, means), _ = self.packed(columns)
+        parts = values, rows.astype(np.intp), np.append(0, ends.astype(np.intp))
+        return csr_array(parts, shape=(len(columns), self.design.shape[0])), means
+
+    def block(self, columns: Indices) -> Any:
+        """Those columns of `B` as rows, but not centred if sparse."""
+        if self.design.sparse:
+            return self.sparse(columns)[0]
+        self.dense(columns, block := np.empty((len(columns), self.design.shape[0])))
+        return block
 
     def intercept(self, x: Array) -> float:
         """The best intercept for `x`."""

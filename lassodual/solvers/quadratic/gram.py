@@ -7,6 +7,7 @@ import numpy as np
 
 from lassodual import memory
 from lassodual.data.inputs import Array, Indices
+from lassodual.solvers import pieces
 from lassodual.solvers.quadratic import cholesky, newton
 from lassodual.solvers.quadratic.columns import Columns
 
@@ -14,6 +15,8 @@ from lassodual.solvers.quadratic.columns import Columns
 RESTARTS = 8
 # A restart is not needed once rounding in the correlations is below this share of their limits.
 SETTLED = 2.0**-38
+# The most spare slots: a large Gram matrix is most of the memory in use.
+MOST_ROOM = 1000
 # Below this many rows, single precision saves less than its restarts cost.
 TALL_ROWS = 1000
 # The rounding of a Gram matrix in single precision, the least pivot, and the least entry it holds.
@@ -43,7 +46,7 @@ class GramSet:
     def squares(self) -> Array:
         return self.G.diagonal()[: len(self.x)]
 
-    def appetite(self) -> int:
+    def intake(self) -> int:
         """How many columns should join: enough that their Gram rows cost about a pass over `A`."""
         size, cols = len(self.x), self.source.design.shape[1]
         return max(
@@ -52,7 +55,7 @@ class GramSet:
 
     def _reserve(self, size: int) -> None:
         rows, cols = self.source.design.shape
-        used, room = len(self.columns), min(cols, max(3 * size, 128))
+        used, room = len(self.columns), min(cols, max(size + min(2 * size, MOST_ROOM), 128))
         # Without a ridge term the rank limits the support, but for one column in an exchange.
         rank = room if self.source.lasso.l2.value else min(room, rows + 1)
         stored = 0 if self.source.design.sparse else rows
@@ -88,13 +91,13 @@ class GramSet:
                 fresh: Any = np.empty((len(spare), block.shape[1]), self.storage)
                 source.dense(new[: len(spare)], fresh)
                 block[spare] = fresh
-                cross = fresh @ block[:used].T
+                cross = pieces.cross(fresh, block[:used])
                 G[spare, :used], G[:used, spare] = cross, cross.T
             if size > used:
                 fresh = block[used:]
                 source.dense(new[len(spare) :], fresh)
-                np.matmul(fresh, fresh.T, out=G[used:size, used:size])
-                np.matmul(fresh, block[:used].T, out=G[used:size, :used])
+                pieces.cross(fresh, fresh, out=G[used:size, used:size])
+                pieces.cross(fresh, block[:used], out=G[used:size, :used])
                 G[:used, used:size] = G[used:size, :used].T
         self._add_ridge(np.concatenate((spare, np.arange(used, size))))
 

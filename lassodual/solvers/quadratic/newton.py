@@ -10,6 +10,7 @@ import numpy as np
 
 from lassodual.data.compiled import kernel
 from lassodual.data.inputs import Array, Indices
+from lassodual.solvers.pieces import PIECE
 from lassodual.solvers.quadratic.cholesky import append, backward, delete, dot, forward, subtract
 
 ROUNDING = 2.0**-51
@@ -52,10 +53,21 @@ def _leave(U: Array, active: Indices, k: int, z: Array, place: int) -> int:
 
 @kernel
 def descend(
-    U: Array, active: Indices, k: int, z: Array, d: Array, signs: Array, x: Array, step: Array
+    U: Array,
+    active: Indices,
+    k: int,
+    z: Array,
+    d: Array,
+    signs: Array,
+    x: Array,
+    step: Array,
+    least: int = 0,
 ) -> int:
-    """Go to the minimum of the face, dropping each coefficient that hits zero. Returns `k`."""
-    while k:
+    """Go to the minimum of the face, dropping each coefficient that hits zero. Returns `k`.
+
+    It stops short once only `least` are left.
+    """
+    while k > least:
         for i in range(k):
             d[i] = z[i]
         backward(U, k, d)
@@ -79,7 +91,6 @@ def descend(
     return k
 
 
-@kernel
 def minimise(
     G: Array,
     U: Array,
@@ -98,11 +109,35 @@ def minimise(
     `lengths[j]·noise` is the rounding in `c[j]`. Updates `x`, `c`, `U` and `active`, and adds `d`
     to `moved`, where it keeps the digits that `x` rounds away. Returns `k` and the new noise.
     """
-    size = len(c)
+    turn = 0
+    while turn >= 0:
+        k, noise, turn = turns(G, U, active, k, c, limits, lengths, noise, positive, x, moved, turn)
+    return k, noise
+
+
+@kernel
+def turns(
+    G: Array,
+    U: Array,
+    active: Indices,
+    k: int,
+    c: Array,
+    limits: Array,
+    lengths: Array,
+    noise: float,
+    positive: bool,
+    x: Array,
+    moved: Array,
+    first: int,
+) -> tuple[int, float, int]:
+    """A piece of `minimise`, from the turn `first`. Also returns the next turn, or −1 at the end."""
+    size, work = len(c), 0.0
     z, scratch, step = np.empty(size), np.empty(size), np.zeros(size)
     signs, scores, inside = np.zeros(size), np.empty(size), np.zeros(size, np.bool_)
     candidates = np.empty(size, np.intp)
-    for turn in range(100 + 20 * size):
+    # Whether `x` is known to be the minimum of its face.
+    settled = False
+    for turn in range(first, 100 + 20 * size):
         for j in range(size):
             inside[j] = False
         for i in range(k):
@@ -116,11 +151,14 @@ def minimise(
             if excess > TIE * limits[j] + lengths[j] * noise and not inside[j] and G[j, j] > 0:
                 candidates[count], scores[count] = j, excess / math.sqrt(G[j, j])
                 count += 1
-        if turn and not count:
+        if settled and not count:
             break
+        if work > PIECE:
+            return k, noise, turn
         forward(U, k, z)
-        start, misses = k, 0
-        while count and k < len(U) and misses < 2 + (k - start) // 2:
+        # A column costs about k² multiplications to try or to drop.
+        start, misses, most = k, 0, 2 + int(PIECE / (1 + k * k))
+        while count and k < len(U) and misses < 2 + (k - start) // 2 and k - start < most - 1:
             best = 0
             for i in range(count):
                 if scores[i] > scores[best]:
@@ -135,9 +173,12 @@ def minimise(
             k += 1
             if U[k - 1, k - 1] ** 2 < 1e-9 * G[j, j] or k - start > 4 + start // 4:
                 break
-        if turn and k == start:
+        if settled and k == start:
             break
-        k = descend(U, active, k, z, scratch, signs, x, step)
+        # More columns may leave than have entered, so that each turn moves.
+        grown, least = k, max(0, k - most)
+        k = descend(U, active, k, z, scratch, signs, x, step, least)
+        work += k * (size + k * (1 + 2 * grown - start - k))
         before = noise
         for j in range(size):
             if step[j]:
@@ -145,10 +186,11 @@ def minimise(
                 noise += ROUNDING * math.sqrt(G[j, j]) * abs(step[j])
                 moved[j] += step[j]
                 step[j] = 0.0
-        if turn and not noise > before:
+        if settled and not noise > before:
             break
+        settled = k > least or not k
         # A coefficient that ended exactly at zero has no sign, so it leaves the face.
         for i in range(k - 1, -1, -1):
             if x[active[i]] == 0:
                 k = _leave(U, active, k, z, i)
-    return k, noise
+    return k, noise, -1
