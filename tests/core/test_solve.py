@@ -155,3 +155,39 @@ def test_verify_takes_at_most_three_times_the_matrix():
     A, y = data(200, 8000, rho=0)
     alpha = 0.3 * abs(y @ A).max()
     assert peak_memory(lambda: ld.verify(ld.lasso(A, y, alpha))) < 3 * A.nbytes
+
+
+def text_data(rows, cols):
+    """Counts of words whose frequencies follow Zipf's law, so that many rare ones are twins."""
+    rng, frequencies = np.random.default_rng(0), 1 / np.arange(1, cols + 1)
+    words = rng.choice(cols, 30 * rows, p=frequencies / frequencies.sum())
+    entries = np.ones(len(words)), (np.arange(len(words)) // 30, words)
+    A = scipy.sparse.csc_array(entries, shape=(rows, cols))
+    return scipy.sparse.csc_array(A / np.sqrt((A * A).sum(axis=1))[:, None]), rng.normal(size=rows)
+
+
+@pytest.mark.parametrize("draw", [sparse_data, text_data])
+def test_a_sparse_support_near_the_rows_needs_no_gram_matrix(draw):
+    A, y = draw(1000, 2600)
+    alpha, found = 1e-4 * abs(y @ A).max(), []
+    ld.solve(ld.lasso(A, y, 100 * alpha))
+    assert peak_memory(lambda: found.append(ld.solve(ld.lasso(A, y, alpha)))) < 8 * 1000**2 / 2
+    assert np.count_nonzero(found[0].x) > 950
+    assert_optimal(A, y, alpha, found[0])
+
+
+@pytest.mark.parametrize("draw", [data, sparse_data])
+def test_work_that_is_cut_into_pieces_gives_the_same_answer(draw, monkeypatch):
+    """Ctrl-C is heard between the pieces."""
+    from lassodual.solvers.quadratic import coordinates, newton, sweeps
+
+    A, y = draw(200, 500)
+    module, name = (newton, "turns") if draw is data else (coordinates, "sweep")
+    alpha, piece, calls = 0.03 * abs(y @ A).max(), getattr(module, name), []
+    monkeypatch.setattr(module, name, lambda *a: calls.append(1) or piece(*a))
+    ld.solve(ld.lasso(A, y, alpha))
+    whole = len(calls)
+    monkeypatch.setattr(sweeps, "PIECE", 1e4)
+    monkeypatch.setattr(newton, "PIECE", 1e4)
+    assert_optimal(A, y, alpha, ld.solve(ld.lasso(A, y, alpha)))
+    assert len(calls) > 1.5 * whole

@@ -111,26 +111,27 @@ def minimise(
     """
     turn = 0
     while turn >= 0:
-        k, noise, turn = turns(G, U, active, k, c, limits, lengths, noise, positive, x, moved, turn)
+        problem = c, limits, lengths, positive
+        k, noise, turn = turns((G, U, active), k, problem, noise, x, moved, PIECE, turn)
     return k, noise
 
 
 @kernel
 def turns(
-    G: Array,
-    U: Array,
-    active: Indices,
+    factor: tuple[Array, Array, Indices],
     k: int,
-    c: Array,
-    limits: Array,
-    lengths: Array,
+    problem: tuple[Array, Array, Array, bool],
     noise: float,
-    positive: bool,
     x: Array,
     moved: Array,
+    piece: float,
     first: int,
 ) -> tuple[int, float, int]:
-    """A piece of `minimise`, from the turn `first`. Also returns the next turn, or −1 at the end."""
+    """`minimise` from the turn `first`, for about `piece` multiplications.
+
+    Also returns the next turn, or −1 at the end.
+    """
+    (G, U, active), (c, limits, lengths, positive) = factor, problem
     size, work = len(c), 0.0
     z, scratch, step = np.empty(size), np.empty(size), np.zeros(size)
     signs, scores, inside = np.zeros(size), np.empty(size), np.zeros(size, np.bool_)
@@ -153,11 +154,11 @@ def turns(
                 count += 1
         if settled and not count:
             break
-        if work > PIECE:
+        if work > piece:
             return k, noise, turn
         forward(U, k, z)
         # A column costs about k² multiplications to try or to drop.
-        start, misses, most = k, 0, 2 + int(PIECE / (1 + k * k))
+        start, misses, most = k, 0, 2 + int(piece / (1 + k * k))
         while count and k < len(U) and misses < 2 + (k - start) // 2 and k - start < most - 1:
             best = 0
             for i in range(count):

@@ -96,7 +96,9 @@ class SweepSet:
                 self.x, self.r = self.x - errors, self.r + self.fit(errors)
         self.k = int(np.count_nonzero(self.x))
 
-    def _solve(self, face: Indices, c: Array, signs: Array, share: float, most: int) -> tuple[Array, bool]:
+    def _solve(
+        self, face: Indices, c: Array, signs: Array, share: float, most: int
+    ) -> tuple[Array, bool]:
         """Conjugate gradients on the face, and whether they left only `share` of `c`."""
         goal = share * share * (c @ (c / self.squares[face]))
         problem = self.squares[face], self.l2, self.x[face], signs
