@@ -19,10 +19,10 @@ from lassodual.verbs.derive import derive
 
 TYPING = r"""
 | For | Type |
-|---|---|
+|:--|:--|
 | $Mv$, $M^\top v$, $M^{-1}v$ | `Mv` or `M*v`, `M'v` or `M^T v`, `M^-1 v` |
 | $\langle a, b\rangle$, $\sum_i a_i b_i$ | `<a, b>` or `a'b`, `sum_i a_i b_i` or `sum(a*b)` |
-| $\tfrac12\lVert v\rVert_2^2$, $\lVert v\rVert_1$, $\lVert v\rVert_\infty$ | `1/2 norm(v)^2`, `norm(v, 1)`, `norm(v, inf)`, or with double bars and `_1`, `_inf` |
+| $\tfrac12‖v‖_2^2$, $‖v‖_1$, $‖v‖_\infty$ | `1/2 norm(v)^2`, `norm(v, 1)`, `norm(v, inf)`, or with double bars and `_1`, `_inf` |
 | The norm of each group | `norm(v_g)` |
 | An entry, counted from 0; a slice | `v_0` or `v[0]`; `v[:2]` |
 | Matrices | `tr(M)`, `det(M)`, `norm_op(M)`, `norm_tr(M)`, `I`, `M >> 0` |
@@ -118,18 +118,22 @@ class Exercise(Panel):
                 self.answer(text)
 
     def _lines(self) -> tuple[list[str], str]:
-        """The steps so far, and the title of the one under way."""
+        """The steps so far, and the title of the one under way.
+
+        A step that asks nothing may give the next answers away, so it waits until they are in.
+        """
         lines: list[str] = []
-        answers = iter(self.answers)
+        answers, due = iter(self.answers), None
         for step in self.steps:
             done = list(zip(step.questions, answers, strict=False))
             notes = [tag("div", _credit(text), class_="aside") for _, text in done]
             if len(done) < len(step.questions):
-                pairs = zip(done, notes, strict=True)
-                return lines + [_line(step, _solution(q), n) for (q, _), n in pairs], _sentence(
-                    step.heading
+                begun = (
+                    _line(step, _solution(q), n) for (q, _), n in zip(done, notes, strict=True)
                 )
+                return [*lines[:due], *begun], _sentence(step.heading)
             lines.append(_line(step, _whole(step), *notes))
+            due = len(lines) if done else due
         return lines, ""
 
     def _asking(self, title: str) -> str:

@@ -9,6 +9,7 @@ from functools import partial, reduce
 from typing import Any
 
 import numpy as np
+from scipy import special
 
 from lassodual.course import operations
 from lassodual.course.grammar import meanings, parse
@@ -120,8 +121,11 @@ class _Evaluation:
         if parts := self._for_each(token, term):
             pairwise = {"sum": np.add, "max": np.maximum, "min": np.minimum}[name]
             return reduce(partial(entrywise, pairwise), parts)
-        if (each := self(term)).ndim == 2 and each.index in ("i", "j") and name == "sum":
-            return Quantity(each.data.sum(axis=0))
+        if (each := self(term)).ndim == 2 and name == "sum":
+            if each.index in ("i", "j"):
+                return Quantity(each.data.sum(axis=0))
+            if each.index == "ij" and letter(token) == "j":
+                return Quantity(each.data.sum(axis=1), index="i")
         return FUNCTIONS[name](each)
 
     def power(self, base: Any, exponent: Any) -> Quantity:
@@ -163,13 +167,15 @@ class _Evaluation:
 
     def norm(self, part: Any, order: Any = None) -> Quantity:
         if order is not None and order.data == "matrix_norm":
-            return FUNCTIONS["norm_" + order.children[0].strip("_{}").replace("*", "nuc")](
-                self(part)
-            )
+            kind = order.children[0].strip("_{}").replace("*", "nuc")
+            return FUNCTIONS[f"norm_{kind}"](self(part))
         return self._apply("norm", self(part), *([] if order is None else [self(order)]))
 
     def call(self, function: Any, *arguments: Any) -> Quantity:
         return self._apply(function.children[0], *map(self, arguments))
+
+    def huber(self, delta: Any, argument: Any) -> Quantity:
+        return entrywise(special.huber, self(delta), self(argument))
 
     def composed(self, outer: Any, inner: Any, argument: Any) -> Quantity:
         return self._apply(outer.children[0], self.call(inner, argument))
@@ -194,7 +200,7 @@ class _Evaluation:
     def relation(self, first: Any, *rest: Any) -> bool:
         sides = [self(side) for side in (first, *rest[1::2])]
         pairs = zip(sides, rest[::2], sides[1:], strict=False)
-        return all([_holds(left, comparison.data, right) for left, comparison, right in pairs])  # noqa: C419 (each is checked for its sizes)
+        return min(_holds(left, comparison.data, right) for left, comparison, right in pairs)
 
     def each(self, relation: Any, token: str = "") -> bool:
         return all(self._for_each(token, relation) or [self(relation)])

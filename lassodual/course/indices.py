@@ -57,6 +57,8 @@ def indexed_parts(tree: Any) -> Iterator[Any]:
 def _along(axis: str) -> Any:
     if axis.isdigit():
         return int(axis)
+    if ":" not in axis and not axis.isalpha():
+        raise IndexError
     return slice(*(int(end) if end.isdigit() else None for end in axis.split(":")))
 
 

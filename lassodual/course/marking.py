@@ -45,6 +45,9 @@ def _value(found: Quantity | bool, expected: Any, role: str) -> Any:
     wanted = Quantity(expected)
     if isinstance(found, bool):
         raise InputError(f"This step asks for a formula for {wanted}, not for a condition.")
+    if (found.ndim, wanted.ndim) == (2, 1) and found.data.size == np.size(expected):
+        # A model stacks a matrix by column.
+        return found.data.ravel(order="F")
     # On either side, one number may stand for a point that repeats it, as in x = 0.
     repeated = not found.ndim or (not wanted.ndim and role in ("minimiser", "way back"))
     if not repeated and np.shape(found.data) != np.shape(expected):

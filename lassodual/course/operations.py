@@ -154,6 +154,8 @@ FUNCTIONS: dict[str, Callable[..., Quantity]] = {
     "exp": _each(np.exp),
     "pos": _each(lambda v: np.maximum(v, 0)),
     "softmax": _each(lambda v: special.softmax(np.atleast_1d(v), axis=-1)),
+    "sort": _each(lambda v: -np.sort(-np.atleast_1d(v))),
+    "cumsum": _each(np.cumsum),
     "sigmoid": _each(special.expit),
     "sum": lambda a: Quantity(np.sum(a.data)),
     "sum_squares": lambda a: inner(a, a),
@@ -171,6 +173,7 @@ FUNCTIONS: dict[str, Callable[..., Quantity]] = {
     "pinv": _of_matrix(np.linalg.pinv),
     **dict.fromkeys(["λmax", "lambda_max"], _of_matrix(lambda X: _spectrum(X)[-1], square=True)),
     **dict.fromkeys(["λmin", "lambda_min"], _of_matrix(lambda X: _spectrum(X)[0], square=True)),
+    # As in CVXPY, which is twice `huber_δ`.
     "huber": lambda a, b: entrywise(lambda v, delta: 2 * special.huber(delta, v), a, b),
     "diag": lambda a: Quantity(np.diag(np.atleast_1d(a.data))),
 }

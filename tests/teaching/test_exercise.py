@@ -165,6 +165,30 @@ def test_the_solutions_for_a_lecturers_own_problem_can_be_typed_as_they_are_show
         assert exercise.answer(question.answer.plain).correct, question.answer.plain
 
 
+@pytest.mark.parametrize(
+    ("y", "options"),
+    [
+        (Y, {"loss": ld.losses.Huber(0.7)}),
+        ([0, 1, 2], {"loss": "multinomial"}),
+        (Y, {"penalty": ld.penalties.Slope([3, 2])}),
+    ],
+)
+def test_so_can_those_for_other_regressions(y, options):
+    exercise = ld.exercise(ld.regression(A, y, 0.3, **options))
+    for question in exercise.questions:
+        assert exercise.answer(question.answer.plain).correct, question.answer.plain
+
+
+def test_a_given_step_waits_for_the_answers_that_it_would_give_away():
+    exercise = ld.exercise(PROBLEMS["standard_lp"]())
+    while exercise.question.role != "way back":
+        exercise.receive(f"reveal:{len(exercise.answers)}", "")
+    assert "The dual function" in exercise.live()
+    assert "KKT" not in exercise.live()
+    exercise.receive(f"reveal:{len(exercise.answers)}", "")
+    assert "KKT" in exercise.live()
+
+
 def test_a_step_that_cannot_be_marked_is_shown_and_not_asked(monkeypatch):
     steps = ld.derive(ld.lasso(A, Y, 1.5)).steps
     first = next(question for step in steps for question in step.questions)

@@ -85,6 +85,7 @@ def test_mathematics_is_read_as_it_is_meant(text, expected):
         ("norm(x, 0)", "order"),
         ("A^-1", "no inverse"),
         ("x[4]", "count from 0"),
+        ("x_1.5", "count from 0"),
         ("u", "needs a number"),
         ("Σᵢ λᵢ Σᵢ λᵢ", "cannot be nested"),
         ("G", "holds the groups"),
