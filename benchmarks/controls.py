@@ -53,7 +53,7 @@ def moves(panel: Panel) -> Iterator[tuple[str, str]]:
 def times(number: int) -> Iterator[tuple[str, float]]:
     """Each move of a freshly opened lesson, with its time."""
     for panel in panels(number):
-        panel.live()
+        panel.widget.close()
         for name, text in list(moves(panel)):
             panel.prepare()
             start = cpu_ms()

@@ -4,6 +4,7 @@ Python holds all of the state and writes all of the HTML. The script in `panel.j
 what the reader did, as a name and a text, and brings the page up to date.
 """
 
+import gc
 from abc import ABC, abstractmethod
 from functools import cached_property
 from typing import Any
@@ -13,6 +14,17 @@ from lassodual.course.markup import asset, tag, warning
 from lassodual.extras import require_extra
 
 EXTRA = ("learn", "marimo", "matplotlib", "anywidget", "lark", "latex2mathml")
+
+
+def _spare_the_collector() -> None:
+    """Set aside what is alive, so that collecting each old figure takes milliseconds.
+
+    Otherwise every tenth move waits 200 ms for a search through all the libraries' objects.
+    What is set aside here is searched again when the next panel opens.
+    """
+    gc.unfreeze()
+    gc.collect()
+    gc.freeze()
 
 
 class Panel(ABC):
@@ -54,10 +66,12 @@ class Panel(ABC):
                 page = self.live() + warning(f"That raised {type(error).__name__}: {error}")
             widget.page = widget.page[0] + 1, page
             self.prepare()
+            gc.collect()
 
         widget = Widget(page=(0, self.live()))
         widget.on_msg(reply)
         self.prepare()
+        _spare_the_collector()
         return widget
 
     def _repr_html_(self) -> str:
