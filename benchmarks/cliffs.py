@@ -6,6 +6,7 @@ To add a row, write a function from the seed to the two times, and list it in `R
 import json
 import tempfile
 import time
+import tracemalloc
 from argparse import Namespace
 from collections.abc import Callable
 from functools import partial
@@ -17,6 +18,7 @@ import numpy as np
 from cases import Case, draw
 from contenders import best_time
 from tables import header, ms, row
+from verbs import by_hand, verified
 
 import lassodual as ld
 from lassodual.polyhedral import certificate
@@ -80,7 +82,29 @@ def check_certificate(seed: int) -> tuple[float, float]:
     return _once(partial(check, found.to_json())), _once(partial(check, spelled))
 
 
+def verify_small(loss: str, seed: int) -> tuple[float, float]:
+    case = Case(20, 50, "ar", 0, 0.1, loss=loss)
+    data = draw(case, seed)[:3]
+    return best_time(partial(verified, case, *data)), best_time(partial(by_hand, case, *data))
+
+
+def verify_copies(seed: int) -> float:
+    """The peak of `verify` beyond the model itself, in copies of `A`."""
+    A, y, alpha, _ = draw(Case(300, 10_000, "ar", 0, 0.3), seed)
+    model = ld.lasso(A, y, alpha)
+    ld.verify(model)
+    tracemalloc.start()
+    ld.verify(model)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak / A.nbytes
+
+
 ROWS = [
+    *(
+        Row(f"`verify`, {loss}, 20 × 50", "The pair written by hand", partial(verify_small, loss))
+        for loss in ("squared", "sqrt")
+    ),
     *(
         Row(f"`prove` with no ties, {case}", "`solve`", partial(prove_without_ties, case))
         for case in (Case(20, 50, "ar", 0.5, 0.1), Case(500, 5000, "ar", 0, 0.03))
@@ -96,3 +120,4 @@ def main(options: Namespace) -> None:
     for work, yardstick, measure in ROWS:
         own, other = measure(options.seed)
         row(work, ms(own), yardstick, ms(other), f"{own / other:.2g}")
+    row("Peak memory of `verify`, 300 × 10000", "", "`A`", "", f"{verify_copies(options.seed):.2f}")

@@ -44,7 +44,7 @@ def _peak(call: Callable[[], Any], A: Any) -> str:
     return f"{peak / size:.2f}"
 
 
-def _by_hand(case: Case, A: Any, y: Any, alpha: float) -> None:
+def by_hand(case: Case, A: Any, y: Any, alpha: float) -> None:
     x, p = cp.Variable(case.cols), cp.Variable(case.rows)
     loss, gain = cp.sum_squares(A @ x - y) / 2, y @ p - cp.sum_squares(p) / 2
     feasible = [cp.norm_inf(A.T @ p) <= alpha]
@@ -54,7 +54,7 @@ def _by_hand(case: Case, A: Any, y: Any, alpha: float) -> None:
     cp.Problem(cp.Maximize(gain), feasible).solve(solver=cp.CLARABEL)
 
 
-def _verified(case: Case, *data: Any) -> None:
+def verified(case: Case, *data: Any) -> None:
     assert ld.verify(_model(case, *data)).verdict == "verified"
 
 
@@ -72,9 +72,9 @@ def verify(options: Namespace) -> None:
         if noise:
             y = np.random.default_rng(options.seed).standard_normal(rows)
             alpha = case.share * np.abs(y @ A).max()
-        ours = partial(_verified, case, A, y, alpha)
+        ours = partial(verified, case, A, y, alpha)
         ours()
-        theirs, own = best_time(partial(_by_hand, case, A, y, alpha)), best_time(ours)
+        theirs, own = best_time(partial(by_hand, case, A, y, alpha)), best_time(ours)
         support = np.count_nonzero(ld.solve(_model(case, A, y, alpha)).x)
         name = f"{rows} × {cols}, {loss}" + ", y pure noise" * noise
         row(name, support, ms(theirs), ms(own), f"{theirs / own:.1f}", _peak(ours, A))

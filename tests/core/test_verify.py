@@ -10,7 +10,7 @@ import pytest
 
 import lassodual as ld
 from lassodual import functions as F
-from lassodual.solvers.conic import separate
+from lassodual.solvers.conic import compiled
 
 rng = np.random.default_rng(3)
 A, y = rng.standard_normal((12, 9)), rng.standard_normal(12)
@@ -73,7 +73,7 @@ def test_a_broken_builder_is_refuted(monkeypatch, build, method, fault):
 @pytest.mark.parametrize("size", [(12, 9), (60, 300)])
 def test_a_wrong_conjugate_in_the_library_is_refuted(monkeypatch, factor, size):
     model = ld.instances.draw("gaussian", 0, "squared", *size).model()
-    monkeypatch.setattr(separate, "compiled", separate.compiled.__wrapped__)
+    monkeypatch.setattr(compiled, "problems", compiled.problems.__wrapped__)
     wrong = lambda self, alpha: F.Ball(self.dual(), alpha.value * factor)  # noqa: E731
     monkeypatch.setattr(F.L1, "scaled_conjugate", wrong)
     assert ld.verify(model).verdict == "refuted"
@@ -208,6 +208,16 @@ def test_a_working_set_gives_the_value_of_the_whole_problem(loss, family, keywor
     assert [value] * 2 == pytest.approx(
         [report.solver_values[k] for k in ("primal", "dual")], rel=1e-6
     )
+
+
+@pytest.mark.parametrize("build", [ld.lasso, ld.sqrt_lasso])
+def test_refilled_problems_have_the_values_of_fresh_ones(build):
+    for seed in range(3):
+        data = np.random.default_rng(seed).standard_normal((7, 6))
+        model = build(data[:, 1:], data[:, 0], 1, weights=abs(data[0, 1:]) / 3, intercept=True)
+        runs = compiled.runs(model.lasso, ["primal", "dual"], tolerance=1e-9)
+        fresh = model.primal().solve(cp.CLARABEL)
+        assert [run.value for run in runs.values()] == pytest.approx([fresh] * 2, rel=1e-6)
 
 
 @pytest.mark.parametrize("keywords", [{}, {"intercept": True, "l2": 0.5}])

@@ -46,7 +46,9 @@ class Run:
     multiplier: Any = None
 
 
-def attempt(problem: cp.Problem, tolerance: float, **settings: Any) -> str:
+def attempt(
+    problem: cp.Problem, tolerance: float, solver: Any = cp.CLARABEL, **settings: Any
+) -> str:
     """Solve once, and return the status."""
     tolerances = dict.fromkeys(("tol_gap_abs", "tol_gap_rel", "tol_feas"), tolerance)
     try:
@@ -54,9 +56,7 @@ def attempt(problem: cp.Problem, tolerance: float, **settings: Any) -> str:
             # The status says the same as CVXPY's warning about an inaccurate solution.
             warnings.simplefilter("ignore", UserWarning)
             # One thread and a cold start make a result depend on its problem alone.
-            problem.solve(
-                solver=cp.CLARABEL, warm_start=False, max_threads=1, **tolerances, **settings
-            )
+            problem.solve(solver=solver, warm_start=False, max_threads=1, **tolerances, **settings)
     except BaseException as error:
         # A panic in Clarabel's Rust code arrives as a BaseException.
         if not isinstance(error, Exception) and type(error).__name__ != "PanicException":

@@ -1,23 +1,21 @@
 """Solve (P), (D) and (D′) as separate CVXPY problems. Their runs are in the model's own terms."""
 
 import math
-import threading
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import lru_cache, partial
+from functools import partial
 from typing import Any
 
 import cvxpy as cp
 import numpy as np
 
-from lassodual import memory, programs
+from lassodual import memory
 from lassodual.certify.products import support
-from lassodual.data.inputs import ONE, Constant, Indices
-from lassodual.data.loading import design
+from lassodual.data.inputs import Indices
 from lassodual.errors import InputError
 from lassodual.family import Lasso
 from lassodual.model import Model, as_model
-from lassodual.solvers.conic import clarabel, reduction, units
+from lassodual.solvers.conic import clarabel, compiled, reduction, units
 from lassodual.solvers.conic.clarabel import Run
 from lassodual.solvers.conic.units import exponent
 from lassodual.solvers.point import Point
@@ -41,8 +39,6 @@ CANCELLATION = 1e-12
 
 # By the method that builds each problem: "primal", "dual" and perhaps "projection".
 Runs = dict[str, Run]
-
-_compiled_in_use = threading.Lock()
 
 
 def forms(model: Model) -> list[str]:
@@ -117,34 +113,6 @@ def whole(model: Model, near: Point | None = None) -> Iterator[Runs]:
     yield _as_dual(finer, model.lasso)
 
 
-def _build(lasso: Lasso, A: Any) -> dict[str, cp.Problem]:
-    f, g = lasso.functions()
-    problems = {
-        "primal": programs.primal(f, A, g, lasso.intercept),
-        "dual": programs.dual(f, A, g, lasso.intercept, 1),
-    }
-    return (
-        problems if lasso.sqrt else problems | {"projection": programs.projection(f, A, g, lasso)}
-    )
-
-
-@lru_cache(maxsize=128)
-def compiled(
-    shape: tuple[int, int], sqrt: bool, positive: bool, intercept: bool
-) -> dict[str, cp.Problem]:
-    """The Lasso's problems of one shape, with all their data as parameters."""
-    blank = Lasso(
-        design(np.zeros(shape)),
-        Constant(-np.ones(shape[0]), "y", parameter=True),
-        ONE,
-        sqrt=sqrt,
-        weights=Constant(np.ones(shape[1]), "weights", parameter=True),
-        positive=positive,
-        intercept=intercept,
-    )
-    return _build(blank, cp.Parameter(shape, name="A"))
-
-
 def working_set(regression: Regression, near: Point) -> Indices:
     """The columns of the blocks that the solution `near` uses, or comes nearest to using."""
     penalty, used = regression.penalty, support(near.x)
@@ -186,21 +154,15 @@ def _solved(posed: Model, near: Point, names: list[str]) -> Runs:
         exponents = _exponents(posed, near, {})
         run = partial(units.run, exponents=exponents, tolerance=clarabel.CONIC, solvable=True)
         return {name: run(getattr(posed, name)()) for name in names}
-    tolerance = clarabel.CONIC if lasso.sqrt else clarabel.QUADRATIC
-    # Without refinement it takes a quarter of the time, and the bounds judge the outcome anyway.
-    run = partial(
-        clarabel.run, tolerance=tolerance, solvable=True, iterative_refinement_enable=not large
-    )
+    settings: dict[str, Any] = {
+        "tolerance": clarabel.CONIC if lasso.sqrt else clarabel.QUADRATIC,
+        "solvable": True,
+        # Refinement takes much of the time, and the bounds judge the outcome anyway.
+        "iterative_refinement_enable": lasso.sqrt and not large,
+    }
     if large or lasso.l2.value or lasso.sample_weight:
-        return {name: run(getattr(posed, name)()) for name in names}
-    assert lasso.weights is not None
-    data = {"A": lasso.design.dense(), "y": lasso.y.value, "weights": lasso.weights.value}
-    with _compiled_in_use:
-        problems = compiled(posed.shape, lasso.sqrt, lasso.positive, lasso.intercept)
-        for name in names:
-            for label, parameter in problems[name].param_dict.items():
-                parameter.save_value(data[label])
-        return {name: run(problems[name]) for name in names}
+        return {name: clarabel.run(getattr(posed, name)(), **settings) for name in names}
+    return compiled.runs(lasso, names, **settings)
 
 
 def around(model: Model, near: Point) -> Runs:
