@@ -42,13 +42,13 @@ def _feasible(variant: Variant) -> bool:
 
 
 def _descends(variant: Variant) -> bool:
-    """Whether `x` lowers the loss. Where the loss is flat, any `x` is optimal and shows nothing."""
+    """Whether shrinking `x` raises the loss. Where that is flat, any `x` is optimal."""
     problem, fit = variant.problem, variant.fit
-    with_x, without = (
+    with_x, shrunk = (
         np.sum(problem.row_weights * problem.loss.values(each + variant.b, problem.y.value))
-        for each in (fit, 0 * fit)
+        for each in (fit, 0.999 * fit)
     )
-    return not variant.cost or bool(with_x < (1 - FLAT) * without)
+    return not variant.cost or bool(with_x < (1 - FLAT) * shrunk)
 
 
 def responses(y: Any, tasks: tuple[int, ...]) -> Iterator[tuple[Loss, Constant]]:

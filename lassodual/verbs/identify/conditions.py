@@ -4,6 +4,7 @@ At a solution, `Aᵀp − l2·x` lies in `α·∂penalty(x)` for some `p` in `�
 `x` these are equations, linear in α and `l2`. Off it they are inequalities.
 """
 
+import copy
 import math
 from typing import NamedTuple
 
@@ -25,6 +26,8 @@ KINK = 1e-7
 FLOOR = 1e-16
 # At kinks the misfit is piecewise quadratic, and this many Gauss–Newton steps find its least.
 NEWTON_STEPS = 8
+# The share of the support that may have entered between two neighbours on a path.
+TRIMMED = 0.4
 BOTH = np.eye(2)
 
 
@@ -61,6 +64,7 @@ class Conditions:
         self.ridge = by_row(variant.ridge_factors, x) * x
         self.off = np.flatnonzero(self.x == 0)
         face = self._face()
+        self.effects = face @ np.ravel(self.x * np.square(self.lengths))
         # With as many unknowns as rows, any answer fits some rows exactly.
         self.count = min(face.shape[0], p.size - p[0].size * variant.problem.intercept)
         slope = self.penalty.norm.subgradient(self.x).reshape(x.shape, order="F")
@@ -73,6 +77,14 @@ class Conditions:
         self.moves = np.zeros((0, 3))
         if kinks.size and len(self.equations):
             self._use_kinks(face, p.shape, kinks)
+
+    def trimmed(self) -> "Conditions":
+        """Only the equations of the larger coefficients: those hold on a chord of the path too."""
+        other = copy.copy(self)
+        if len(self.effects) and not len(self.moves):
+            small = np.flatnonzero(self.effects < np.quantile(self.effects, TRIMMED))
+            other.equations, other.off = np.delete(self.equations, small, axis=0), self.off[:0]
+        return other
 
     def _measure_columns(self) -> None:
         """Beside a free intercept the columns are centred, which sets its equation apart."""

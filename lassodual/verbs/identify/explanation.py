@@ -1,8 +1,9 @@
 """Explain a failed answer by another problem. Nothing is named until the answer passes there."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import replace
-from itertools import takewhile
+from itertools import islice, takewhile
 from typing import Any
 
 import numpy as np
@@ -30,7 +31,7 @@ LOOSE, LOOSE_IF_FITTED = 1e-2, 1e-3
 # With no more nonzeros than this, some α and `l2` fit any answer.
 UNKNOWNS = 2
 # Each proof may take a solve.
-MOST_PROOFS, MOST_PATHS = 3, 2
+MOST_PROOFS, MOST_PATHS = 3, 3
 
 
 def _proved(found: Comparison, candidate: Candidate, more: list[Finding]) -> list[Finding]:
@@ -53,18 +54,29 @@ def _proved(found: Comparison, candidate: Candidate, more: list[Finding]) -> lis
     ] + more
 
 
-def _interpolated(found: Comparison, candidate: Candidate) -> list[Finding]:
+def _interpolated(found: Comparison, start: Variant, candidate: Candidate) -> list[Finding]:
+    """Put the solution in place of the mean, and explain that answer."""
     if (between := interpolation(candidate)) is None:
         return []
-    search = Search(strengths.around)
-    search.add(between.repaired)
+    before, after = candidate.variant, between.repaired
+    x = np.nan_to_num(after.x * (start.x / before.x), posinf=0.0, neginf=0.0)
+    b = start.b if start.b is None or before.refitted else after.b
+    ranked = Search(strengths.around).run(changes.slips(replace(start, x=x, b=b)))
     name, (low, high) = "α" if candidate.fit.alpha else "l2", between.alphas
     text = (
         f"a weighted mean of two solutions of the path, such as those at {name} = {low:.4g} and "
         f"{high:.4g}, as glmnet's coef(fit, s=) gives between its penalties. Fit at the penalty"
     )
-    proofs = (_proved(found, each, [Finding(Cause.INTERPOLATED, text)]) for each in search.ranked())
-    return next(proofs, [])
+    return next((_proved(found, each, [Finding(Cause.INTERPOLATED, text)]) for each in ranked), [])
+
+
+def _paths(search: Search) -> Iterable[Candidate]:
+    """The likeliest candidates that lie on different paths."""
+    distinct: dict[Any, Candidate] = {}
+    for each in (search.ranked()[0], *search.roughly()):
+        alpha, l2, _ = each.fit
+        distinct.setdefault((each.variant, f"{l2 / alpha if alpha else math.inf:.3g}"), each)
+    return islice(distinct.values(), MOST_PATHS)
 
 
 def _by_chance(found: Comparison, start: Variant) -> list[Finding]:
@@ -96,10 +108,10 @@ def other_problem(found: Comparison, intercept: Any) -> list[Finding]:
     problem, ridge_weights = parts(found.model)
     assert problem is not None
     start = Variant(problem, Columns(problem.design), found.x, intercept, ridge_weights)
-    ranked = Search(strengths.around).run(changes.slips(start))
+    ranked = (search := Search(strengths.around)).run(changes.slips(start))
     if ranked and ranked[0].fit.misfit > TIGHT:
-        for candidate in ranked[:MOST_PATHS]:
-            if findings := _interpolated(found, candidate):
+        for candidate in _paths(search):
+            if findings := _interpolated(found, start, candidate):
                 return findings
     ahead = takewhile(lambda each: each.is_changed and each.score < 0, ranked[:MOST_PROOFS])
     proofs = filter(None, (_proved(found, each, []) for each in ahead))

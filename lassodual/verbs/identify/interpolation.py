@@ -2,11 +2,11 @@
 
 import math
 from contextlib import suppress
-from itertools import combinations
+from itertools import combinations, pairwise
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import nnls
+from scipy.optimize import least_squares, nnls
 
 from lassodual.conventions.scales import by_row
 from lassodual.data.inputs import Array
@@ -20,9 +20,10 @@ from lassodual.verbs.solve.solving import PROMISE, solve_to
 
 # The path is first solved at these distances from α on each side, as natural logarithms.
 STEPS = (0.05, 0.2, 0.6, 1.3, 2.4)
-# Those solutions must span all but this share of the squared distance to the answer.
-PROMISING = 0.1
-ROUNDS = 10
+# Each round of solutions must leave at most this share of the squared distance to the answer.
+# Where the loss has kinks the path jumps, and progress is slower.
+PROMISING, PROMISING_AT_KINKS = 0.55, 0.8
+ROUNDS, POLISHING_STEPS, WIDEST = 10, 8, 6
 # An excess below this share of the optimum needs no explanation.
 NOISE = 1e-9
 # The two ends and the weight are fitted. The weight then gives α, or is given by it.
@@ -36,22 +37,32 @@ class Interpolation(NamedTuple):
     repaired: Variant
 
 
-class _Path:
-    """Solutions at `t` times a candidate's α, and with `along` its `l2`.
+class _Chord(NamedTuple):
+    """The answer is at the squared distance `left` from the point a `share` of the way along."""
 
-    They are attemptd as flat vectors, in which each coefficient counts by its column's length.
+    left: float
+    low: float
+    high: float
+    share: float
+
+
+class _Path:
+    """Solutions at `t` times a candidate's α, and with `along` its `l2`, which `ridge` multiplies.
+
+    They are compared as flat vectors, in which each coefficient counts by its column's length.
     """
 
-    def __init__(self, candidate: Candidate, along: bool) -> None:
-        self.candidate, self.along, variant = candidate, along, candidate.variant
-        self.lengths = by_row(variant.matrix.norms, variant.x)
-        self.answer = np.ravel(self.lengths * variant.point.x)
+    def __init__(self, candidate: Candidate, along: bool, ridge: float = 1.0) -> None:
+        self.candidate, self.along, self.ridge = candidate, along, ridge
+        self.lengths = by_row(candidate.variant.matrix.norms, candidate.variant.x)
+        self.answer = np.ravel(self.lengths * candidate.variant.point.x)
+        self.jumps = candidate.variant.problem.loss.slopes() is not None
         self.points: dict[float, Point] = {}
         self.solved: dict[float, Array] = {}
 
     def model(self, t: float) -> Model:
         alpha, l2, _ = self.candidate.fit
-        return self.candidate.variant.model(t * alpha, t * l2 if self.along else l2)
+        return self.candidate.variant.model(t * alpha, self.ridge * (t if self.along else 1) * l2)
 
     def at(self, t: float) -> Array:
         if t not in self.solved:
@@ -59,6 +70,9 @@ class _Path:
             self.points[t] = Point(np.nan_to_num(found.x), found.intercept)
             self.solved[t] = np.ravel(self.lengths * self.points[t].x)
         return self.solved[t]
+
+    def distance(self, t: float) -> float:
+        return float(np.square(self.answer - self.at(t)).sum())
 
     def explore(self) -> None:
         """Stop where the solution is zero, or has far more nonzeros than the answer."""
@@ -76,57 +90,88 @@ class _Path:
         unit = np.linalg.norm(offsets, axis=0).min() or 1.0
         # Scaled to sum to 1, these weights give the point of the convex hull nearest to zero.
         target = np.append(np.zeros(len(offsets)), 1.0)
-        weights = nnls(np.vstack([offsets / unit, np.ones(len(ts))]), target, maxiter=1000)[0]
+        weights = nnls(np.vstack([offsets / unit, np.ones(len(ts))]), target, maxiter=10**4)[0]
         weights /= weights.sum()
         return ts, weights, float(np.square(offsets @ weights).sum())
 
-    def pair(self) -> tuple[float, float, float, float]:
-        """The squared distance to the nearest chord, its ends, and the weight of the second."""
-        chords = []
-        for (s, start), (t, end) in combinations(sorted(self.solved.items()), 2):
-            chord, offset = end - start, self.answer - start
-            share = float(np.clip(chord @ offset / (chord @ chord or 1.0), 0, 1))
-            chords.append((float(np.square(offset - share * chord).sum()), s, t, share))
-        return min(chords)
+    def refine(self, ts: Array, weights: Array) -> None:
+        """Solve at the mixture's centre on each side, and on each side of the chord's ends."""
+        known, ends = np.sort(ts), list(self.chord()[1:3])
+        for side in (ts < ts @ weights, ts > ts @ weights):
+            if weights[side].any():
+                ends.append(ts[side][weights[side].argmax()])
+                self.at(float(np.average(ts[side], weights=weights[side])))
+        # A path that jumps can hide a whole detour between two of its solutions.
+        gaps = [np.linalg.norm(self.at(s) - self.at(t)) * (t - s) / t for s, t in pairwise(known)]
+        inside = (known[1:] > ts[weights > 0].min()) & (known[:-1] < ts[weights > 0].max())
+        for k in np.argsort(-inside.astype(float) * gaps)[: WIDEST * self.jumps]:
+            self.at(math.sqrt(known[k] * known[k + 1]))
+        for k in np.searchsorted(known, ends):
+            for neighbour in np.setdiff1d(known[max(k - 1, 0) : k + 2], known[k]):
+                self.at(math.sqrt(neighbour * known[k]))
+
+    def miss(self, low: float, high: float) -> tuple[Array, float]:
+        """The way to the answer from the nearest point of a chord, and that point's share."""
+        chord, offset = self.at(high) - self.at(low), self.answer - self.at(low)
+        share = min(max(float(chord @ offset / (chord @ chord or 1.0)), 0.0), 1.0)
+        return offset - share * chord, share
+
+    def chord(self) -> _Chord:
+        misses = ((ends, *self.miss(*ends)) for ends in combinations(sorted(self.solved), 2))
+        return min(_Chord(float(way @ way), *ends, share) for ends, way, share in misses)
+
+
+def _with_another_ridge(path: _Path) -> _Path:
+    """A ridge term that was fitted to a mean is only near the path's. Fit it with the ends."""
+    paths = {0.0: path}
+
+    def miss(moves: Array) -> Array:
+        logs = start + moves - 1
+        other = _Path(path.candidate, path.along, math.exp(logs[2]))
+        return paths.setdefault(logs[2], other).miss(*np.exp(logs[:2]))[0] / unit
+
+    left, *ends, _ = path.chord()
+    unit, start = math.sqrt(left) or 1.0, np.log([*ends, 1.0])
+    # The differences' steps are relative, so the moves count from 1.
+    found = least_squares(
+        miss, np.ones(3), bounds=(-1, 3), diff_step=1e-4, max_nfev=POLISHING_STEPS
+    )
+    return paths[(start + found.x - 1)[2]]
 
 
 def _search(path: _Path, needed: float) -> Interpolation | None:
-    distance = float(np.square(path.answer - path.at(1.0)).sum())
+    candidate, distance = path.candidate, path.distance(1.0)
+    rate = PROMISING_AT_KINKS if path.jumps else PROMISING
     path.explore()
-    for _ in range(ROUNDS):
+    for count in range(1, 1 + ROUNDS):
         ts, weights, left = path.mixture()
-        if not left < PROMISING * distance:
-            return None
-        if path.pair()[0] <= needed**3 * distance:
+        if not left < rate**count * distance or path.chord().left <= needed**2 * distance:
             break
-        for side in (ts < ts @ weights, ts > ts @ weights):
-            if weights[side].any():
-                path.at(float(np.average(ts[side], weights=weights[side])))
-    left, low, high, share = path.pair()
-    middle = (1 - share) * low + share * high
-    if not left < needed * np.square(path.answer - path.at(middle)).sum():
+        path.refine(ts, weights)
+    if candidate.strengths.l2.value is None and path.chord().left < rate * distance:
+        path = _with_another_ridge(path)
+    left, low, high, share = path.chord()
+    middle, variant = (1 - share) * low + share * high, candidate.variant
+    # Each solution of a path that jumps holds over a range of α, so the weight cannot fix α.
+    middle = 1.0 if path.jumps and low < 1 < high else middle
+    if not left < needed * path.distance(middle):
         return None
-    variant = path.candidate.variant
     # Both x and our solutions are inexact, and that must not pass for a chord.
-    at_middle = attempt(path.model(middle), *variant.point, NOISE)
-    if not at_middle.share > NOISE:
+    if not attempt(path.model(middle), *variant.point, NOISE).share > NOISE:
         return None
     start, end, solution = (path.points[t] for t in (low, high, middle))
     x, b = (
         given - (1 - share) * first - share * second + right
         for given, first, second, right in zip(variant.point, start, end, solution, strict=True)
     )
-    repaired = Point(
-        np.where(solution.x == 0, 0.0, x), solution.intercept if variant.refitted else b
-    )
-    strength = path.candidate.fit.alpha or path.candidate.fit.l2
+    strength, repaired = candidate.fit.alpha or candidate.fit.l2, Point(x * (solution.x != 0), b)
     return Interpolation((low * strength, high * strength), variant.at(repaired))
 
 
 def interpolation(candidate: Candidate) -> Interpolation | None:
     """The ends of a chord of the candidate's path that is far nearer to `x` than the path is."""
     alpha, l2, _ = candidate.fit
-    spare = candidate.spare - UNKNOWNS
+    spare = candidate.spare + (candidate.strengths.alpha.value is None) - UNKNOWNS
     if spare <= 0 or not (alpha or l2):
         return None
     needed = 10 ** (-FITTED * weight(spare))

@@ -19,6 +19,8 @@ from lassodual.verbs.identify.variants import Variant
 AMPLE = 3
 # Candidates whose score is this far behind the best are dropped.
 BEHIND = 1.0
+# Where no misfit can be small, costs count for this much.
+ROUGH_THRIFT = 0.3
 # A misfit this small is that of a converged answer.
 TIGHT = 1e-12
 # The penalty must leave at most this share of the misfit that there is without it.
@@ -61,24 +63,26 @@ def _is_felt(fit: Fit, conditions: Conditions) -> bool:
 class Search:
     """Branch and bound: no strengths in a variant fit better than the two fitted freely."""
 
-    def __init__(self, choices: Choices) -> None:
-        self.choices, self.best = choices, math.inf
+    def __init__(self, choices: Choices, thrift: float = 1.0) -> None:
+        self.choices, self.thrift, self.best = choices, thrift, math.inf
+        self.tried: list[Conditions] = []
         self.found: list[Candidate] = []
 
     def _wanted(self, cost: float) -> bool:
         return math.log10(FLOOR) + cost < self.best + changes.SLIGHT / 2
 
-    def add(self, variant: Variant) -> None:
-        conditions, given = Conditions(variant), variant.problem
+    def add(self, conditions: Conditions) -> None:
+        self.tried.append(conditions)
+        variant, given = conditions.variant, conditions.variant.problem
         free = conditions.fit(np.zeros(2), BOTH)
         least = math.log10(free.misfit)
-        if not least + variant.cost < self.best + BEHIND:
+        if not least + self.thrift * variant.cost < self.best + BEHIND:
             return
         estimates = [free.alpha, conditions.fit(np.array([0.0, given.l2.value]), BOTH[:1]).alpha]
         for strengths in self.choices(given, estimates):
             spare = conditions.count - variant.fitted - strengths.fitted
             cost = variant.cost + strengths.cost
-            cost = cost and cost * weight(spare)
+            cost = cost and cost * weight(spare) * self.thrift
             if least + cost < self.best + BEHIND:
                 fit = conditions.fit(*strengths.line(given))
                 score = math.log10(fit.misfit) + cost
@@ -87,14 +91,19 @@ class Search:
                     self.best = min(self.best, score)
 
     def run(self, starts: Iterable[Variant]) -> list[Candidate]:
-        tried = []
         for start in starts:
             for variant in changes.variants(start, self._wanted):
-                tried.append(variant)
-                self.add(variant)
-        for variant in changes.parameters(tried, self._wanted):
-            self.add(variant)
+                self.add(Conditions(variant))
+        for variant in changes.parameters([each.variant for each in self.tried], self._wanted):
+            self.add(Conditions(variant))
         return self.ranked()
+
+    def roughly(self) -> list[Candidate]:
+        """The same variants, ranked for an answer that fits none of them closely."""
+        again = Search(self.choices, ROUGH_THRIFT)
+        for conditions in self.tried:
+            again.add(conditions.trimmed())
+        return again.ranked()
 
     def ranked(self) -> list[Candidate]:
         close = (each for each in self.found if each.score < self.best + BEHIND)
