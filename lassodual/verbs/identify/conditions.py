@@ -39,12 +39,15 @@ class Fit(NamedTuple):
     misfit: float
 
 
-def _subdifferential(problem: Regression, z: Array) -> tuple[Array, Indices, Array, float]:
+def _subdifferential(
+    problem: Regression, z: Array, centred: bool
+) -> tuple[Array, Indices, Array, float]:
     """A dual point, the entries that lie at kinks, how far those may move, and the size of `p`."""
     step = KINK * np.abs(z).max()
     p, above, below = (problem.dual_point(z + shift) for shift in (0.0, step, -step))
     jump = below - above
-    size = float(np.linalg.norm(p) + np.linalg.norm(jump))
+    # Centred columns do not see the mean of `p`, so it must not make their misfit look small.
+    size = float(np.linalg.norm(p - centred * p.mean(axis=0)) + np.linalg.norm(jump))
     if problem.loss.smooth:
         return p, np.arange(0), np.zeros(0), size
     # Where there is a slope, it changes four times as much over four times the step.
@@ -59,7 +62,9 @@ class Conditions:
     def __init__(self, variant: Variant) -> None:
         self.variant, self.penalty, x = variant, variant.penalty, variant.point.x
         self._measure_columns()
-        p, kinks, self.room, self.size = _subdifferential(variant.problem, variant.fit + variant.b)
+        p, kinks, self.room, self.size = _subdifferential(
+            variant.problem, variant.fit + variant.b, self.centres is not None
+        )
         self.x = self._without_noise(x)
         self.ridge = by_row(variant.ridge_factors, x) * x
         self.off = np.flatnonzero(self.x == 0)

@@ -74,11 +74,13 @@ class Search:
     def add(self, conditions: Conditions) -> None:
         self.tried.append(conditions)
         variant, given = conditions.variant, conditions.variant.problem
-        free = conditions.fit(np.zeros(2), BOTH)
-        least = math.log10(free.misfit)
+        alpha, l2, zero = given.alpha.value, given.l2.value, np.zeros(2)
+        lines = (zero, BOTH), (np.array([0.0, l2]), BOTH[:1]), (zero, np.array([[alpha, l2]]))
+        # At kinks, the fit of both may miss what the fit of one finds.
+        fits = [conditions.fit(*line) for line in lines[: 3 if alpha and l2 else 2]]
+        least, estimates = math.log10(min(fit.misfit for fit in fits)), [fit.alpha for fit in fits]
         if not least + self.thrift * variant.cost < self.best + BEHIND:
             return
-        estimates = [free.alpha, conditions.fit(np.array([0.0, given.l2.value]), BOTH[:1]).alpha]
         for strengths in self.choices(given, estimates):
             spare = conditions.count - variant.fitted - strengths.fitted
             cost = variant.cost + strengths.cost
