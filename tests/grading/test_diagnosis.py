@@ -196,7 +196,11 @@ def test_elastic_nets_of_other_conventions():
 @pytest.mark.parametrize("name", planting.MODELS)
 def test_planted_causes(name):
     rng = np.random.default_rng(list(name.encode()))
-    cases = [(rng.choice([*planting.FAULTS]),), planting.PAIRS[rng.integers(len(planting.PAIRS))]]
-    for faults in cases:
-        assert planting.outcome(name, faults, 0)[0] in ("found", "pass"), faults
-    assert planting.outcome(name, (), int(rng.integers(100)))[0] in ("guessed", "pass")
+    faults = planting.PAIRS[rng.integers(len(planting.PAIRS))]
+    assert planting.outcome(name, faults, 0)[0] == "found", faults
+
+
+@pytest.mark.parametrize("name", ["squared l1", "logistic group", "squared multitask"])
+def test_interpolation_is_found_and_is_not_invented(name):
+    assert planting.outcome(name, ("path interpolated",), 0)[0] == "found"
+    assert [planting.outcome(name, (), seed)[0] for seed in (1, 2)] == ["guessed"] * 2

@@ -31,7 +31,7 @@ LOOSE, LOOSE_IF_FITTED = 1e-2, 1e-3
 # With no more nonzeros than this, some α and `l2` fit any answer.
 UNKNOWNS = 2
 # Each proof may take a solve.
-MOST_PROOFS, MOST_PATHS = 3, 3
+MOST_PROOFS, MOST_PATHS = 3, 2
 
 
 def _proved(found: Comparison, candidate: Candidate, more: list[Finding]) -> list[Finding]:
@@ -73,7 +73,9 @@ def _interpolated(found: Comparison, start: Variant, candidate: Candidate) -> li
 def _paths(search: Search) -> Iterable[Candidate]:
     """The likeliest candidates that lie on different paths."""
     distinct: dict[Any, Candidate] = {}
-    for each in (search.ranked()[0], *search.roughly()):
+    # A ridge term that the model lacks, fitted to an answer that fits nothing closely, is chance.
+    rough = (each for each in search.roughly() if each.variant.problem.l2.value or not each.fit.l2)
+    for each in (search.ranked()[0], *rough):
         alpha, l2, _ = each.fit
         distinct.setdefault((each.variant, f"{l2 / alpha if alpha else math.inf:.3g}"), each)
     return islice(distinct.values(), MOST_PATHS)

@@ -23,7 +23,9 @@ STEPS = (0.05, 0.2, 0.6, 1.3, 2.4)
 # Each round of solutions must leave at most this share of the squared distance to the answer.
 # Where the loss has kinks the path jumps, and progress is slower.
 PROMISING, PROMISING_AT_KINKS = 0.55, 0.8
-ROUNDS, POLISHING_STEPS, WIDEST = 10, 8, 6
+# Refining ends once a round leaves more than this share of what the last one left.
+STALLED = 0.9
+ROUNDS, POLISHING_STEPS, WIDEST = 10, 6, 6
 # An excess below this share of the optimum needs no explanation.
 NOISE = 1e-9
 # The two ends and the weight are fitted. The weight then gives α, or is given by it.
@@ -143,12 +145,16 @@ def _search(path: _Path, needed: float) -> Interpolation | None:
     candidate, distance = path.candidate, path.distance(1.0)
     rate = PROMISING_AT_KINKS if path.jumps else PROMISING
     path.explore()
+    before = math.inf
     for count in range(1, 1 + ROUNDS):
         ts, weights, left = path.mixture()
         if not left < rate**count * distance or path.chord().left <= needed**2 * distance:
             break
+        if left > STALLED * before and not path.jumps:
+            break
+        before = left
         path.refine(ts, weights)
-    if candidate.strengths.l2.value is None and path.chord().left < rate * distance:
+    if candidate.strengths.l2.value is None and path.chord().left < rate**2 * distance:
         path = _with_another_ridge(path)
     left, low, high, share = path.chord()
     middle, variant = (1 - share) * low + share * high, candidate.variant
