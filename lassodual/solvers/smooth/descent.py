@@ -7,6 +7,7 @@ import numpy as np
 
 from lassodual.data.compiled import kernel
 from lassodual.data.inputs import Array, Indices
+from lassodual.losses.base import Loss
 from lassodual.solvers.quadratic.newton import ROUNDING
 from lassodual.solvers.smooth.columns import Columns
 from lassodual.solvers.smooth.face import FINE, Norm
@@ -15,8 +16,8 @@ from lassodual.solvers.smooth.gram import Gram
 from lassodual.solvers.smooth.hessian import DAMPING, Hessian
 from lassodual.solvers.smooth.subproblem import Step, Subproblem
 
-# The most steps for one penalty, and how many in a row may gain nothing.
-STEPS, IDLE = 600, 5
+# How many steps in a row may gain nothing.
+IDLE = 5
 # A step must gain this share of what its slope promises.
 SUFFICIENT = 0.05
 # Below this many multiplications for a Gram matrix, single precision saves nothing.
@@ -31,9 +32,13 @@ WIDTHS = 1.5, 1.0
 EXACT = {np.float32: 1e-5, np.float64: 1e-12}
 # The share by which the Hessian's weights may lag at first.
 LAG = 0.3
-THRIFT, OVERHEAD, ROW, ROUGH = 0.01, 6e6, 2000, 0.01
+# The lag is this share of what a Gram matrix costs beside a step without one. That is OVERHEAD
+# multiplications, and ROW for the loss of each row, and the products with the block.
+THRIFT, OVERHEAD, ROW = 0.01, 6e6, 2000
+# A goal above this is rough.
+ROUGH = 0.01
 # An objective that has fallen to this share of its value at zero is zero, to rounding.
-VANISHED = 2.0**-120
+VANISHED = 2.0**-108
 
 
 @kernel
@@ -68,7 +73,7 @@ def _carry(
 
 
 class Descent:
-    """Holds the flat `x`, intercept first, and its `fit`."""
+    """Holds the flat `x`, intercept first, and its `fit`. It may take `steps` more steps."""
 
     def __init__(self, rows: Rows, columns: Columns, l2: float) -> None:
         self.rows, self.columns, self.l2 = rows, columns, l2
@@ -77,7 +82,7 @@ class Descent:
         self.lengths = np.full(self.first, math.sqrt(len(rows.y)))
         self.damping, self.steps, self.single = 1.0, 0, True
         self.fit = rows.at(np.zeros(rows.y.size), np.zeros(rows.y.size), self.damping)
-        self.start = self.fit.value
+        self.start, self.vanished, self.last = self.fit.value, False, self.x
         self.H: Any = None
 
     def change(self, kept: Indices, new: Indices, norms: Array) -> None:
@@ -86,6 +91,15 @@ class Descent:
         self.x, self.lengths = _carry(self.x, self.lengths, kept, new, norms, self.rows.tasks)
         if self.H is not None:
             self.H.change(kept)
+
+    def switch(self, loss: Loss, l2: float, narrower: bool) -> None:
+        """Go on with the same loss in other units. If it is `narrower`, the first step supposes
+        that the rows with curvature keep it, and so follows the path of solutions."""
+        rows, old = self.rows, self.fit
+        bent, rows.loss = rows.bent(old, rows.loss) & narrower, loss
+        new = rows.at(old.z, old.rest, self.damping)
+        p, weights = np.where(bent, old.p, new.p), np.where(bent, old.weights, new.weights)
+        self.fit, self.l2, self.H = new._replace(p=p, weights=weights), l2, None
 
     def _equip(self, norm: Norm, rough: bool) -> None:
         """Choose the form of the Hessian for the present set."""
@@ -125,11 +139,10 @@ class Descent:
             scales = _scales(norm.limits, self.lengths, fit.length)
             before, error = error, norm.error(x, c, scales)
             least, idle = (error, 0) if error < least / 2 else (least, idle + 1)
-            if error <= goal or fit.value + penalty <= VANISHED * self.start:
+            self.vanished = fit.value + penalty <= VANISHED * self.start
+            if error <= goal or self.vanished or idle > IDLE or not self.steps:
                 return
-            if idle > IDLE or self.steps >= STEPS:
-                return
-            self.steps += 1
+            self.steps -= 1
             if error > before / 10:
                 lag /= 3
             if error > before / 2 and self.H.dtype is np.float32 and not self._agrees():

@@ -1,7 +1,7 @@
 """The loss at the fitted values `z`, with the curvatures that Newton's steps use."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from lassodual.losses.base import Loss
 # Changes below this share of `z` are kept apart, and move `p` along its tangent. So `p` keeps its
 # digits where it is tiny beside `y`.
 APART = 2.0**-48
-# No curvature is below this share of the damping times the mean curvature.
+# A row with no slope and no curvature gets this share of the damping times the mean curvature.
 LEAST = 2.0**-10
 
 
@@ -48,7 +48,7 @@ def _weigh(
     value = rounding = square = mean = 0.0
     for i in range(len(z)):
         p[i] = -s[i] * (slopes[i] + bends[i] * rest[i])
-        value += s[i] * values[i]
+        value += s[i] * (values[i] + rest[i] * (slopes[i] + bends[i] * rest[i] / 2))
         rounding += abs(p[i] * z[i])
         square += p[i] * p[i]
         parabola = slopes[i] * (slopes[i] / (2 * values[i])) if values[i] > 0 else 0.0
@@ -56,7 +56,7 @@ def _weigh(
         mean += weights[i]
     least = LEAST * damping * (mean / len(z) or 1.0)
     for i in range(len(z)):
-        weights[i] = s[i] * max(weights[i], least)
+        weights[i] = s[i] * (weights[i] or least)
     return value, 4 * APART * (value + rounding), math.sqrt(square), p, weights
 
 
@@ -77,6 +77,10 @@ class Rows:
         return Fit(
             z, rest, *_weigh(z, rest, values, slopes.ravel(), bends.ravel(), self.s, damping)
         )
+
+    def bent(self, fit: Fit, loss: Loss) -> Any:
+        """Which entries have curvature under that loss."""
+        return loss.derivatives(fit.z.reshape(self.y.shape), self.y)[1].ravel() > 0
 
     def moved(self, fit: Fit, change: Array, share: float, damping: float) -> Fit:
         apart = 0.0 if self.coupled else APART

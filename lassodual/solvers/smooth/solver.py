@@ -15,13 +15,18 @@ from lassodual.structure import Regression
 
 # A bound on passes over A, so that rounding cannot cause an endless loop.
 ROUNDS = 200
+# The most Newton steps for one penalty, and how many are tried before the loss is widened.
+STEPS, PATIENCE = 400, 80
+# The loss is widened by this factor at a time, at most so often.
+WIDER, WIDENINGS = 8.0, 20
 # A round lowers the penalty to no less than this share of the level of the worst violator, so that
 # the support follows the path and is not replaced wholesale. That matters as the support nears the
 # number of rows, so below 1/FILL of them the strides are longer.
 STRIDE, FILL = 0.35, 2.5
 # A rough answer may break a condition by this share of what the worst violator did.
 ROUGH = 0.2
-# An answer with this error nearly always tells which blocks must still join.
+# An answer with this error nearly always tells which blocks must still join. Going on from there
+# costs about COSTLY products with the support.
 TELLING, COSTLY = 3e-3, 20
 
 
@@ -56,21 +61,42 @@ class SmoothSolver:
         self.selection = Selection(regression.penalty, self.norms, self.descent)
 
     def solve(self, alpha: float) -> Point:
+        descent, alpha = self.descent, alpha / self.c_unit
         with np.errstate(all="ignore"):
-            return self._solve(alpha / self.c_unit)
+            p = self._rounds(alpha, FINE, PATIENCE)
+            if not descent.steps:
+                self._narrow(alpha)
+                p = self._rounds(alpha, FINE, STEPS)
+            return self._point(p)
 
-    def _solve(self, alpha: float) -> Point:
+    def _narrow(self, alpha: float) -> None:
+        """Newton's steps cannot find a curved zone far narrower than the residuals, as Huber's may
+        be. So widen it until half the rows are in it, and follow the solutions as it narrows."""
+        descent, loss, l2 = self.descent, self.descent.rows.loss, self.descent.l2
+        widths: list[float] = []
+        for power in range(WIDENINGS):
+            if descent.rows.bent(descent.fit, loss.in_units(WIDER**-power)).mean() >= 0.5:
+                widths = [WIDER**each for each in range(power, 0, -1)]
+                break
+        for width in widths:
+            descent.switch(loss.in_units(1 / width), l2 * width, width < widths[0])
+            self._rounds(alpha * width, TELLING**2, PATIENCE)
+        if widths:
+            descent.switch(loss, l2, True)
+
+    def _rounds(self, alpha: float, finest: float, steps: int) -> Array:
+        """Solve to the error `finest`, in no more than so many steps. Returns `p`."""
         design, selection = self.regression.design, self.selection
-        self.descent.steps, goal, level = 0, 1.0, math.inf
+        self.descent.steps, self.descent.vanished, goal, level = steps, False, 1.0, math.inf
         tall = design.shape[0] > 3 * design.shape[1]
         for _ in range(ROUNDS):
-            solved = level == alpha and goal == FINE
-            p, c, count, worst = self._dual_point(solved), None, 0, alpha
-            if selection.outside:
+            solved = level == alpha and goal == finest
+            p, c, count, worst = self._dual_point(solved or not self.descent.steps), None, 0, alpha
+            if selection.outside and self.descent.steps and not self.descent.vanished:
                 count, worst = selection.violators(
                     c := self._correlate(p, solved), self.c_unit, alpha
                 )
-            if solved and not count:
+            if (solved and not count) or not self.descent.steps or self.descent.vanished:
                 break
             stride = STRIDE * min(1.0, FILL * (selection.width + 20) / len(p))
             level = alpha if tall or not alpha else max(alpha, stride * worst)
@@ -79,11 +105,11 @@ class SmoothSolver:
             # A pass over A is worth making early if it is cheap beside the work that it may save.
             costly = COSTLY * selection.width * len(p) > design.values.size + 1e5
             if selection.outside and (level > alpha or 10 * count > selection.support):
-                goal = max(FINE, ROUGH * min(1.0, worst / level - 1)) if level else TELLING
+                goal = max(finest, ROUGH * min(1.0, worst / level - 1)) if level else ROUGH
             else:
-                goal = TELLING if selection.outside and costly and goal > TELLING else FINE
+                goal = TELLING if selection.outside and costly and goal > TELLING else finest
             self.descent.minimise(selection.norm(level), goal, None if solved else self._inside(c))
-        return self._point(p)
+        return p
 
     def _correlate(self, p: Array, last: bool) -> Array:
         """`Aᵀp`. The design keeps the last one, for the proof."""
