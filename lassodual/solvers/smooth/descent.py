@@ -20,6 +20,10 @@ from lassodual.solvers.smooth.subproblem import Step, Subproblem
 IDLE = 5
 # A step must gain this share of what its slope promises.
 SUFFICIENT = 0.05
+# A part of a step ends where this share of the slope is left, if so many trials find that.
+LEVEL, TRIALS = 0.8, 40
+# The damping falls after each whole step, as far as this.
+LEAST_DAMPING = 2.0**-40
 # Below this many multiplications for a Gram matrix, single precision saves nothing.
 SINGLE_SIZE = 1e6
 # Single precision holds the products of numbers in this range.
@@ -37,6 +41,8 @@ LAG = 0.3
 THRIFT, OVERHEAD, ROW = 0.01, 6e6, 2000
 # A goal above this is rough.
 ROUGH = 0.01
+# A coefficient that moves its correlation by less than this share of its limit may be an error.
+REMNANT = 1e-7
 # An objective that has fallen to this share of its value at zero is zero, to rounding.
 VANISHED = 2.0**-108
 
@@ -55,6 +61,15 @@ def _scales(limits: Array, lengths: Array, size: float) -> Array:
         scales[j] = (limits[j] or tightest * lengths[j]) + ROUNDING / FINE * size * lengths[j]
         scales[j] += 1e-290
     return scales
+
+
+@kernel
+def _remnants(x: Array, diagonal: Array, limits: Array) -> Array:
+    """The step that takes to zero each coefficient that hardly moves its own correlation."""
+    d = np.zeros(len(x))
+    for j in range(len(x)):
+        d[j] = -x[j] * (abs(x[j]) * diagonal[j] < REMNANT * limits[j])
+    return d
 
 
 @kernel
@@ -80,7 +95,7 @@ class Descent:
         self.first = rows.tasks * columns.first
         self.x = np.zeros(self.first)
         self.lengths = np.full(self.first, math.sqrt(len(rows.y)))
-        self.damping, self.steps, self.single = 1.0, 0, True
+        self.damping, self.steps, self.single, self.following = 1.0, 0, True, False
         self.fit = rows.at(np.zeros(rows.y.size), np.zeros(rows.y.size), self.damping)
         self.start, self.vanished, self.last = self.fit.value, False, self.x
         self.H: Any = None
@@ -97,6 +112,7 @@ class Descent:
         that the rows with curvature keep it, and so follows the path of solutions."""
         rows, old = self.rows, self.fit
         bent, rows.loss = rows.bent(old, rows.loss) & narrower, loss
+        self.following, self.damping = narrower, LEAST_DAMPING if narrower else 1.0
         new = rows.at(old.z, old.rest, self.damping)
         p, weights = np.where(bent, old.p, new.p), np.where(bent, old.weights, new.weights)
         self.fit, self.l2, self.H = new._replace(p=p, weights=weights), l2, None
@@ -126,9 +142,21 @@ class Descent:
 
         `c` is the loss's correlations, if they are known. A rough goal gets one whole step.
         """
+        self._equip(norm, goal > ROUGH)
+        self._iterate(norm, goal, c)
+        if goal > FINE or self.H.grown:
+            return
+        # At a tie, what is left of a coefficient is the error of the steps. So try without it.
+        d = _remnants(self.x, self.H.diagonal, norm.limits)
+        if d.any():
+            change = self.columns.fit(d, self.rows.tasks)
+            self.x, self.fit = self.x + d, self.rows.moved(self.fit, change, 1.0, self.damping)
+            self.inner.settled = True
+            self._iterate(norm, goal, None)
+
+    def _iterate(self, norm: Norm, goal: float, c: Array | None) -> None:
         rows, columns, constant = self.rows, self.columns, self.rows.loss.quadratic
         penalty, least, idle, error = self._penalty(norm, self.x), math.inf, 0, math.inf
-        self._equip(norm, goal > ROUGH)
         size, height = columns.block.shape
         lag = min(LAG, THRIFT * size**2 * height / (OVERHEAD + height * (ROW + 12 * size)))
         while size:
@@ -150,6 +178,8 @@ class Descent:
                 self._equip(norm, False)
             self.H.update(rows.s if constant else fit.weights, lag)
             share = EXACT[self.H.dtype] if constant else min(0.1, max(error, lag / 20, 1e-5))
+            if self.following:
+                share, self.inner.settled, self.following = 0.0, True, False
             step = self.inner.minimise(x, c, scales, error, max(goal / 3, share * error))
             self.last, total, c = step.d, fit.value + penalty, None
             penalty = self._search(norm, step, columns.fit(step.d, rows.tasks), penalty)
@@ -164,20 +194,30 @@ class Descent:
         return bool(d @ self.H(d) > 16 * DAMPING[np.float32] * (d @ (self.H.diagonal * d)))
 
     def _search(self, norm: Norm, step: Step, change: Array, penalty: float) -> float:
-        """Take as much of the step as lowers the objective. Returns the new penalty."""
-        fit, x, share = self.fit, step.x, 1.0
-        new = self._penalty(norm, x)
-        slope = min(new - penalty - float(fit.p @ change), 0.0)
-        damping = max(self.damping / 8, 2.0**-40)
-        for _ in range(40):
+        """Take the whole step, or a part where the objective is lower and nearly level.
+
+        That stops inside a narrow zone of curvature, and not short of it. Returns the new penalty.
+        """
+        start, fit, x, share, low, high = self.x, self.fit, step.x, 1.0, 0.0, 1.0
+        new, hidden, before = self._penalty(norm, x), 64 * ROUNDING * penalty, penalty
+        chord = new - penalty
+        slope = min(chord - float(fit.p @ change), 0.0)
+        former, damping = self.damping, max(self.damping / 8, LEAST_DAMPING)
+        for _ in range(TRIALS):
             trial = self.rows.moved(fit, change, share, damping)
-            gain = trial.value - fit.value + new - penalty
-            if gain <= SUFFICIENT * share * slope + fit.rounding + 64 * ROUNDING * penalty:
-                self.x, self.fit, self.damping = x, trial, damping
-                return new
-            # The minimum of the parabola through what is known.
-            best = -slope * share / (2 * (gain - share * slope))
-            share *= min(best, 0.5) if best > 0.1 else 0.1
-            damping = min(self.damping / share, 1.0)
-            new = self._penalty(norm, x := self.x + share * step.d)
+            gain = trial.value - fit.value + new - before
+            lower = gain <= SUFFICIENT * share * slope + fit.rounding + hidden
+            if lower:
+                self.x, self.fit, self.damping, penalty = x, trial, damping, new
+                if share == 1 and gain < -fit.rounding - hidden:
+                    break
+                rise = chord - float(trial.p @ change)
+                if (rise if share == 1 else abs(rise)) <= -LEVEL * slope + hidden:
+                    break
+            low, high = (share, high) if lower and rise < 0 else (low, share)
+            # Until there is a bracket, try the minimum of the parabola through what is known.
+            best = 0.5 if lower else -slope * share / (2 * (gain - share * slope) or math.inf)
+            share = (low + high) / 2 if low else share * (min(best, 0.5) if best > 0.1 else 0.1)
+            damping = min(former / share, 1.0)
+            new = self._penalty(norm, x := start + share * step.d)
         return penalty

@@ -63,15 +63,17 @@ class SmoothSolver:
     def solve(self, alpha: float) -> Point:
         descent, alpha = self.descent, alpha / self.c_unit
         with np.errstate(all="ignore"):
-            p = self._rounds(alpha, FINE, PATIENCE)
+            p = self._rounds(alpha, FINE, PATIENCE, False)
             if not descent.steps:
-                self._narrow(alpha)
-                p = self._rounds(alpha, FINE, STEPS)
+                p = self._rounds(alpha, FINE, STEPS, self._narrow(alpha))
             return self._point(p)
 
-    def _narrow(self, alpha: float) -> None:
+    def _narrow(self, alpha: float) -> bool:
         """Newton's steps cannot find a curved zone far narrower than the residuals, as Huber's may
-        be. So widen it until half the rows are in it, and follow the solutions as it narrows."""
+        be. So widen it until half the rows are in it, and follow the solutions as it narrows.
+
+        Returns whether there was any such zone.
+        """
         descent, loss, l2 = self.descent, self.descent.rows.loss, self.descent.l2
         widths: list[float] = []
         for power in range(WIDENINGS):
@@ -80,14 +82,17 @@ class SmoothSolver:
                 break
         for width in widths:
             descent.switch(loss.in_units(1 / width), l2 * width, width < widths[0])
-            self._rounds(alpha * width, TELLING**2, PATIENCE)
+            self._rounds(alpha * width, TELLING**2, PATIENCE, width < widths[0])
         if widths:
             descent.switch(loss, l2, True)
+        return bool(widths)
 
-    def _rounds(self, alpha: float, finest: float, steps: int) -> Array:
-        """Solve to the error `finest`, in no more than so many steps. Returns `p`."""
+    def _rounds(self, alpha: float, finest: float, steps: int, near: bool) -> Array:
+        """Solve to the error `finest` in so many steps, from an `x` that may be `near`. Gives `p`."""
         design, selection = self.regression.design, self.selection
         self.descent.steps, self.descent.vanished, goal, level = steps, False, 1.0, math.inf
+        if near:
+            self.descent.minimise(selection.norm(level := alpha), goal := finest, None)
         tall = design.shape[0] > 3 * design.shape[1]
         for _ in range(ROUNDS):
             solved = level == alpha and goal == finest
