@@ -51,7 +51,7 @@ class SmoothSolver:
         self.z_unit = _unit(np.abs(y).max()) if loss.degree else 1.0
         degree = 2 if loss.euclidean else loss.degree or 1
         self.x_unit, self.p_unit = self.z_unit / column_unit, row_unit * self.z_unit ** (degree - 1)
-        self.c_unit, self.norms = self.p_unit * column_unit, norms / column_unit
+        self.c_unit, self.norms = self.p_unit * column_unit or 1.0, norms / column_unit
         self.shares = s / s.sum() if regression.intercept else None
         rows = Rows(loss.in_units(self.z_unit), y / self.z_unit, (s / row_unit).repeat(tasks))
         self.columns = Columns(design, self.rows, 1 / column_unit, self.shares)
@@ -88,7 +88,7 @@ class SmoothSolver:
         return bool(widths)
 
     def _rounds(self, alpha: float, finest: float, steps: int, near: bool) -> Array:
-        """Solve to the error `finest` in so many steps, from an `x` that may be `near`. Gives `p`."""
+        """Solve to the error `finest` in so many steps, from an `x` that may be `near`, for `p`."""
         design, selection = self.regression.design, self.selection
         self.descent.steps, self.descent.vanished, goal, level = steps, False, 1.0, math.inf
         if near:
@@ -98,9 +98,8 @@ class SmoothSolver:
             solved = level == alpha and goal == finest
             p, c, count, worst = self._dual_point(solved or not self.descent.steps), None, 0, alpha
             if selection.outside and self.descent.steps and not self.descent.vanished:
-                count, worst = selection.violators(
-                    c := self._correlate(p, solved), self.c_unit, alpha
-                )
+                c = self._correlate(p, solved)
+                count, worst = selection.violators(c, self.c_unit, alpha)
             if (solved and not count) or not self.descent.steps or self.descent.vanished:
                 break
             stride = STRIDE * min(1.0, FILL * (selection.width + 20) / len(p))
