@@ -13,6 +13,7 @@ from scipy.linalg.lapack import dgetrf, dgetrs
 
 from lassodual.data.compiled import kernel
 from lassodual.data.inputs import Array, Constant, Indices
+from lassodual.solvers.multipliers.solver import IN_FLOATS, minimise
 from lassodual.solvers.point import Point
 from lassodual.structure import Regression
 
@@ -28,6 +29,8 @@ MOST_ENTRIES, MOST_UPDATES = 2**22, 2**30
 IDLE_ROUNDS = 4
 # A tableau holds the tight rows, as many columns again, and at least this many.
 FEWEST = 60
+# Past this many nonzeros, Newton's steps on the whole working set cost less than pivots do.
+LARGEST = 1000
 
 
 @kernel
@@ -142,8 +145,7 @@ class _Vertex:
         """`x` and the intercept. Ties put zeros in the basis, which rounding must not hide."""
         found = self._solve(y[self.tight])
         found += self._solve((y - self.block @ found)[self.tight])
-        terms = np.abs(self.block[self.tight])
-        sizes = terms @ np.abs(found) + np.abs(y[self.tight])
+        sizes = np.abs(self.block[self.tight]) @ np.abs(found) + np.abs(y[self.tight])
         found[np.abs(found) <= ROUNDING / 8 * sizes.max(initial=0.0)] = 0.0
         x = np.zeros(len(self.units))
         x[self.support - len(y)] = found
@@ -160,8 +162,9 @@ def _descend(vertex: _Vertex, y: Array, low: Array, high: Array) -> tuple[Array,
         prices = vertex.prices(p)
         gains = np.maximum(prices - high, low - prices)
         gains[basic] = -np.inf
-        lowest, idle = (value, 0) if (value := costs @ values) < lowest else (lowest, idle + 1)
-        if not gains.max() > 0 or idle > IDLE_ROUNDS:
+        value = float(costs @ values)
+        lowest, idle = (value, 0) if value < lowest else (lowest, idle + 1)
+        if not gains.max() > 0 or idle > IDLE_ROUNDS or len(vertex.support) > LARGEST:
             return p, costs
         gains[vertex.tight] = np.maximum(gains[vertex.tight], 0.0)
         count = len(vertex.tight) + max(FEWEST, len(vertex.tight))
@@ -187,9 +190,8 @@ class Simplex:
         linear = regression.loss.slopes() is not None and not regression.l2.value
         return linear and regression.penalty.entrywise
 
-    def _slopes(self, alpha: float) -> tuple[Array, Array]:
+    def _slopes(self, regression: Regression) -> tuple[Array, Array]:
         """Each variable's cost for a unit below zero, and above."""
-        regression = replace(self.regression, alpha=Constant(alpha))
         least, greatest = regression.loss.slopes() or (0.0, 0.0)
         s = np.ravel(regression.row_weights) * np.ones(regression.design.shape[0])
         limits = np.append(regression.limits, 0.0 if regression.intercept else np.inf)
@@ -202,8 +204,8 @@ class Simplex:
         return np.append(-greatest * s, -below), np.append(-least * s, limits)
 
     def solve(self, alpha: float) -> Point:
-        regression, (low, high) = self.regression, self._slopes(alpha)
-        found = []
+        regression = replace(self.regression, alpha=Constant(alpha))
+        (low, high), found = self._slopes(regression), []
         for y, vertex in zip(self.tasks, self.vertices, strict=True):
             typical = np.median(np.abs(y[y != 0])) if y.any() else 1.0
             noise = np.random.default_rng(0).uniform(-1, 1, len(y)) * (np.abs(y) + typical)
@@ -216,6 +218,8 @@ class Simplex:
         x, p = (np.column_stack(each) for each in zip(*found, strict=True))
         x, intercept = x[:-1].reshape(regression.x_shape), x[-1]
         x = np.maximum(x, 0.0) if regression.penalty.positive else x
-        return Point(
-            x, intercept if x.ndim > 1 else float(intercept[0]), p.reshape(regression.y.value.shape)
-        )
+        p = p.reshape(regression.y.value.shape)
+        point = Point(x, intercept if x.ndim > 1 else float(intercept[0]), p)
+        if any(len(vertex.support) > LARGEST for vertex in self.vertices):
+            return minimise(regression, point, IN_FLOATS)
+        return point

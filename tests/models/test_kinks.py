@@ -11,7 +11,7 @@ import lassodual as ld
 from lassodual import losses
 from lassodual.arithmetic.precision import current_bits
 from lassodual.certify.bounds import dual_bound, objective
-from lassodual.solvers import precise
+from lassodual.solvers import precise, simplex
 from lassodual.solvers.choice import choose
 from lassodual.solvers.multipliers.solver import origin
 
@@ -50,6 +50,14 @@ def test_the_simplex_method_finds_the_vertex_that_highs_does(shape, alpha, keywo
     assert (found.verdict, found.method) == ("verified", "floats")
     assert found.value == pytest.approx(value, rel=1e-10)
     assert ((found.x != 0) == (x != 0)).all()
+
+
+def test_a_large_support_is_handed_to_the_method_of_multipliers(monkeypatch):
+    monkeypatch.setattr(simplex, "LARGEST", 5)
+    A, y = data(40, 150)
+    found = ld.solve(ld.regression(A, y, 2.0, "quantile"))
+    assert (found.verdict, found.method) == ("verified", "floats")
+    assert ((found.x != 0) == (linear_program(A, y, 2.0, 0.5)[1] != 0)).all()
 
 
 def test_ties_neither_stall_the_simplex_method_nor_leave_crumbs():
