@@ -35,17 +35,20 @@ def _entry(found: Comparison, flat: Any) -> tuple[str, tuple[Any, ...]]:
     return column(found.model, place[0]) + "".join(f", task {k}," for k in place[1:]), place
 
 
-def _infeasible(found: Comparison) -> Finding:
+def _infeasible(found: Comparison) -> tuple[Finding, bool]:
+    """The finding, and whether it is all that is wrong."""
     problem, x = parts(found.model)[0], found.x
     if problem is None:
-        return Finding(Cause.INFEASIBLE, "x is infeasible: it breaks a constraint of the model.")
+        return Finding(
+            Cause.INFEASIBLE, "x is infeasible: it breaks a constraint of the model."
+        ), False
     clipped = np.maximum(x, 0.0) if problem.penalty.positive else x.copy()
     clipped[problem.excluded] = 0.0
     name, place = _entry(found, np.abs(x - clipped).argmax())
-    reason = "but an infinite weight" if place[0] in problem.excluded else "which is negative"
+    reason = "where its weight is infinite" if place[0] in problem.excluded else "which is negative"
     text = f"x is infeasible: {name} has {x[place]:.6g}, {reason}."
     passes = _again(found, clipped).verdict == Verdict.PASS
-    return Finding(Cause.INFEASIBLE, text + " Clipped at zero, it passes." * passes)
+    return Finding(Cause.INFEASIBLE, text + " Clipped at zero, it passes." * passes), passes
 
 
 def _intercept(found: Comparison) -> list[Finding]:
@@ -148,6 +151,8 @@ def _unfinished(found: Comparison, tighten: str) -> Finding:
         tried = f"None of these explains it: {TRIED}."
     rtol, start = found.passing_rtol, _again(found, np.zeros(x.shape)).excess.upper
     above = f"x is {found.share:.2g} of the optimum above it"
+    if not rtol < np.inf:
+        above = f"x is at least {found.excess.lower:.2g} above the optimum"
     if rtol <= NEAR:
         text = f"A near miss: {above}, and passes with rtol={rtol:g}."
     elif not few and found.excess.upper <= (1 - PROGRESS) * start < np.inf:
@@ -181,7 +186,8 @@ def why_wrong(found: Comparison, intercept: Any, tighten: str) -> list[Finding]:
         return findings
 
     if found.value.lower == np.inf:
-        return [_infeasible(found), *other()]
+        finding, is_all = _infeasible(found)
+        return [finding] if is_all else [finding, *other()]
     refit = model.intercept and intercept is not None
     return (
         _precision(found)

@@ -23,7 +23,7 @@ from lassodual.verbs.identify.conditions import BOTH, Conditions
 from lassodual.verbs.identify.variants import Variant
 from lassodual.verbs.solve.points import best_shift
 
-USUAL, RARE, FITTED = 1.0, 1.5, 3.0
+USUAL, RARE, FITTED = 1.0, 1.5, 2.3
 # Decides between two descriptions of one problem.
 SLIGHT = 0.1
 # Variants that cost more are not tried: they would be many, and some would fit by chance.
@@ -91,7 +91,9 @@ def _other_penalties(start: Variant) -> Iterator[Variant]:
     if penalty.weights is not None:
         s = scales.row_weights(problem)
         relative = penalty.by_column(penalty.factors) / scales.deviations(problem.design, s)
-        more = ", that is, for columns that are not standardised" * is_uniform(relative)
+        more = ", that is, for columns that are not standardised" * (
+            not problem.excluded.size and is_uniform(relative)
+        )
         bare = start.with_problem(
             _ignored("weights", more), RARE, penalty=replace(penalty, weights=None)
         )

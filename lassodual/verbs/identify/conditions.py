@@ -184,7 +184,7 @@ class Conditions:
     def fit(self, base: Array, directions: Array = BOTH[:0]) -> Fit:
         """The best `(α, l2) = base + t·directions`, for `t ≥ 0`."""
         equations = self.start if len(self.moves) else self.equations
-        if not (np.isfinite(equations).all() and np.isfinite(base).all()):
+        if not (np.isfinite(equations).all() and np.isfinite([*base, self.size]).all()):
             return Fit(0.0, 0.0, math.inf)
         if not (len(directions) and len(equations)):
             return self._fit_at(base)

@@ -74,7 +74,11 @@ def _paths(search: Search) -> Iterable[Candidate]:
     """The likeliest candidates that lie on different paths."""
     distinct: dict[Any, Candidate] = {}
     # A ridge term that the model lacks, fitted to an answer that fits nothing closely, is chance.
-    rough = (each for each in search.roughly() if each.variant.problem.l2.value or not each.fit.l2)
+    rough = (
+        each
+        for each in search.roughly(trimmed=True)
+        if each.variant.problem.l2.value or not each.fit.l2
+    )
     for each in (search.ranked()[0], *rough):
         alpha, l2, _ = each.fit
         distinct.setdefault((each.variant, f"{l2 / alpha if alpha else math.inf:.3g}"), each)

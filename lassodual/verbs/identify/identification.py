@@ -1,5 +1,6 @@
 """`identify`: the problem that an answer solves, with no model given."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -17,11 +18,11 @@ from lassodual.model import Model, penalty_parameter
 from lassodual.penalties.base import Penalty
 from lassodual.results import Result, Verdict, plain
 from lassodual.verbs.check import reading
-from lassodual.verbs.check.excess import attempt
+from lassodual.verbs.check.excess import Comparison, attempt
 from lassodual.verbs.check.findings import Cause
 from lassodual.verbs.identify import changes, strengths
 from lassodual.verbs.identify.explanation import LOOSE_IF_FITTED, MOST_PROOFS, UNKNOWNS
-from lassodual.verbs.identify.search import Candidate, Search
+from lassodual.verbs.identify.search import Candidate, Search, weight
 from lassodual.verbs.identify.variants import Columns, Point, Variant
 
 
@@ -144,14 +145,34 @@ def _calls(candidate: Candidate, model: Model) -> tuple[dict[str, str], str]:
     return calls, "".join(f" {note}" for note in notes if calls)
 
 
-def _tested(candidate: Candidate, x: Array, rtol: float) -> Identification | None:
-    model, point = _in_given_units(candidate, x)
-    tried = attempt(model, *point, rtol)
+def _nearest(
+    search: Search, starts: list[Variant], rtol: float
+) -> tuple[Candidate, Comparison] | None:
+    """The first candidate at which `x` passes, or nearly does, unless a later one is far better."""
+
+    def candidates() -> Iterator[Candidate]:
+        yield from search.run(starts)[:MOST_PROOFS]
+        # In an answer that is not converged, a weak penalty lowers the misfit little.
+        yield from search.roughly(trimmed=False)[:1]
+
+    best, limit = None, max(rtol, LOOSE_IF_FITTED)
+    for candidate in candidates():
+        # Among so many variants, one with few spare equations fits by chance unless it fits well.
+        if math.log10(candidate.fit.misfit) < -changes.FITTED * weight(candidate.spare):
+            model, point = _in_given_units(candidate, starts[0].x)
+            tried = attempt(model, *point, rtol)
+            if tried.verdict == Verdict.PASS and best is None:
+                return candidate, tried
+            if tried.passing_rtol <= limit:
+                best, limit = (candidate, tried), tried.passing_rtol / 10
+    return best
+
+
+def _described(candidate: Candidate, tried: Comparison) -> Identification:
+    model, rtol = tried.model, tried.rtol
     altered = any(each.cause == Cause.WRONG_INTERCEPT for each in candidate.variant.changes)
     text = f"x is optimal {_sentence(candidate)}."
     if tried.verdict != Verdict.PASS:
-        if not tried.passing_rtol <= LOOSE_IF_FITTED:
-            return None
         text = (
             f"No problem was found for which x passes with rtol={rtol:g}. With "
             f"rtol={tried.passing_rtol:g} it passes {_sentence(candidate)}."
@@ -165,10 +186,10 @@ def _tested(candidate: Candidate, x: Array, rtol: float) -> Identification | Non
         problem.penalty.name,
         *candidate.fit[:2],
         candidate.variant.scales is not None,
-        point.intercept if model.intercept else None,
+        tried.intercept if model.intercept else None,
         calls,
         model,
-        point.x,
+        tried.x,
     )
 
 
@@ -208,9 +229,5 @@ def identify(
     given = {"loss": loss, "penalty": penalty, "sample_weight": sample_weight}
     starts = list(_starts(A, y, x, intercept, given))
     with np.errstate(all="ignore"):
-        ranked = Search(strengths.unknown).run(starts)
-        telling = [each for each in ranked[:MOST_PROOFS] if each.score < 0]
-        for candidate in telling:
-            if (found := _tested(candidate, starts[0].x, rtol)) is not None:
-                return found
-    return _unknown(starts)
+        found = _nearest(Search(strengths.unknown), starts, rtol)
+        return _unknown(starts) if found is None else _described(*found)

@@ -13,7 +13,6 @@ from lassodual.data.inputs import Array
 from lassodual.errors import InputError
 from lassodual.model import Model
 from lassodual.verbs.check.excess import attempt
-from lassodual.verbs.identify.changes import FITTED
 from lassodual.verbs.identify.search import Candidate, weight
 from lassodual.verbs.identify.variants import Point, Variant
 from lassodual.verbs.solve.solving import PROMISE, solve_to
@@ -30,6 +29,8 @@ ROUNDS, POLISHING_STEPS, WIDEST = 10, 6, 6
 NOISE = 1e-9
 # The two ends and the weight are fitted. The weight then gives α, or is given by it.
 UNKNOWNS = 2
+# The chord must leave at most this share of the squared distance from the path to the answer.
+NEARER = 1e-3
 
 
 class Interpolation(NamedTuple):
@@ -180,7 +181,7 @@ def interpolation(candidate: Candidate) -> Interpolation | None:
     spare = candidate.spare + (candidate.strengths.alpha.value is None) - UNKNOWNS
     if spare <= 0 or not (alpha or l2):
         return None
-    needed = 10 ** (-FITTED * weight(spare))
+    needed = NEARER ** weight(spare)
     paths = (_Path(candidate, along) for along in ((True, False) if alpha and l2 else (True,)))
     # Another problem than the user's may have no optimum.
     with suppress(InputError):

@@ -16,7 +16,7 @@ from lassodual.verbs.identify.variants import Variant
 
 # By chance, `k` spare equations lower the misfit by a factor `t` about once in `t^(k/2)` tries.
 # So with fewer than this many, costs are multiplied.
-AMPLE = 3
+AMPLE = 4
 # Candidates whose score is this far behind the best are dropped.
 BEHIND = 1.0
 # Where no misfit can be small, costs count for this much.
@@ -100,11 +100,11 @@ class Search:
             self.add(Conditions(variant))
         return self.ranked()
 
-    def roughly(self) -> list[Candidate]:
+    def roughly(self, trimmed: bool) -> list[Candidate]:
         """The same variants, ranked for an answer that fits none of them closely."""
         again = Search(self.choices, ROUGH_THRIFT)
         for conditions in self.tried:
-            again.add(conditions.trimmed())
+            again.add(conditions.trimmed() if trimmed else conditions)
         return again.ranked()
 
     def ranked(self) -> list[Candidate]:

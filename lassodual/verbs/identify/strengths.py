@@ -125,6 +125,7 @@ def around(given: Regression, estimates: list[float]) -> Iterator[Strengths]:
 
 
 def unknown(given: Regression, estimates: list[float]) -> Iterator[Strengths]:
-    """With nothing given, each strength is zero or fitted."""
-    choices = Factor(0.0, 0.0), Factor(None, FITTED)
-    return (Strengths(alpha, l2) for l2 in choices for alpha in choices)
+    """With nothing given, each strength is zero or fitted. One of them is no surprise."""
+    zero, first, second = Factor(0.0, 0.0), Factor(None, USUAL), Factor(None, FITTED)
+    pairs = (zero, zero), (first, zero), (zero, first), (first, second)
+    return (Strengths(*pair) for pair in pairs)
