@@ -6,6 +6,7 @@ that cannot be proved is infinite. docs/proofs.md gives the argument.
 """
 
 import math
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext, suppress
 from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -31,6 +32,8 @@ BITS = 256
 BUILT_IN = ("lassodual.functions.", "lassodual.losses.", "lassodual.penalties.")
 # Where the guessed factor leaves a point outside, it is shrunk by 2 to minus each of these.
 RETREATS, AS_IT_IS = (48, 40, 32, 24, 12, 4, 1), (46, 46)
+# A fit of more terms than this is first enclosed roughly. That serves if `P(x)` is this narrow.
+FEW_TERMS, NARROW = 2000, 2.0**-29
 
 
 class Enclosure(NamedTuple):
@@ -91,6 +94,16 @@ def _written_out(model: "Model", bits: int | None) -> Any:
     return None
 
 
+def _fits(model: "Model", x: Any, intercept: Any, bits: int | None) -> Iterator[Value]:
+    """Enclosures of `Ax + b`, each narrower and dearer than the last."""
+    if bits is not None:
+        yield products.fit_in_balls(model.design, x, intercept).ravel(order="F")
+        return
+    if model.shape[0] * np.count_nonzero(x) > FEW_TERMS:
+        yield products.fit_in_floats(model.design, x, intercept, sharp=False)
+    yield products.fit_in_floats(model.design, x, intercept)
+
+
 def objective(model: "Model", x: Any, intercept: Any = 0.0, bits: int | None = None) -> Enclosure:
     """Encloses `P(x)`, if `x` is proved to be in the domain. With `bits` it may hold fractions."""
     if lasso := _written_out(model, bits):
@@ -105,16 +118,15 @@ def objective(model: "Model", x: Any, intercept: Any = 0.0, bits: int | None = N
             return Enclosure(math.inf, math.inf)
         f, point = model.loss_function, x[used]
         g = regression.penalty_function(used) if used.size else Zero()
-    ops, precision = arithmetic(bits)
+    (ops, precision), found = arithmetic(bits), UNKNOWN
     with precision, np.errstate(all="ignore"), suppress(NotEnclosed):
-        if bits is None:
-            z = products.fit_in_floats(model.design, x, intercept)
-        else:
-            z = products.fit_in_balls(model.design, x, intercept).ravel(order="F")
-        loss, penalty = value(ops, f, z), value(ops, g, ops.enclose(point.ravel(order="F")))
-        if loss is not None and penalty is not None:
-            return Enclosure(ops.below(loss + penalty), ops.above(loss + penalty))
-    return UNKNOWN
+        penalty = value(ops, g, ops.enclose(point.ravel(order="F")))
+        for z in _fits(model, x, intercept, bits) if penalty is not None else ():
+            if (loss := value(ops, f, z)) is not None:
+                found = Enclosure(ops.below(loss + penalty), ops.above(loss + penalty))
+            if found.high - found.low <= NARROW * abs(found.low) < math.inf:
+                break
+    return found
 
 
 def _shrunk(ops: Enclosing, point: DualPoint, retreats: tuple[int, ...]) -> DualBound | None:

@@ -23,6 +23,8 @@ from lassodual.data.inputs import Array, Indices
 MOST_EQUALITIES = 10_000
 # For balls their columns go to flint whole, so their entries are limited.
 MOST_ENTRIES = 2 * 10**7
+# Exact elimination takes seconds at this rank.
+MOST_ELIMINATED = 120
 
 
 class NotMet(Exception):
@@ -120,6 +122,14 @@ def _basis(B: Any) -> list[int]:
     return [next(j for j, entry in enumerate(row) if entry) for row in echelon.tolist()[:rank]]
 
 
+def _spans_everything(B: Any) -> bool:
+    """Whether the rows are proved independent, which is far quicker than elimination."""
+    if B.dtype != object and gram_inverse(B.T):
+        return True
+    rows = arb_mat(enclose(B).tolist())
+    return bool((rows * rows.transpose()).det() > 0)
+
+
 def in_balls(B: Any, p: Any, targets: Array, freedom: Array) -> Any:
     """Encloses the projection of exact balls `p`, as tightly as the working precision allows."""
     if B.shape[0] * B.shape[1] > MOST_ENTRIES:
@@ -145,7 +155,9 @@ def in_balls(B: Any, p: Any, targets: Array, freedom: Array) -> Any:
     if len(chosen) < len(rows) + (not homogeneous):
         with suppress(ZeroDivisionError):
             return projected(chosen)
-    if homogeneous:
+    if homogeneous and len(chosen) >= len(rows) and _spans_everything(B[rows]):
+        return enclose(np.zeros(len(p)))
+    if homogeneous and min(len(rows), len(chosen)) <= MOST_ELIMINATED:
         basis = chosen[_basis(B[rows][:, chosen])]
         with suppress(ZeroDivisionError):
             return enclose(np.zeros(len(p))) if len(basis) == len(rows) else projected(basis)

@@ -13,8 +13,6 @@ from lassodual.data.inputs import Array, Indices
 
 # A dense matrix goes to flint, or has its sizes taken, in pieces of this many entries.
 PIECE = 2**16
-# One bound on the rounding serves all rows of `Ax`, where it is under this share of their size.
-NEGLIGIBLE = 2.0**-36
 
 
 def support(x: Any) -> Indices:
@@ -58,12 +56,12 @@ def term_sizes(design: Design, x: Array, used: Indices) -> Array:
     return sizes
 
 
-def fit_in_floats(design: Design, x: Array, intercept: Any) -> Interval:
-    """`Ax + b`. No entry of a column is larger than its length."""
+def fit_in_floats(design: Design, x: Array, intercept: Any, sharp: bool = True) -> Interval:
+    """`Ax + b`. Unless `sharp`, one radius serves all rows: no entry passes its column's length."""
     used = support(x)
     z, rounding = design.apply(x, used), gamma(len(used))
     errors = rounding * (design.norms[used] @ np.abs(x[used]))
-    if design.exact is None and not errors.max() * z.size <= NEGLIGIBLE * np.abs(z).sum():
+    if sharp and design.exact is None:
         errors = rounding * term_sizes(design, x, used)
     if z.ndim > 1:
         z, errors = z.ravel(order="F"), np.broadcast_to(errors, z.shape).ravel(order="F")

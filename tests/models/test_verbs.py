@@ -125,3 +125,10 @@ def test_every_loss_holds_the_fewest_dependent_columns(loss, positive):
     assert (found.verdict, len(found.held)) == ("verified", 1)
     assert found.value == pytest.approx(ordinary.value, 1e-7)
     assert np.abs(found.x).max() < 1e3
+
+
+def test_columns_that_span_every_row_leave_only_the_zero_dual_point():
+    wide = np.random.default_rng(0).standard_normal((150, 900))
+    found = ld.bounds(ld.regression(wide, wide[:, 0] + 1, 0, "huber"), np.zeros(900))
+    assert found.lower == 0
+    assert not found.p.any()

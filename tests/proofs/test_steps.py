@@ -55,10 +55,9 @@ def nearly_parallel(rng, spread):
 
 def fits_hold():
     for rng in draws():
-        # Cancelling columns take the sharp bound, and others the one for all rows.
-        for A in (nearly_parallel(rng, 1e-9), rng.standard_normal((9, 3))):
-            x = np.array([1.1, -2.3, 1.2])
-            found = products.fit_in_floats(design(A), x, 0.0)
+        A, x = nearly_parallel(rng, 1e-9), np.array([1.1, -2.3, 1.2])
+        for sharp in (False, True):
+            found = products.fit_in_floats(design(A), x, 0.0, sharp)
             assert within(rational(A) @ rational(x), found.middle, found.reach)
 
 
