@@ -147,6 +147,14 @@ def test_a_coefficient_at_a_tie_is_a_true_zero(penalty):
     assert x[0] == pytest.approx(2, rel=1e-10)
 
 
+def test_slope_with_a_sign_constraint_leaves_nothing_of_a_rejected_coefficient():
+    for seed in range(20):
+        A, y, penalty, _ = data("logistic", "slope", 20, 21, seed)
+        model, point = solved(A, y, 1e-3, "logistic", penalty, positive=True)
+        assert point.x.min() == 0
+        assert_proved(model, point)
+
+
 def test_a_grid_starts_warm_and_may_rise_again():
     A, y, penalty, _ = data("logistic", "group", 80, 300)
     model = ld.regression(A, y, 1, "logistic", penalty, intercept=True)

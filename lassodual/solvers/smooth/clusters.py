@@ -61,12 +61,13 @@ def prox(norm: Parts, v: Array, metric: Array, step: float, out: Array) -> int:
     _, sequence, signed, order = norm
     first, cut, sizes = len(v) - len(order), step / metric[-1], np.empty(len(v))
     # An entry below the end of the sequence is zero wherever it sorts, so it need not move.
+    floor = cut * sequence[-1]
     for j in range(len(v)):
-        sizes[j] = max(abs(v[j]) if j < signed else v[j], cut * sequence[-1])
+        sizes[j] = max(abs(v[j]) if j < signed else v[j], floor)
     _sort(sizes, order)
     values = np.empty(len(order))
     for i in range(len(order)):
-        values[i] = sizes[order[i]] - cut * sequence[i]
+        values[i] = sizes[order[i]] - cut * sequence[i] if sizes[order[i]] > floor else 0.0
     count = _pool(values)
     for j in range(first):
         out[j] = v[j]

@@ -38,7 +38,7 @@ EXACT = {np.float32: 1e-5, np.float64: 1e-12}
 LAG = 0.3
 # The lag is this share of what a Gram matrix costs beside a step without one. That is OVERHEAD
 # multiplications, and ROW for the loss of each row, and the products with the block.
-THRIFT, OVERHEAD, ROW = 0.01, 6e6, 2000
+THRIFT, OVERHEAD, ROW = 0.005, 6e6, 2000
 # A goal above this is rough.
 ROUGH = 0.01
 # A coefficient that moves its correlation by less than this share of its limit may be an error.
@@ -99,6 +99,7 @@ class Descent:
         self.fit = rows.at(np.zeros(rows.y.size), np.zeros(rows.y.size), self.damping)
         self.start, self.vanished, self.last = self.fit.value, False, self.x
         self.H: Any = None
+        self.error = self.cost = 0.0
 
     def change(self, kept: Indices, new: Indices, norms: Array) -> None:
         """Keep those rows of the block, and add `new` columns of `A`, which has these `norms`."""
@@ -144,7 +145,7 @@ class Descent:
         """
         self._equip(norm, goal > ROUGH)
         self._iterate(norm, goal, c)
-        if goal > FINE or self.H.grown:
+        if goal > FINE or self.H.grown or not len(self.x):
             return
         # At a tie, what is left of a coefficient is the error of the steps. So try without it.
         d = _remnants(self.x, self.H.diagonal, norm.limits)
@@ -166,6 +167,7 @@ class Descent:
                 c[self.first :] -= self.l2 * x[self.first :]
             scales = _scales(norm.limits, self.lengths, fit.length)
             before, error = error, norm.error(x, c, scales)
+            self.error = error
             least, idle = (error, 0) if error < least / 2 else (least, idle + 1)
             self.vanished = fit.value + penalty <= VANISHED * self.start
             if error <= goal or self.vanished or idle > IDLE or not self.steps:
@@ -177,6 +179,7 @@ class Descent:
                 self.single = False
                 self._equip(norm, False)
             self.H.update(rows.s if constant else fit.weights, lag)
+            self.cost = self.H.cost
             share = EXACT[self.H.dtype] if constant else min(0.1, max(error, lag / 20, 1e-5))
             if self.following:
                 share, self.inner.settled, self.following = 0.0, True, False

@@ -59,8 +59,9 @@ class Gram(Hessian):
     G = store = np.empty((0, 0))
 
     def change(self, kept: Indices) -> None:
-        if len(kept) < len(self.G) or self.grown:
+        if self.G.size:
             kept = kept[kept < len(self.G)]
+        if len(kept) < len(self.G):
             G = np.empty((len(kept), len(kept)), self.dtype)
             if len(kept):
                 _gather(self.G, kept, 0 * kept, G)

@@ -19,9 +19,11 @@ from lassodual.solvers.smooth.descent import Descent
 from lassodual.solvers.smooth.face import FINE, Norm
 
 # The fewest columns that may join in a round, and the share of the support that may.
-FEWEST, GROWTH = 50, 1.0
+FEWEST, GROWTH = 40, 1.0
 # So many may join for each that breaks its limit, since those near theirs may be next.
 SPARE = 1.5
+# A block at zero has no place in the set below this share of its limit.
+NEAR = 0.6
 
 
 @kernel
@@ -60,10 +62,14 @@ def _broken(
 def _score(
     pulls: Array, factors: Array, lengths: Array, members: Indices, level: float
 ) -> tuple[Array, Array]:
-    """Each block's excess per unit of length: for those outside, and for the members."""
+    """Each block's excess per unit of length: for those outside, and for the members.
+
+    One that is far within its limit has minus infinity.
+    """
     scores, inside = np.empty(len(pulls)), np.empty(len(members))
     for g in range(len(pulls)):
-        scores[g] = (pulls[g] - level * factors[g]) / lengths[g]
+        limit = level * factors[g]
+        scores[g] = (pulls[g] - limit) / lengths[g] if pulls[g] >= NEAR * limit else -np.inf
     for place, g in enumerate(members):
         inside[place], scores[g] = scores[g], -np.inf
     return scores, inside
@@ -126,10 +132,13 @@ class Selection:
         self.pulls = _measure(c, unit, order, sizes, penalty.positive, entrywise)
         self.nonzero, self.support = _nonzero(x, self.members, sizes, self.tasks)
         noise = 4 * ROUNDING * descent.fit.length
+        self.factor = 1.0
         if not penalty.separable and alpha:
             pulls = (np.maximum(c, 0.0) if penalty.positive else np.abs(c)) / unit
             pulls[self.members] *= x.reshape(-1, self.tasks) == 0
             least, worst = self._sorted_limit(pulls, self.sequence[np.count_nonzero(x) :], alpha)
+            # A block's limit is about the least pull that enters, or the next in the sequence.
+            self.factor = min(least / max(worst, alpha), self.sequence[np.count_nonzero(x)])
             least /= 1 + 2 * FINE
             count, _ = _broken(
                 self.pulls, penalty.factors, self.lengths, self.members, least, noise
@@ -148,20 +157,22 @@ class Selection:
 
     def recruit(self, count: int, level: float) -> None:
         """Admit the best-scoring blocks, in place of members that are zero and score less."""
-        members, cols, support = self.members, len(self.norms), self.support
-        lengths = self.lengths if self.penalty.separable else self.penalty.factors
-        scores, inside = _score(self.pulls, self.penalty.factors, lengths, members, level)
-        fewest = max(FEWEST, math.sqrt(2 * cols)) * math.sqrt(len(scores) / cols)
-        wanted = min(max(fewest, GROWTH * support), SPARE * count + 4 + support / 8, self.outside)
-        rest = len(scores) - int(wanted)
-        new = scores.argpartition(rest)[rest:]
-        stay = self.nonzero | (
-            inside >= (scores[new[0]] if self.outside > 2 * wanted else -math.inf)
-        )
-        new.sort()
-        self.members, kept, new = _regroup(
-            members, stay, new, self.blocks, self.descent.columns.first
-        )
+        penalty, members, cols, support = self.penalty, self.members, len(self.norms), self.support
+        lengths = self.lengths if penalty.separable else penalty.factors
+        scores, inside = _score(self.pulls, penalty.factors, lengths, members, level * self.factor)
+        new, least = members[:0], -math.inf
+        if count:
+            fewest = max(FEWEST, math.sqrt(2 * cols)) * math.sqrt(len(scores) / cols)
+            wanted = int(min(max(fewest, GROWTH * support), SPARE * count + 4 + support / 8))
+            rest = max(0, len(scores) - wanted)
+            new = scores.argpartition(rest)[rest:]
+            least = scores[new[0]] if self.outside > 2 * wanted else least
+            new = np.sort(new[scores[new] > -math.inf])
+        stay = self.nonzero | (inside > least)
+        if not len(new) and 8 * np.count_nonzero(stay) >= 7 * len(stay):
+            return
+        first = self.descent.columns.first
+        self.members, kept, new = _regroup(members, stay, new, self.blocks, first)
         self.outside = len(scores) - len(self.members)
         self.descent.change(kept, new, self.norms)
 

@@ -26,8 +26,8 @@ STRIDE, FILL = 0.35, 2.5
 # A rough answer may break a condition by this share of what the worst violator did.
 ROUGH = 0.2
 # An answer with this error nearly always tells which blocks must still join. Going on from there
-# costs about COSTLY products with the support.
-TELLING, COSTLY = 3e-3, 20
+# costs about COSTLY products with the Hessian, and a round ROUND multiplications beside its pass.
+TELLING, COSTLY, ROUND = 3e-3, 30, 2e6
 
 
 def _unit(size: float) -> float:
@@ -64,20 +64,20 @@ class SmoothSolver:
         descent, alpha = self.descent, alpha / self.c_unit
         with np.errstate(all="ignore"):
             p = self._rounds(alpha, FINE, PATIENCE, False)
-            if not descent.steps:
+            if not descent.steps or (descent.error > TELLING and not descent.vanished):
                 p = self._rounds(alpha, FINE, STEPS, self._narrow(alpha))
             return self._point(p)
 
     def _narrow(self, alpha: float) -> bool:
         """Newton's steps cannot find a curved zone far narrower than the residuals, as Huber's may
-        be. So widen it until half the rows are in it, and follow the solutions as it narrows.
+        be. So widen it until most rows are in it, and follow the solutions as it narrows.
 
         Returns whether there was any such zone.
         """
         descent, loss, l2 = self.descent, self.descent.rows.loss, self.descent.l2
         widths: list[float] = []
         for power in range(WIDENINGS):
-            if descent.rows.bent(descent.fit, loss.in_units(WIDER**-power)).mean() >= 0.5:
+            if descent.rows.bent(descent.fit, loss.in_units(WIDER**-power)).mean() >= 0.9:
                 widths = [WIDER**each for each in range(power, 0, -1)]
                 break
         for width in widths:
@@ -104,10 +104,10 @@ class SmoothSolver:
                 break
             stride = STRIDE * min(1.0, FILL * (selection.width + 20) / len(p))
             level = alpha if tall or not alpha else max(alpha, stride * worst)
-            if count:
+            if c is not None:
                 selection.recruit(count, level)
             # A pass over A is worth making early if it is cheap beside the work that it may save.
-            costly = COSTLY * selection.width * len(p) > design.values.size + 1e5
+            costly = COSTLY * self.descent.cost > design.values.size * p.size / len(p) + ROUND
             if selection.outside and (level > alpha or 10 * count > selection.support):
                 goal = max(finest, ROUGH * min(1.0, worst / level - 1)) if level else ROUGH
             else:
