@@ -16,7 +16,7 @@ from lassodual.solvers.smooth.face import Face, Parts
 @kernel
 def _length(v: Array, first: int, last: int) -> float:
     if last == first + 1:
-        return abs(v[first])  # type: ignore[no-any-return]
+        return abs(v[first])
     total = 0.0
     for j in range(np.uintp(first), np.uintp(last)):
         total += v[j] * v[j]
@@ -165,7 +165,7 @@ class Blocks:
         return float(_error(self.parts, x, c, scales))
 
     def face(self, x: Array) -> Face:
-        return _face(self.parts, x)  # type: ignore[no-any-return]
+        return _face(self.parts, x)
 
     def retract(self, face: Face, x: Array, d: Array, out: Array) -> float:
         return float(_retract(face, self.signed, x, d, out))

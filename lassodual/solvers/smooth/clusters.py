@@ -73,7 +73,7 @@ def prox(norm: Parts, v: Array, metric: Array, step: float, out: Array) -> int:
         out[j] = v[j]
     for i in range(len(order)):
         out[order[i]] = np.copysign(values[i], v[order[i]]) if values[i] > 0 else 0.0
-    return count  # type: ignore[no-any-return]
+    return count
 
 
 @kernel
@@ -157,7 +157,7 @@ class Clusters:
 
     def face(self, x: Array) -> Face:
         order = (-np.abs(x[self.first :])).argsort(kind="stable")
-        return _face(x, order, self.sequence, self.first)  # type: ignore[no-any-return]
+        return _face(x, order, self.sequence, self.first)
 
     def retract(self, face: Face, x: Array, d: Array, out: Array) -> float:
         np.add(x, d, out=out)

@@ -84,4 +84,5 @@ class Rows:
 
     def moved(self, fit: Fit, change: Array, share: float, damping: float) -> Fit:
         apart = 0.0 if self.coupled else APART
-        return self.at(*_move(fit.z, fit.rest, change, share, apart), damping)
+        z, rest = _move(fit.z, fit.rest, change, share, apart)
+        return self.at(z, rest, damping)

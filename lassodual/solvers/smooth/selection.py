@@ -144,7 +144,7 @@ class Selection:
                 self.pulls, penalty.factors, self.lengths, self.members, least, noise
             )
             return count, worst if count else alpha
-        return _broken(self.pulls, penalty.factors, self.lengths, self.members, alpha, noise)  # type: ignore[no-any-return]
+        return _broken(self.pulls, penalty.factors, self.lengths, self.members, alpha, noise)
 
     def _sorted_limit(self, pulls: Array, sequence: Array, alpha: float) -> tuple[float, float]:
         """The least pull that must enter, where the zero coefficients share this `sequence`."""
