@@ -89,6 +89,15 @@ def test_a_grid_down_to_interpolation_needs_only_floats(loss, penalty, keywords)
         assert 0 < np.count_nonzero(found.x) < found.x.size
 
 
+@pytest.mark.parametrize("loss", ["quantile", "sqrt"])
+def test_a_perfect_fit_has_the_true_support(loss):
+    A, _ = data(40, 20)
+    y = A[:, [1, 7]] @ [0.3, -1.7]
+    found = ld.solve(ld.regression(A, y, 0.01, loss, ld.penalties.Group([4] * 5)))
+    assert found.verdict == "verified"
+    assert np.flatnonzero(found.x).tolist() == [1, 7]
+
+
 @pytest.mark.parametrize("loss", losses.BY_NAME)
 def test_refining_zero_reaches_what_floats_cannot_prove(loss):
     """The dual point of so small a penalty needs more digits than a float has."""

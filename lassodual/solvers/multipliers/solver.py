@@ -18,8 +18,8 @@ from lassodual.structure import Regression
 
 # The method ends at a gap of this share of the objective, plus this share of the allowance.
 AIM, ALLOWED = 1e-13, 0.25
-# A coefficient whose part in the fit is under this share of the largest is left over from zero.
-NEGLIGIBLE = 2.0**-60
+# Coefficients with under one of these shares in the fit become zero, if that costs only the aim.
+NEGLIGIBLE = 2.0**-36, 2.0**-48
 # Limits on the updates of the multipliers, and on Newton's steps between two of them.
 MOST_ROUNDS, MOST_STEPS = 80, 50
 # This many rounds in a row may gain nothing, where softness cannot fall.
@@ -132,6 +132,17 @@ class _Run:
             last = gain
         return MOST_STEPS
 
+    def _rounded(self, u: Any, most: float) -> Any:
+        """A coefficient on the verge of entering only tends to zero. Put such ones there."""
+        inner = self.inner
+        sizes = np.abs(floats(u)) * np.sqrt(inner.squares)
+        whole = max(sizes.max(), np.hypot.reduce(np.abs(floats(inner.loss.y)), axis=None))
+        for share in NEGLIGIBLE:
+            rounded = np.where(sizes > share * whole, u, 0 * u)
+            if not sizes[sizes <= share * whole].any() or inner.value(rounded) <= most:
+                return rounded
+        return u
+
     def record(self) -> float:
         """Keep the inner point and its multipliers. Returns how far its gap is above the aim."""
         inner = self.inner
@@ -139,8 +150,7 @@ class _Run:
         sparse, gap = inner.sparse()
         value, allowed = inner.value(sparse), self._allowance(inner.u)
         self.value = min(self.value, value, inner.value(inner.u))
-        sizes = np.abs(floats(sparse)) * np.sqrt(inner.squares)
-        x, intercept = self._coefficients(np.where(sizes > NEGLIGIBLE * sizes.max(), sparse, 0.0))
+        x, intercept = self._coefficients(self._rounded(sparse, (1 + AIM) * value + allowed))
         self.support = np.flatnonzero(x.reshape(self.cols, -1).any(axis=1))
         if not value < math.inf:
             return math.inf
