@@ -81,6 +81,9 @@ class DualSortedL1(_Sorted):
     def dual(self) -> Norm:
         return SortedL1(self.sequence, self.positive)
 
+    def clip_within(self, v: Array, radius: Constant) -> Array:
+        return np.where(self.positive & (v < 0), v, super().clip_within(v, radius))
+
     def subgradient(self, v: Array) -> Array:
         sizes, limits = self._sizes(Floats(), v), np.cumsum(self.sequence.value)
         order = np.argsort(-sizes)

@@ -141,7 +141,7 @@ def beaten(found: Solution, runs: Runs, allowed: float) -> list[str]:
     """The problems for which Clarabel reports a value past a proved bound, or no optimum."""
     design, used, suspects = found.model.design, products.support(found.x), []
     # Where the terms of Ax or of ⟨p, Ax⟩ cancel, multipliers are that much larger than the points.
-    terms = np.sum(design.safe_norms()[used] @ np.abs(found.x[used]))
+    terms = design.safe_norms()[used].max(initial=0.0) * np.abs(found.x).sum()
     cancelling = 1 + terms / (norm(design.apply(found.x, used)) or 1.0)
     cancelling += terms * norm(found.p) / (abs(found.value) or 1.0)
     for name, run in runs.items():
