@@ -1,6 +1,7 @@
 """Solve CVXPY problems with Clarabel, and never let its failure become an exception."""
 
 import warnings
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +12,7 @@ from lassodual.data.inputs import Array
 
 # Tighter than these, Clarabel stalls: on quadratic problems, and on those with other cones.
 QUADRATIC, CONIC = 1e-12, 1e-10
+TOLERANCES = ("tol_gap_abs", "tol_gap_rel", "tol_feas")
 # What it aims for if it is not told.
 USUAL = 1e-8
 # Its tolerances are absolute below 1, so values are not held to agree more closely than this.
@@ -46,23 +48,57 @@ class Run:
     multiplier: Any = None
 
 
-def attempt(
-    problem: cp.Problem, tolerance: float, solver: Any = cp.CLARABEL, **settings: Any
-) -> str:
-    """Solve once, and return the status."""
-    tolerances = dict.fromkeys(("tol_gap_abs", "tol_gap_rel", "tol_feas"), tolerance)
+def _options(tolerance: float, settings: dict[str, Any]) -> dict[str, Any]:
+    """One thread makes a result depend on its problem alone."""
+    return dict.fromkeys(TOLERANCES, tolerance) | {"max_threads": 1} | settings
+
+
+def _status(solve: Callable[[], Any]) -> str:
+    """The status of what `solve` returns, or how it failed."""
     try:
-        with warnings.catch_warnings():
-            # The status says the same as CVXPY's warning about an inaccurate solution.
-            warnings.simplefilter("ignore", UserWarning)
-            # One thread and a cold start make a result depend on its problem alone.
-            problem.solve(solver=solver, warm_start=False, max_threads=1, **tolerances, **settings)
+        # The status says the same as CVXPY's warning about an inaccurate solution.
+        with warnings.catch_warnings(action="ignore", category=UserWarning):
+            return str(solve().status)
     except BaseException as error:
         # A panic in Clarabel's Rust code arrives as a BaseException.
         if not isinstance(error, Exception) and type(error).__name__ != "PanicException":
             raise
         return f"failed with {type(error).__name__}"
-    return str(problem.status)
+
+
+def attempt(
+    problem: cp.Problem, tolerance: float, solver: Any = cp.CLARABEL, **settings: Any
+) -> str:
+    """Solve once from a cold start, and return the status."""
+
+    def solve() -> cp.Problem:
+        problem.solve(solver=solver, warm_start=False, **_options(tolerance, settings))
+        return problem
+
+    return _status(solve)
+
+
+class Matrices:
+    """A problem compiled once into `data`, for solving with that rescaled."""
+
+    def __init__(self, problem: cp.Problem, tolerance: float, stalled: float) -> None:
+        """A solve that falls short of `tolerance` still counts if it reaches `stalled`."""
+        self.problem = problem
+        self.options = _options(tolerance, {f"reduced_{name}": stalled for name in TOLERANCES})
+        self.data, self.chain, self.inverse = problem.get_problem_data(
+            cp.CLARABEL, ignore_dpp=True, solver_opts=self.options
+        )
+
+    def optimum(self, data: dict[str, Any]) -> float:
+        """The optimal value, which may be infinite, or NaN if Clarabel cannot tell."""
+
+        def solve() -> Any:
+            raw = self.chain.solve_via_data(self.problem, data, False, False, self.options)
+            self.found = self.chain.invert(raw, self.inverse)
+            return self.found
+
+        settled = cp.OPTIMAL, cp.OPTIMAL_INACCURATE, cp.INFEASIBLE, cp.UNBOUNDED
+        return float(self.found.opt_val) if _status(solve) in settled else np.nan
 
 
 def violation(problem: cp.Problem) -> float:

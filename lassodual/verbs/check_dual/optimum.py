@@ -9,13 +9,11 @@ import numpy as np
 import scipy.sparse as sp
 
 from lassodual.data.inputs import Array
+from lassodual.solvers.conic import clarabel
 
 # Two values count as equal within this share of their size. It is a hundred times Clarabel's
-# error at the settings below, and a factor of 1.0001 in a dual moves its value by more.
+# error at the tolerances asked, and a factor of 1.0001 in a dual moves its value by more.
 RTOL = 1e-6
-SETTINGS = {"tol_gap_abs": 1e-10, "tol_gap_rel": 1e-10, "tol_feas": 1e-10}
-# A solve that stalls short of those still counts if it reaches these.
-SETTINGS |= {f"reduced_{name}": 1e-8 for name in SETTINGS}
 
 
 class Unusable(Exception):
@@ -71,19 +69,10 @@ def estimates(problem: cp.Problem) -> Iterator[float]:
         return
     try:
         problem = cp.Problem(problem.objective, list(map(_unsquared, problem.constraints)))
-        data, chain, inverse = problem.get_problem_data(
-            cp.CLARABEL, ignore_dpp=True, solver_opts=SETTINGS
-        )
+        compiled = clarabel.Matrices(problem, clarabel.CONIC, stalled=clarabel.USUAL)
     except Exception as error:
         raise Unusable(f"Compiling it raises {type(error).__name__}: {error}") from error
-
-    def solved(program: dict[str, Any]) -> float:
-        found = chain.invert(
-            chain.solve_via_data(problem, program, False, False, SETTINGS), inverse
-        )
-        settled = found.status in (cp.OPTIMAL, cp.OPTIMAL_INACCURATE, cp.INFEASIBLE, cp.UNBOUNDED)
-        return float(found.opt_val) if settled else math.nan
-
+    data, solved = compiled.data, compiled.optimum
     yield solved(data)
     rows, cols = _balance(data)
     for stretch in (1.0, 30.0, 1 / 30):

@@ -150,7 +150,7 @@ class Search:
             independent = equations.take(basis)
             for _ in range(STEPS):
                 misses = independent.at(x).astype(float) / lengths
-                if not SETTLED < np.abs(misses).max() < math.inf:
+                if not SETTLED < np.abs(misses).max(initial=0.0) < math.inf:
                     break
                 step = freedom * (E.T @ cho_solve((U[:rank, :rank], False), misses, False, False))
                 if not np.isfinite(step).all():
