@@ -12,9 +12,10 @@ from flint import arb
 
 import lassodual as ld
 from lassodual import functions as F
+from lassodual.arithmetic.balls import enclose
 from lassodual.arithmetic.precision import working_precision
 from lassodual.errors import NoSolution
-from lassodual.functions.young import Pair
+from lassodual.functions.young import Pair, in_balls
 from lassodual.solvers.conic import clarabel, units
 from lassodual.verbs.verify.enclosing import Enclosed, around
 
@@ -145,3 +146,16 @@ def test_other_units_leave_each_atom_as_it_is(f, exponent):
     run = units.run(cp.Problem(cp.Minimize(value - slope @ v), domain), {"v": exponent}, 1e-10)
     assert run.value == pytest.approx(-f.conjugate()(slope), abs=1e-7)
     assert run.points["v"] == pytest.approx([0.2, 0.25], abs=1e-3)
+
+
+def test_a_point_is_clipped_provably_through_many_rules_at_once():
+    f = F.Ball(F.L2(), 0.3)
+    for k in range(1, 13):
+        f = F.Shift(F.Stretch(f, [0.7, -1.1]), [0.1 * k, -0.3])
+    with working_precision(256):
+        assert in_balls(f, enclose(f.clip([50.0, -70.0]))) == 0
+
+
+def test_one_sided_slope_clips_only_positive_entries():
+    ball = (0 * F.SortedL1([2, 1], positive=True)).conjugate()
+    assert list(ball.clip([-5, 1e-20])) == [-5, 0]

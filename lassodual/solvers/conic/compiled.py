@@ -36,7 +36,7 @@ class Refilling(CLARABEL):
     def name(self) -> str:
         return "CLARABEL_REFILLING"
 
-    def _filled(self, problem: Any, values: Array) -> Array:
+    def _filled(self, problem: Any, values: Any) -> Array:
         ends = np.cumsum([each.size for each in problem.parameters])
         for each, part in zip(problem.parameters, np.split(values, ends), strict=False):
             each.save_value(part.reshape(each.shape))
