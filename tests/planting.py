@@ -43,6 +43,8 @@ FAULTS = {
 PAIRS = [
     pair for pair in itertools.combinations(FAULTS, 2) if len({f.split()[0] for f in pair}) == 2
 ]
+# Both are true of an intercept that its penalty holds at zero.
+AT_ZERO = {"intercept-missing", "intercept-penalised"}
 GUESSES = {"stopped-early", "unexplained"}
 
 
@@ -141,6 +143,8 @@ def outcome(name, faults, seed):
         return str(result.verdict), result
     if not faults:
         return "guessed" if causes <= GUESSES else "invented", result
+    if not np.any(b) and wanted & AT_ZERO and causes >= AT_ZERO:
+        wanted |= AT_ZERO
     return "found" if causes == wanted else "guessed" if causes & GUESSES else "other", result
 
 

@@ -204,3 +204,15 @@ def test_planted_causes(name):
 def test_interpolation_is_found_and_is_not_invented(name):
     assert planting.outcome(name, ("path interpolated",), 0)[0] == "found"
     assert [planting.outcome(name, (), seed)[0] for seed in (1, 2)] == ["guessed"] * 2
+
+
+def test_an_intercept_that_its_penalty_holds_at_zero():
+    y = Y - Y.mean() + 0.9 * ALPHA / N
+    model = ld.lasso(A - A.mean(axis=0), y, ALPHA, intercept=True)
+    causes = ld.check(model, ld.solve(model).x, intercept=0).causes
+    assert causes == ("intercept-missing", "intercept-penalised")
+
+
+def test_an_optimum_of_zero_gives_the_excess_itself():
+    model = ld.lasso([[2], [5], [7]], [2, 5, 7], 0, intercept=True)
+    assert "at least 3.1 above the optimum" in ld.check(model, [0.3]).diagnosis

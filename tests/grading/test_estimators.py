@@ -138,7 +138,7 @@ def test_skglm():
         (skglm.MultiTaskLasso(0.3, **tol), TASKS),
         (general(d.Huber(1.2), p.L1(0.1), s.AndersonCD(**tol)), Y),
         (general(d.Poisson(), p.L1_plus_L2(0.1, 0.4), s.ProxNewton(**tol)), COUNTS),
-        (general(d.LogisticGroup(*blocks), groups, s.GroupProxNewton(**tol)), TWO),
+        (general(d.LogisticGroup(*blocks), groups, s.GroupBCD(fit_intercept=True, **tol)), TWO),
         (
             general(
                 d.Quadratic(),

@@ -96,7 +96,9 @@ class Conditions:
         variant, matrix = self.variant, self.variant.problem.design
         self.centres = variant.columns.means if variant.problem.intercept else variant.centres
         self.root = math.sqrt(matrix.shape[0])
-        lengths = matrix.norms if self.centres is None else variant.columns.deviations * self.root
+        # A penalised intercept also takes up the means, so its misfit is measured alike.
+        whole = self.centres is None and not variant.height
+        lengths = matrix.norms if whole else variant.columns.deviations * self.root
         self.scales = np.ones(len(lengths)) if variant.scales is None else variant.scales
         lengths = np.append(
             lengths / self.scales, [variant.height * self.root] if variant.height else []

@@ -85,6 +85,20 @@ def _paths(search: Search) -> Iterable[Candidate]:
     return islice(distinct.values(), MOST_PATHS)
 
 
+def _held_at_zero(found: Comparison, candidate: Candidate) -> list[Finding]:
+    """A missing intercept may also be one that its penalty holds at zero."""
+    variant = candidate.variant
+    if (
+        not any(each.cause == Cause.INTERCEPT_MISSING for each in variant.changes)
+        or variant.refitted
+    ):
+        return []
+    penalised = replace(variant, height=1.0)
+    tried = attempt(penalised.model(*candidate.fit[:2]), *penalised.point, found.rtol)
+    text = "An intercept that is penalised like a coefficient, as in liblinear, is zero too."
+    return [Finding(Cause.INTERCEPT_PENALISED, text)] * (tried.verdict == Verdict.PASS)
+
+
 def _by_chance(found: Comparison, start: Variant) -> list[Finding]:
     """With one equation some α always fits, so it is named with that warning."""
     start = replace(start, b=found.intercept)
@@ -120,5 +134,7 @@ def other_problem(found: Comparison, intercept: Any) -> list[Finding]:
             if findings := _interpolated(found, start, candidate):
                 return findings
     ahead = takewhile(lambda each: each.is_changed and each.score < 0, ranked[:MOST_PROOFS])
-    proofs = filter(None, (_proved(found, each, []) for each in ahead))
-    return next(proofs, None) or _by_chance(found, start)
+    for candidate in ahead:
+        if findings := _proved(found, candidate, []):
+            return findings + _held_at_zero(found, candidate)
+    return _by_chance(found, start)
