@@ -10,12 +10,13 @@ import numpy as np
 import scipy.sparse
 
 ACCURACY = 1e-9
-ENTRIES_PER_COLUMN = 10
+ENTRIES_PER_COLUMN, WORDS_PER_ROW = 10, 40
 
 
 @dataclass(frozen=True)
 class Case:
-    """`design` is "ar" (`rho` to the distance), "equi" (all pairs `rho`), "sparse" or real."""
+    """`design` is "ar" (`rho` to the distance), "equi" (all pairs `rho`), "sparse", "text" or
+    the name of a real data set."""
 
     rows: int
     cols: int
@@ -25,6 +26,7 @@ class Case:
     keyword: str = ""
     loss: str = "squared"
     order: str = "F"
+    dtype: str = "float64"
 
     def __str__(self) -> str:
         design = f"{self.design} {self.rho}" if self.rho else self.design
@@ -32,17 +34,34 @@ class Case:
             self.keyword,
             self.loss * (self.loss != "squared"),
             "row-major" * (self.order == "C"),
+            self.dtype * (self.dtype != "float64"),
         ]
         parts = [f"{self.rows} × {self.cols}", design, f"α {self.share}", *extras]
         return ", ".join(filter(None, parts))
 
 
+def scattered(shape: tuple[int, int], count: int, rng: np.random.Generator) -> Any:
+    """`count` normal entries at random places."""
+    entries = rng.standard_normal(count)
+    places = [rng.integers(size, size=count, dtype=np.int32) for size in shape]
+    return scipy.sparse.csc_matrix((entries, places), shape=shape)
+
+
+def _text(rows: int, cols: int, rng: np.random.Generator) -> Any:
+    """The tf-idf, in rows of length 1, of words whose frequencies follow Zipf's law."""
+    frequencies = 1 / np.arange(1, cols + 1)
+    words = rng.choice(cols, WORDS_PER_ROW * rows, p=frequencies / frequencies.sum())
+    entries = np.ones(len(words)), (np.arange(len(words)) // WORDS_PER_ROW, words)
+    A = scipy.sparse.csc_matrix(entries, shape=(rows, cols))
+    A = A.multiply(1 + np.log((1 + rows) / (1 + np.diff(A.indptr))))
+    return A.multiply(1 / np.sqrt(A.power(2).sum(axis=1))).tocsc()
+
+
 def matrix(case: Case, rng: np.random.Generator) -> Any:
     if case.design == "sparse":
-        count = ENTRIES_PER_COLUMN * case.cols
-        places = (rng.integers(size, size=count, dtype=np.int32) for size in (case.rows, case.cols))
-        entries = rng.standard_normal(count), tuple(places)
-        return scipy.sparse.csc_matrix(entries, shape=(case.rows, case.cols))
+        return scattered((case.rows, case.cols), ENTRIES_PER_COLUMN * case.cols, rng)
+    if case.design == "text":
+        return _text(case.rows, case.cols, rng)
     columns = rng.standard_normal((case.cols, case.rows))
     if case.design == "equi":
         columns *= np.sqrt(1 - case.rho)
@@ -50,7 +69,16 @@ def matrix(case: Case, rng: np.random.Generator) -> Any:
     elif case.rho:
         for j in range(1, case.cols):
             columns[j] = case.rho * columns[j - 1] + np.sqrt(1 - case.rho**2) * columns[j]
-    return np.asarray(columns.T, order=case.order)  # type: ignore[call-overload]
+    return np.asarray(columns.T, case.dtype, case.order)  # type: ignore[call-overload]
+
+
+def response(A: Any, rng: np.random.Generator) -> np.ndarray:
+    """A sparse signal that is three times the noise."""
+    (rows, cols), count = A.shape, max(2, min(A.shape) // 10)
+    x = np.zeros(cols)
+    x[rng.choice(cols, count, replace=False)] = rng.standard_normal(count)
+    signal, noise = A @ x, rng.standard_normal(rows)
+    return signal + noise * np.linalg.norm(signal) / (3 * np.linalg.norm(noise))
 
 
 def _data(case: Case, rng: np.random.Generator) -> tuple[Any, np.ndarray]:
@@ -59,15 +87,11 @@ def _data(case: Case, rng: np.random.Generator) -> tuple[Any, np.ndarray]:
 
         A, y = getattr(datasets, f"load_{case.design}")(return_X_y=True)
         return np.asfortranarray(A - A.mean(axis=0)), y - y.mean()
-    A, x = matrix(case, rng), np.zeros(case.cols)
-    count = max(2, min(case.rows, case.cols) // 10)
-    x[rng.choice(case.cols, count, replace=False)] = rng.standard_normal(count)
-    signal, noise = A @ x, rng.standard_normal(case.rows)
-    return A, signal + noise * np.linalg.norm(signal) / (3 * np.linalg.norm(noise))
+    return (A := matrix(case, rng)), response(A, rng)
 
 
 def draw(case: Case, seed: int) -> tuple[Any, np.ndarray, float, dict[str, Any]]:
-    """`A`, `y`, α and the keywords of `ld.lasso`. The signal is three times the noise."""
+    """`A`, `y`, α and the keywords of `ld.lasso`."""
     rng = np.random.default_rng([seed, case.rows, case.cols])
     A, y = _data(case, rng)
     alpha = case.share * np.abs(y @ A).max() / (np.linalg.norm(y) if case.loss == "sqrt" else 1)

@@ -15,8 +15,9 @@ from typing import Any, NamedTuple
 from unittest.mock import patch
 
 import numpy as np
-from cases import Case, draw
-from contenders import best_time
+import pandas as pd
+from cases import Case, draw, matrix, response, scattered
+from contenders import GRID, best_time, lars
 from tables import header, ms, row
 from verbs import by_hand, verified
 
@@ -100,7 +101,47 @@ def verify_copies(seed: int) -> float:
     return peak / A.nbytes
 
 
+def _solved(A: Any, y: Any, alpha: float) -> None:
+    assert ld.solve(ld.lasso(A, y, alpha)).verdict == "verified"
+
+
+def frame(kind: str, seed: int) -> tuple[float, float]:
+    """The last column is `bool`, or all columns are `Float64`."""
+    A, y, alpha, _ = draw(Case(5000, 200, "ar", 0.5, 0.1), seed)
+    A[:, -1] = A[:, -1] > 0
+    plain = pd.DataFrame(A)
+    mixed = plain.astype({A.shape[1] - 1: bool} if kind == "bool" else kind)
+    return best_time(lambda: _solved(mixed, y, alpha)), best_time(lambda: _solved(plain, y, alpha))
+
+
+def small_alpha(text: bool, seed: int) -> tuple[float, float]:
+    rng = np.random.default_rng(seed)
+    words = Case(3000, 20000, "text", 0, 0)
+    A = matrix(words, rng) if text else scattered((6300, 16000), 100_000, rng)
+    y = response(A, rng)
+    largest = np.abs(y @ A).max()
+    other = best_time(lambda: _solved(A, y, 1e-3 * largest))
+    return _once(lambda: _solved(A, y, 1e-4 * largest)), other
+
+
+def proved_grid(rows: int, cols: int, seed: int) -> tuple[float, float]:
+    A, y, alpha, _ = draw(Case(rows, cols, "ar", 0.7, 0.01), seed)
+    alphas = np.geomspace(100 * alpha, alpha, GRID)
+    return (
+        best_time(lambda: ld.solve_grid(ld.lasso(A, y, alpha), alphas)),
+        best_time(lambda: lars(A, y, alphas, 0.0, "squared")),
+    )
+
+
 ROWS = [
+    Row("A frame with a bool column, 5000 × 200", "The same in floats", partial(frame, "bool")),
+    Row("A frame of nullable floats", "The same in floats", partial(frame, "Float64")),
+    Row("Sparse 6300 × 16000, α 1e-4", "The same at 1e-3", partial(small_alpha, False)),
+    Row("Text 3000 × 20000, α 1e-4", "The same at 1e-3", partial(small_alpha, True)),
+    *(
+        Row(f"`solve_grid`, {rows} × {cols}", "`lars_path`", partial(proved_grid, rows, cols))
+        for rows, cols in ((70, 7000), (5000, 500))
+    ),
     *(
         Row(f"`verify`, {loss}, 20 × 50", "The pair written by hand", partial(verify_small, loss))
         for loss in ("squared", "sqrt")

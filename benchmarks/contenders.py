@@ -160,7 +160,9 @@ def _fitter(name: str, case: Case, seed: int) -> tuple[Any, Any]:
         alphas = np.geomspace(alpha / case.share, alpha, GRID)
 
     def fit(tol: float) -> Any:
-        return SOLVERS[name](A, y, alphas, tol, case.loss, **keywords)
+        # A peer would stay in float32, where it cannot meet the accuracy.
+        given = A if name == "lassodual" else A.astype(np.float64, copy=False)
+        return SOLVERS[name](given, y, alphas, tol, case.loss, **keywords)
 
     def accurate(found: Any) -> bool:
         if case.loss == "sqrt":
@@ -185,7 +187,7 @@ def _loosest(fit: Any, accurate: Any, ladder: Iterable[int], cap: float) -> floa
         found = fit(10.0**-exponent)
         signal.setitimer(signal.ITIMER_PROF, 0)
         if accurate(found):
-            return best_time(partial(fit, 10.0**-exponent))
+            return best_time(partial(fit, 10.0**-exponent), 0.15)
     return None
 
 
