@@ -16,6 +16,8 @@ from lassodual.penalties.base import Penalty
 from lassodual.structure import Regression
 
 LOSSES = ("squared", "sqrt")
+# Looking these up by name would take a twentieth of a small solve.
+_LASSO = losses.named("squared"), penalties.named("l1")
 
 
 def _weights(weights: Any, penalty: Penalty) -> Constant:
@@ -112,8 +114,8 @@ def lasso(
     `½·l2·‖x‖²`, `positive` asks for `x ≥ 0`, and `intercept` adds an unpenalised constant to the
     fit. With `sample_weight` the loss is `½ Σ s_i·(Ax − y)_i²`, not rescaled.
     """
-    keywords = {"weights": weights, "positive": positive, "intercept": intercept}
-    return _of_one_task(regression(A, y, alpha, l2=l2, sample_weight=sample_weight, **keywords))
+    keywords = {"weights": weights, "positive": positive, "intercept": intercept, "l2": l2}
+    return _of_one_task(regression(A, y, alpha, *_LASSO, sample_weight=sample_weight, **keywords))
 
 
 def sqrt_lasso(

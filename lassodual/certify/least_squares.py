@@ -41,7 +41,7 @@ def applies(lasso: Lasso) -> bool:
 
 def objective(lasso: Lasso, x: Array, intercept: float = 0.0) -> tuple[float, float]:
     """`low ≤ P(x) ≤ high`."""
-    support = np.flatnonzero(x != 0)
+    support = (x != 0).nonzero()[0]
     if lasso.positive and (x[support] < 0).any():
         return math.inf, math.inf
     y, s, sizes = lasso.y.value, lasso.row_weights, np.abs(x[support])
@@ -73,7 +73,8 @@ def _reach(lasso: Lasso, p: Array, radius: float) -> Array:
 
     A bound that is under its column's limit may be loose.
     """
-    v = lasso.design.correlate_near(p, lasso.alpha.value, lasso.factors)[0]
+    weights = 1.0 if lasso.weights is None else lasso.weights.value
+    v = lasso.design.correlate_near(p, lasso.alpha.value, weights)[0]
     bound = correlation_error(lasso.design, p, radius)
     # A sum that overflowed to −∞ must not pass for a small one.
     bound += np.where(v > -np.inf, v, np.inf) if lasso.positive else np.abs(v)

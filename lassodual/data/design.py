@@ -25,6 +25,12 @@ PICKING_COST = 3
 CACHED = 2**15
 # Far more than the rounding in a norm or a distance, and too little to cost anything.
 MARGIN = 2.0**-8
+# A vector is looked up by this many of its entries, and then compared whole.
+HASHED = 64
+
+
+def _key(support: Indices, values: Array) -> bytes:
+    return support.astype(np.intp).tobytes() + np.asarray(values, dtype=float).tobytes()
 
 
 class _Product(NamedTuple):
@@ -49,13 +55,16 @@ class Design:
     names: tuple[str, ...] | None = None
     row_names: Any = None
     _known: dict[str, _Product] = field(default_factory=dict, init=False, repr=False)
+    # Products that were taken many at a time, by the bytes of their vectors.
+    _fits: dict[bytes, Array] = field(default_factory=dict, init=False, repr=False)
+    _batch: dict[bytes, _Product] = field(default_factory=dict, init=False, repr=False)
 
-    @property
+    @cached_property
     def shape(self) -> tuple[int, int]:
         rows, cols = self.values.shape
         return rows, cols
 
-    @property
+    @cached_property
     def sparse(self) -> bool:
         return not isinstance(self.values, np.ndarray)
 
@@ -87,11 +96,40 @@ class Design:
 
     def apply(self, x: Array, support: Indices) -> Array:
         """`Ax` in floats, for an `x` that is zero off `support`."""
+        if self._fits and (fit := self._fits.get(_key(support, x[support]))) is not None:
+            return fit.copy()
         if PICKING_COST * len(support) > len(x) or (self.sparse and self.small):
             return np.asarray(self.values @ x)
         if self.sparse:
             return np.asarray(self.values[:, support] @ x[support])
         return np.asarray(self._transposed.take(support, axis=0).T @ x[support])
+
+    def apply_all(self, columns: Indices, values: Array) -> Array:
+        """`Ax` for each row of `values`, which holds `x[columns]`, kept for `apply`. `A` is dense.
+
+        Terms that are zero add no rounding, so each is as accurate as `apply` would be.
+        """
+        used = np.flatnonzero(values.any(axis=0))
+        used = used[columns[used].argsort()]
+        columns, values = columns[used], values[:, used]
+        fits = values @ self._transposed.take(columns, axis=0)
+        fits.setflags(write=False)
+        for x, fit in zip(values, fits, strict=True):
+            self._fits[_key(columns[on := x != 0], x[on])] = fit
+        return fits
+
+    def correlate_all(self, P: Array) -> Array:
+        """`Aᵀp` for each row of `P`, kept for `correlate_near`. `A` is dense."""
+        V = np.asarray(sums.products(P, self.values))
+        V.setflags(write=False)
+        for p, v in zip(P, V, strict=True):
+            self._batch[p[:HASHED].tobytes()] = _Product(p.tobytes(), v)
+        return V
+
+    def forget(self) -> None:
+        """Free the products of `apply_all` and `correlate_all`."""
+        self._fits.clear()
+        self._batch.clear()
 
     def correlate(self, p: Array) -> Array:
         """`Aᵀp` in floats, read-only.
@@ -109,12 +147,16 @@ class Design:
             )
         return self._keep(known).v
 
-    def correlate_near(self, p: Array, level: float, weights: Array) -> tuple[Array, Any]:
+    def correlate_near(self, p: Array, level: float, weights: Any) -> tuple[Array, Any]:
         """`correlate`, for the columns that may come near their limits `level·weights`.
 
         Other entries only bound `|A_jᵀp|`, from the last product, and are under their limits.
         Also returns which entries are computed, or `None` for all.
         """
+        if self._batch:
+            p = np.asarray(p, dtype=float)
+            if (kept := self._batch.get(p[:HASHED].tobytes())) and kept.key == p.tobytes():
+                return kept.v, None
         last = self._known.get("last")
         if last is None or self.sparse or self.small or last.v.ndim > 1:
             return self.correlate(p), None

@@ -56,7 +56,9 @@ def _sparse(A: Any, y: Array, squares: Array, product: Array) -> Any:
 def _dense(raw: Array, y: Array, squares: Array, product: Array) -> Array:
     from lassodual.data.compiled import copy_columns, copy_rows
 
-    if raw.dtype == np.float64 and raw.flags.forc and raw.flags.aligned:
+    # `copy_rows` measures its copy, so it may read single precision.
+    direct = raw.dtype == np.float64 or (raw.dtype == np.float32 and not raw.flags.f_contiguous)
+    if direct and raw.flags.forc and raw.flags.aligned:
         values = np.empty(raw.shape, order="F")
     else:
         raw = values = np.array(raw, dtype=np.float64, order="F")

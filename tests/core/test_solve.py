@@ -191,3 +191,43 @@ def test_work_that_is_cut_into_pieces_gives_the_same_answer(draw, monkeypatch):
     monkeypatch.setattr(newton, "PIECE", 1e4)
     assert_optimal(A, y, alpha, ld.solve(ld.lasso(A, y, alpha)))
     assert len(calls) > 1.5 * whole
+
+
+@pytest.mark.parametrize("name", ["", "l2", "positive", "intercept", "sample_weight", "all"])
+@pytest.mark.parametrize("inputs", [data(30, 900), data(1200, 60)], ids=["wide", "tall"])
+def test_a_fine_grid_with_every_keyword(inputs, name):
+    keywords = keywords_named(name, *inputs[0].shape)
+    if "weights" in keywords:
+        keywords["weights"][0] = 3
+    model = ld.lasso(*inputs, 1, **keywords)
+    alphas = ld.alpha_max(model) * np.geomspace(1.1, 1e-3, 40)
+    for alpha, found in zip(alphas, ld.solve_grid(model, alphas), strict=True):
+        assert_optimal(*inputs, alpha, found, **keywords)
+
+
+def test_products_taken_together_serve_only_their_own_vectors():
+    A, y = data(100, 20)
+    design, x, other = ld.lasso(A, y, 1).design, np.zeros(20), y.copy()
+    x[[3, 7]], other[-1] = (1, 2), 5
+    design.apply_all(np.array([7, 5, 3]), np.array([[2.0, 0, 1], [1, 1, 1]]))
+    design.correlate_all(y[None])
+    for each in (x, np.roll(x, 1), -x):
+        assert design.apply(each, np.flatnonzero(each)) == pytest.approx(A @ each)
+    for p in (y, other):
+        assert design.correlate_near(p, 1.0, 1.0)[0] == pytest.approx(p @ A)
+
+
+@pytest.mark.parametrize("name", ["", "intercept", "all"])
+def test_a_strong_ridge_term_on_nearly_independent_columns(name):
+    A, y = data(150, 900, rho=0)
+    A, keywords = A + 3 * bool(name), keywords_named(name, *A.shape) | {"l2": 30}
+    assert_optimal(A, y, 5, ld.solve(ld.lasso(A, y, 5, **keywords)), **keywords)
+
+
+@pytest.mark.parametrize("order", "CF")
+def test_single_precision_entries_are_measured_in_double(order):
+    A, y = data(21, 300)
+    A = np.asarray(A, np.float32, order)
+    design = ld.lasso(A, y, 1).design
+    assert (design.values == A).all()
+    assert design.squares == pytest.approx(np.square(A, dtype=float).sum(axis=0), rel=1e-14)

@@ -15,8 +15,13 @@ from lassodual.solvers.quadratic.sweeps import SweepSet
 
 # A bound on passes over A, so that rounding cannot cause an endless loop.
 ROUNDS = 300
+# Where a whole Gram matrix takes fewer multiplications than this, rounds in Python cost more.
+ROUND_COST = 2e6
 # A Gram matrix pays for sparse columns up to this many, and rescues stalled sweeps up to this many.
 FEW_SPARSE, GRAM_LIMIT = 100, 8000
+# Sweeps are quick on dense columns with a ridge term of this share of their squares, and a
+# coupling under LOOSE.
+FIRM, LOOSE = 0.04, 2.0
 # A round lowers the penalty to no less than STRIDE of the level of the worst violator, so that the
 # support follows the path and is not replaced wholesale. That matters as the support nears the
 # number of rows, so below 1/FILL of them the strides are longer.
@@ -30,7 +35,7 @@ LEVELS = 60
 
 
 @kernel
-def _score(
+def score(
     c: Array,
     weights: Array,
     norms: Array,
@@ -71,6 +76,9 @@ def _score(
 class Solver:
     """Keeps its working set between calls, so that a grid of penalties starts warm."""
 
+    # Whether many penalties will share the cost of a Gram matrix.
+    many = False
+
     def __init__(self, lasso: Lasso) -> None:
         self.lasso, self.source = lasso, Columns(lasso)
         self.weights, self.scores = lasso.factors, np.empty(lasso.design.shape[1])
@@ -96,15 +104,19 @@ class Solver:
         design, source = self.lasso.design, self.source
         heaviest = 1.0 if source.roots is None else float(source.roots.max())
         solved = not len(self.set.columns)
+        rows, cols = design.shape
+        if solved and not design.sparse and (rows + cols) * cols * cols <= ROUND_COST:
+            self.set.admit(everything := np.arange(cols), everything[:0])
+            solved = False
         for _ in range(ROUNDS):
             inside, r, count = self.set.columns, self.set.r, 0
-            if len(inside) < len(self.weights):
+            if len(inside) < cols:
                 c = self._correlations(alpha)
                 noise = 8 * newton.ROUNDING * heaviest * math.sqrt(r @ r)
                 fill = FILL * (self.set.k + self.set.intake() / 2) / len(r)
                 stride = 0.0 if isinstance(self.set, TallSet) else STRIDE * min(1.0, fill)
                 columns = c, self.weights, design.norms, inside, self.scores
-                count, worst = _score(*columns, alpha, stride, noise, self.lasso.positive)
+                count, worst = score(*columns, alpha, stride, noise, self.lasso.positive)
             if self.set.stalled or (solved and not count):
                 return
             level, slack = alpha, 0.0
@@ -125,16 +137,25 @@ class Solver:
         c, computed = design.correlate_near(p, alpha, self.weights)
         return c if computed is None else c * computed
 
+    def _sweeps_pay(self, chosen: GramSet) -> bool:
+        design, l2 = self.lasso.design, self.lasso.l2.value
+        if design.sparse and min(design.shape) > FEW_SPARSE:
+            return True
+        if not l2 or chosen.k < FEW_SPARSE / 2:
+            return False
+        if chosen.k > 2 * design.shape[0] + FEW_SPARSE:
+            return True
+        firm = not (self.many or chosen.iterative) and l2 > FIRM * chosen.squares.mean()
+        return bool(firm and chosen.coupling() < LOOSE)
+
     def _recruit(self, c: Array, count: int, level: float) -> None:
         """Admit the best-scoring columns, in place of members that are far from entering."""
         chosen, scores, design = self.set, self.scores, self.lasso.design
         inside, outside = chosen.columns, len(scores) - len(chosen.columns)
-        if self.may_sweep and isinstance(chosen, GramSet):
-            ridge = self.lasso.l2.value and chosen.k > 2 * design.shape[0] + FEW_SPARSE
-            if ridge or (design.sparse and min(design.shape) > FEW_SPARSE):
-                chosen = self.set = SweepSet(self.source, inside, chosen.x, chosen.r)
+        if self.may_sweep and isinstance(chosen, GramSet) and self._sweeps_pay(chosen):
+            chosen = self.set = SweepSet(self.source, inside, chosen.x, chosen.r)
         wanted = min(chosen.intake(), 4 * count + 4 + chosen.k // 8, outside)
-        new = np.argpartition(scores, len(scores) - wanted)[len(scores) - wanted :]
+        new = scores.argpartition(len(scores) - wanted)[len(scores) - wanted :]
         spare = new[:0]
         if len(inside) > 2 * chosen.k + 64 - wanted and outside > 2 * wanted and len(inside):
             margins = (np.abs(c[inside]) - level * self.weights[inside]) / design.norms[inside]
@@ -187,9 +208,10 @@ class Solver:
             return x
         squares = chosen.squares
         sizes = np.abs(x) * np.sqrt(squares)
-        suspects = np.flatnonzero((sizes < share * sizes.sum()) & (x != 0))
-        if not len(suspects):
+        small = sizes < share * sizes.sum()
+        if np.count_nonzero(small) + np.count_nonzero(x) <= len(x):
             return x
+        suspects = np.flatnonzero(small & (x != 0))
         # Judge each by the rows that it touches: elsewhere the data may be in other units.
         block = abs(chosen.block)
         terms = block[suspects] @ (np.abs(x) @ block + np.abs(target))

@@ -98,6 +98,13 @@ class Columns:
     def centre(self, r: Array) -> Array:
         return r if self.unit is None else r - (r @ self.unit) * self.unit
 
+    def dual_points(self, fits: Array) -> Array:
+        """The dual point for each row of `fits`, which is an `Ax`."""
+        R = self.target - self.weigh(fits)
+        if self.unit is not None:
+            _remove_direction(R, self.unit)
+        return self.weigh(R)
+
     def lengths(self, columns: Indices) -> Array:
         """Upper bounds on the lengths of those columns of `B`: the scale of their rounding."""
         norms = self.design.norms[columns]

@@ -89,8 +89,8 @@ def sweep(
             order[kept] = j
             kept += (squares[j] > 0) & (whole | near[j] | (x[j] != 0) | (move[j] != 0))
         count, due = kept, made + PERIOD - 1 if whole else due
-        momentum = state[AGE] / (state[AGE] + 3)
-        for i in range(len(r)):
+        momentum = max(state[AGE] - 1, 0.0) / (state[AGE] + 2)
+        for i in range(len(r) if state[AGE] else 0):
             r[i], before[i] = r[i] + momentum * (r[i] - before[i]), r[i]
         mean, changed = dot(unit, r), False
         for j in order[:count]:
@@ -111,7 +111,7 @@ def sweep(
                 _add(data, indices, starts[j], ends[j], -step, r)
                 mean -= step * means[j]
         error = square = agreement = 0.0
-        value = (dot(r, r) - mean * mean) / 2
+        value = (dot(r, r) - mean * mean) / 2 if state[AGE] else 0.0
         for j in order[:count]:
             move[j] += steps[j]
             error = max(error, abs(steps[j]) * squares[j] / scales[j])
@@ -126,7 +126,7 @@ def sweep(
             state[SYMMETRIC] = max(state[SYMMETRIC], 1.0 * (state[AGE] < EARLY))
             state[AGE] = 0
         else:
-            state[AGE] += momentum > 0 or square > CRAWLING * state[SQUARE]
+            state[AGE] += state[AGE] > 0 or square > CRAWLING * state[SQUARE]
         state[SQUARE], state[VALUE] = square, value
         if not error > 1:
             if whole:

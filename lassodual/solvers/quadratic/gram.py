@@ -17,8 +17,8 @@ RESTARTS = 8
 SETTLED = 2.0**-38
 # The most spare slots: a large Gram matrix is most of the memory in use.
 MOST_ROOM = 1000
-# Below this many rows, single precision saves less than its restarts cost.
-TALL_ROWS = 1000
+# Below this many rows, or rows for each column, single precision saves less than its restarts cost.
+TALL_ROWS, TALL_SHAPE = 1000, 1.5
 # The rounding of a Gram matrix in single precision, the least pivot, and the least entry it holds.
 SINGLE, SINGLE_PIVOT, SINGLE_FLOOR = 2.0**-23, 2.0**-13, 2.0**-80
 
@@ -28,6 +28,8 @@ class GramSet:
 
     iterative = stalled = False
     storage: type = np.float64
+    # The share by which the diagonal is raised, to keep a rounded Gram matrix definite.
+    inflation = 0.0
     # The set grows by this share of the support in a round, at least.
     growth = 0.5
     # An entry of the Gram matrix costs about this many times less than a column in a pass over A.
@@ -46,12 +48,16 @@ class GramSet:
     def squares(self) -> Array:
         return self.G.diagonal()[: len(self.x)]
 
+    def coupling(self) -> float:
+        """The mean over the support of a column's squared cosines with the others."""
+        active = self.active[: self.k]
+        scales = 1 / self.squares[active]
+        return float(scales @ np.square(self.G[np.ix_(active, active)]) @ scales) / self.k - 1
+
     def intake(self) -> int:
         """How many columns should join: enough that their Gram rows cost about a pass over `A`."""
-        size, cols = len(self.x), self.source.design.shape[1]
-        return max(
-            int(math.sqrt(size * size + self.balance * cols)) - size, int(self.growth * self.k), 8
-        )
+        size, entries = len(self.x), self.balance * self.source.design.shape[1]
+        return max(int(math.sqrt(size * size + entries)) - size, int(self.growth * self.k), 8)
 
     def _reserve(self, size: int) -> None:
         rows, cols = self.source.design.shape
@@ -76,7 +82,8 @@ class GramSet:
         if size > len(self.G):
             self._reserve(size)
         self.columns = np.concatenate((self.columns, new[len(spare) :]))
-        self.columns[spare] = new[: len(spare)]
+        if len(spare):
+            self.columns[spare] = new[: len(spare)]
         self.x = np.concatenate((self.x, np.zeros(size - used)))
         G, source = self.G, self.source
         if source.design.sparse:
@@ -97,13 +104,12 @@ class GramSet:
                 fresh = block[used:]
                 source.dense(new[len(spare) :], fresh)
                 pieces.cross(fresh, fresh, out=G[used:size, used:size])
+            if size > used > 0:
                 pieces.cross(fresh, block[:used], out=G[used:size, :used])
                 G[:used, used:size] = G[used:size, :used].T
-        self._add_ridge(np.concatenate((spare, np.arange(used, size))))
-
-    def _add_ridge(self, slots: Indices) -> None:
-        if l2 := self.source.lasso.l2.value:
-            self.G[slots, slots] += l2
+        if (l2 := source.lasso.l2.value) or self.inflation:
+            slots = np.concatenate((spare, np.arange(used, size)))
+            G[slots, slots] = G[slots, slots] * (1 + self.inflation) + l2
 
     def fit(self, d: Array) -> Array:
         """`Bd`."""
@@ -112,14 +118,18 @@ class GramSet:
     def _products(self) -> Array:
         return np.asarray(self.block @ self.r)
 
-    def _correlations(self) -> Array:
+    def correlations(self) -> Array:
         l2 = self.source.lasso.l2.value
         return self._products() - l2 * self.x if l2 else self._products()
+
+    def noise(self) -> float:
+        """The rounding in a correlation with the residual, for a column of length 1."""
+        return 4 * newton.ROUNDING * math.sqrt(self.r @ self.r)
 
     def _step(self, c: Array, limits: Array, lengths: Array) -> tuple[float, float]:
         """Solve from the true correlations `c`. Returns their rounding before and after."""
         lasso = self.source.lasso
-        floor, moved = 4 * newton.ROUNDING * math.sqrt(self.r @ self.r), np.zeros(len(c))
+        floor, moved = self.noise(), np.zeros(len(c))
         state = self.G, self.U, self.active, self.k
         self.k, noise = newton.minimise(
             *state, c, limits, lengths, floor, lasso.positive, self.x, moved
@@ -132,7 +142,7 @@ class GramSet:
         """Solve on these columns. Rounding may break a condition by `slack` of its limit."""
         lengths = self.source.lengths(self.columns)
         for _ in range(RESTARTS):
-            floor, noise = self._step(self._correlations(), limits, lengths)
+            floor, noise = self._step(self.correlations(), limits, lengths)
             if noise <= 2 * floor or (noise * lengths <= max(slack, SETTLED) * limits).all():
                 break
 
@@ -154,19 +164,15 @@ class TallSet(GramSet):
     """
 
     iterative = True
-    storage = np.float32
+    storage, inflation = np.float32, SINGLE
     growth, balance = 0.8, 5
 
     @staticmethod
     def suits(source: Columns) -> bool:
         rows, cols = source.design.shape
-        if source.design.sparse or rows < max(TALL_ROWS, 3 * cols) or source.lasso.sqrt:
+        if source.design.sparse or rows < max(TALL_ROWS, TALL_SHAPE * cols) or source.lasso.sqrt:
             return False
         return bool(source.lengths(np.arange(cols)).max() < 1 / math.sqrt(SINGLE_FLOOR))
-
-    def _add_ridge(self, slots: Indices) -> None:
-        self.G[slots, slots] *= 1 + SINGLE
-        super()._add_ridge(slots)
 
     def fit(self, d: Array) -> Array:
         return self.source.times(self.columns, d)
@@ -179,14 +185,14 @@ class TallSet(GramSet):
         signs = np.sign(self.x)
         reach = c if self.source.lasso.positive else np.abs(c)
         errors = np.where(signs, np.abs(c - limits * signs), reach - limits)
-        noise = 16 * newton.ROUNDING * math.sqrt(self.r @ self.r)
+        noise = 4 * self.noise()
         return float(np.max(errors / (4 * SETTLED * limits + noise * lengths + 1e-300)))
 
     def minimise(self, limits: Array, slack: float) -> None:
         lengths, error = self.source.lengths(self.columns), math.inf
         lost = (self.squares < SINGLE_FLOOR) & (self.source.design.squares[self.columns] > 0)
         for _ in range(RESTARTS):
-            c = self._correlations()
+            c = self.correlations()
             before, error = error, self._error(c, limits, lengths)
             if error <= 1:
                 return

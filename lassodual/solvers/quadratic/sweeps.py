@@ -1,4 +1,4 @@
-"""A working set with no Gram matrix, for sparse columns and for supports far beyond the rank.
+"""A working set with no Gram matrix, for sparse columns and for strong ridge terms.
 
 Coordinate descent with momentum finds the face, and conjugate gradients finish on it.
 """
@@ -21,6 +21,8 @@ FINE = 2e-11
 STEADY = 3
 # They hand back when this share of the error is left, since other columns may have to enter.
 FORCING = 1e-3
+# Sweeps over this many entries cost as much as a round spends in Python.
+ROUND_ENTRIES = 3000
 # Sweeps count as stalled once they have cost what a Gram matrix and its factor would: about
 # k³ + GRAM_COST·k² multiplications of a sweep. These are the least and the most passes.
 GRAM_COST, PATIENCE = 100, (300, 200_000)
@@ -39,7 +41,9 @@ class SweepSet:
 
     def intake(self) -> int:
         """How many columns should join, so that sweeps over them cost about a pass over `A`."""
-        return max(self.k, self.source.design.shape[1] // 40)
+        design = self.source.design
+        cols = design.shape[1]
+        return max(self.k, cols // 40, ROUND_ENTRIES * cols // (1 + design.values.size))
 
     def admit(self, new: Indices, spare: Indices) -> None:
         kept = np.ones(len(self.x), bool)

@@ -32,7 +32,7 @@ EXACT_BITS = 4400
 
 
 def effort(model: Model, x: Array) -> float:
-    return float(model.shape[0] * np.count_nonzero(x) ** 2)
+    return float(model.shape[0] * np.count_nonzero(x != 0) ** 2)
 
 
 def _between(start: Solution, end: Solution) -> Iterator[Solution]:
@@ -139,8 +139,10 @@ def _along(models: list[Model], rtol: float) -> list[Solution]:
         parts = [replace(part, x=part.x[: len(kept)]) for part in parts]
         return [_spread(each, part, kept) for each, part in zip(models, parts, strict=True)]
     with np.errstate(all="ignore"):
-        solver = solver_for(regression)
-        return [_settle(each, solver, rtol) for each in models]
+        solver = solver_for(regression, [each.alpha for each in models])
+        solutions = [_settle(each, solver, rtol) for each in models]
+    regression.design.forget()
+    return solutions
 
 
 def solve_to(model: Model, rtol: float) -> Solution:

@@ -1,6 +1,7 @@
 """Solve in units near 1, on the columns that may be nonzero. Scaling by powers of two is exact."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -30,7 +31,7 @@ def _scaled(number: float, power: int) -> float:
 class InUnits:
     """A solver for `A/2^a` and `y/2^b`, whose points go back to the model's units."""
 
-    def __init__(self, regression: Regression, a: int, b: int) -> None:
+    def __init__(self, regression: Regression, a: int, b: int, alphas: Sequence[float]) -> None:
         A, loss = regression.design.values, regression.loss
         self.b, self.x_power, self.value_power = b, b - a, b * (loss.degree or 0)
         # Two factors, since one may be beyond float64.
@@ -43,7 +44,7 @@ class InUnits:
             alpha=Constant(self._alpha(regression.alpha.value), "alpha"),
             l2=Constant(_scaled(regression.l2.value, 2 * self.x_power - self.value_power), "l2"),
         )
-        self.solver = choose(scaled)
+        self.solver = choose(scaled, [self._alpha(alpha) for alpha in alphas])
 
     def _alpha(self, alpha: float) -> float:
         return _scaled(alpha, self.x_power - self.value_power)
@@ -58,10 +59,10 @@ class InUnits:
         )
 
 
-def solver_for(regression: Regression) -> Solver:
+def solver_for(regression: Regression, alphas: Sequence[float] = ()) -> Solver:
     largest = math.sqrt(regression.design.squares.max())
     if not 2.0**-400 < largest < math.inf:
         largest = float(abs(regression.design.values).max())
     a = _exponent(largest)
     b = min(_exponent(np.abs(regression.y.value).max()), 1023) if regression.loss.degree else 0
-    return InUnits(regression, a, b) if a or b else choose(regression)
+    return InUnits(regression, a, b, alphas) if a or b else choose(regression, alphas)
