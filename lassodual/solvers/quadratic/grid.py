@@ -41,7 +41,7 @@ class GridSolver(Solver):
             longest = RUN_ENTRIES // max(self.lasso.design.shape)
             run = [each for each in self.ahead[: longest + 1] if SPAN * each >= alpha]
             del self.ahead[: len(run)]
-            if len(run) >= SHORTEST and alpha:
+            if len(run) >= SHORTEST and alpha and isinstance(self.set, GramSet):
                 self._run(run[::-1])
         return self.ready.pop(alpha, None) or super().solve(alpha)
 
@@ -72,7 +72,7 @@ class GridSolver(Solver):
         return X
 
     def _accept(self, alphas: list[float], values: Array) -> Indices:
-        """Keep the points that are optimal. Returns the columns outside that break a limit."""
+        """Keep the points that are optimal. Returns the columns that most break their limits."""
         design, source, columns = self.lasso.design, self.source, self.set.columns
         X = np.zeros((len(alphas), design.shape[1]))
         X[:, columns] = values
@@ -85,11 +85,12 @@ class GridSolver(Solver):
         sizes = np.abs(values) * np.sqrt(self.set.squares)
         tied = (values != 0) & (sizes < NEGLIGIBLE * sizes.sum(axis=1, keepdims=True))
         optimal = ((errors <= 4 * SETTLED * limits) & ~tied).all(axis=1)
-        missing = np.zeros(design.shape[1], bool)
+        worst = np.zeros(design.shape[1])
         for place, alpha in enumerate(alphas):
             state = self.weights, design.norms, columns, self.scores
             if score(C[place], *state, alpha, 0.0, 0.0, self.lasso.positive)[0]:
-                missing |= self.scores > 0
+                np.maximum(worst, self.scores / alpha, out=worst)
             elif optimal[place]:
                 self.ready[alpha] = Point(X[place], source.intercept(X[place]), P[place])
-        return np.flatnonzero(missing)
+        missing = np.flatnonzero(worst)
+        return missing[np.argsort(-worst[missing])[: len(columns)]]
