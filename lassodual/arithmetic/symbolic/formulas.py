@@ -11,16 +11,13 @@ from lassodual.arithmetic.symbolic.expression import (
     Call,
     Expression,
     Symbol,
-    atoms,
     call,
     expression,
-    total,
-    varies,
 )
 from lassodual.arithmetic.symbolic.folding import fold
+from lassodual.arithmetic.symbolic.layout import running_index, summed, tightness, untaken
 from lassodual.arithmetic.symbolic.restyling import restyled
 from lassodual.arithmetic.symbolic.templates import (
-    BINDING,
     ENTRYWISE,
     OPERATOR,
     PRODUCT,
@@ -61,31 +58,7 @@ def _sum(part: Expression, index: str, binding: int) -> Text:
     plus, first = pieces.pop(next((k for k, (plus, _) in enumerate(pieces) if plus), 0))
     others = [fill(" + {a}" if plus else " − {a}", a=text) for plus, text in pieces]
     text = join("", [first if plus else fill("−{a}", a=first), *others])
-    return fill("({a})", a=text) if _binding(part, index) < binding else text
-
-
-def _binding(part: Expression, index: str) -> int:
-    if not part.terms:
-        return TIGHT
-    (atom, share), *others = part.terms
-    if others or share < 0:
-        return SUM
-    if atom is None:
-        return TIGHT if share.denominator == 1 else OPERATOR
-    most = TIGHT if share == 1 else PRODUCT
-    if not isinstance(atom, Call) or (index and atom.shape and atom.primitive not in ENTRYWISE):
-        return most
-    if atom.primitive == "scaled" and (min(atom.args[2::2]) < 0 or atom.args[0].call("divide")):
-        return OPERATOR
-    if atom.primitive == "power" and atom.args[1] == 0.5:
-        return most
-    if atom.primitive == "sum_squares" and running_index(*atom.args):
-        return OPERATOR
-    if atom.primitive == "dot" and _summed(*atom.args):
-        return OPERATOR
-    if atom.primitive == "dot" and atom.args[0].shape[1:]:
-        return OPERATOR if atom.args[0].call("ones") and not atom.args[1].call("abs") else most
-    return min(BINDING.get(atom.primitive, TIGHT), most)
+    return fill("({a})", a=text) if tightness(part, index) < binding else text
 
 
 def _term(term: tuple[Atom, Fraction], index: str) -> Text:
@@ -149,31 +122,10 @@ def _scaled(size: Fraction, atom: Call, index: str) -> Text:
     )
 
 
-def running_index(part: Expression) -> str:
-    """`k` counts groups, and `i` the rows or columns that have a norm. Entries need none."""
-    calls = {atom.primitive for atom in atoms(part) if isinstance(atom, Call)}
-    return "k" if "group_norms" in calls else "i" if "axis_norms" in calls else ""
-
-
-def _untaken(part: Any, sets: set[Symbol | None]) -> Any:
-    """`part` with `v[I]` read as `v`. `sets` gathers each `I`, and `None` for a whole vector."""
-    if isinstance(part, Expression):
-        return total(expression(_untaken(atom, sets) or 1) * c for atom, c in part.terms)
-    if not isinstance(part, Symbol | Call) or not part.shape:
-        return part
-    if isinstance(part, Call) and part.primitive == "take":
-        sets.add(part.args[1])
-        return part.args[0]
-    if isinstance(part, Symbol) or part.primitive not in ENTRYWISE:
-        sets.add(None)
-        return part
-    return Call(part.primitive, tuple(_untaken(arg, sets) for arg in part.args), part.shape)
-
-
 def _over_entries(operator: Text, v: Expression) -> Text:
     """A sum or a maximum. If it runs over one set of indices, that goes under the operator."""
     sets: set[Symbol | None] = set()
-    whole, index = _untaken(v, sets), running_index(v) or "ijkt"[: len(v.shape)]
+    whole, index = untaken(v, sets), running_index(v) or "ijkt"[: len(v.shape)]
     if len(sets) != 1 or (chosen := sets.pop()) is None:
         return fill("{a} {b}", a=subscript(operator, index), b=formula(v, index, OPERATOR))
     over = fill(index + "∈{chosen}", chosen=chosen.name)
@@ -245,20 +197,11 @@ def _entrywise(atom: Call, index: str) -> Text:
     return raised(formula(v, index, TIGHT), number(exponent))
 
 
-def _summed(a: Expression, b: Expression) -> bool:
-    """Whether an inner product reads better as a sum over entries."""
-    calls = (atom for atom, _ in b.terms if isinstance(atom, Call))
-    calls = (atom for atom in calls if atom.primitive != "divide" or varies(atom.args[1]))
-    curved = any(atom.primitive in ENTRYWISE - {"scaled", "multiply"} for atom in calls)
-    short = a.call("ones") and b.call("abs", "square")
-    return not short and (curved or bool(running_index(b)))
-
-
 def _dot(a: Expression, b: Expression) -> Text:
     if a.call("ones") and (inner := b.call("abs", "square")):
         v = inner.args[0]
         return _whole(Call("norm", (v, 1), ()) if b.call("abs") else Call("sum_squares", (v,), ()))
-    if _summed(a, b):
+    if summed(a, b):
         return _over_entries(fill("Σ"), m.times(a, b))
     if a.call("identity"):
         return fill("tr({a})", a=formula(b))
@@ -271,7 +214,7 @@ def _dot(a: Expression, b: Expression) -> Text:
             return fill("⟨{a}, {b}⟩", a=formula(a), b=formula(b))
         factors = (formula(v, "", PRODUCT if v.call("matmul") else TIGHT) for v in (a, b))
         return fill("tr({a})", a=beside(*factors))
-    if _binding(a, "") < TIGHT and isinstance(b.atom, Symbol):
+    if tightness(a, "") < TIGHT and isinstance(b.atom, Symbol):
         a, b = b, a
     right = formula(b, "", PRODUCT if b.call("matmul") else TIGHT)
     return fill("{a}ᵀ{b}", a=formula(a, "", TIGHT), b=right)

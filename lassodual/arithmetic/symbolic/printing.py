@@ -5,7 +5,8 @@ from typing import Any
 from lassodual.arithmetic.primitives import Condition
 from lassodual.arithmetic.symbolic.expression import Expression, Symbol, uniform, varies
 from lassodual.arithmetic.symbolic.folding import listed
-from lassodual.arithmetic.symbolic.formulas import formula, running_index
+from lassodual.arithmetic.symbolic.formulas import formula
+from lassodual.arithmetic.symbolic.layout import running_index
 from lassodual.arithmetic.symbolic.text import Text, fields, fill, join
 
 SIGNS = {"<=": "≤", ">=": "≥", "==": "="}
