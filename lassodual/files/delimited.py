@@ -101,7 +101,7 @@ def _layout(
         raise InputError("every cell is empty. Export the table again.")
     widths = Counter(len(cells) for _, cells in top if len(cells) > 1)
     width, start = max(widths, key=lambda size: (widths[size], size), default=1), 0
-    target = next(iter(reading.targets), None)
+    target, header = next(iter(reading.targets), None), reading.header
     titles = _row_naming(target, top)
     while start + 1 < len(top) and (
         start < titles or _is_title(top[start][1], top[start + 1][1], width)
@@ -109,8 +109,13 @@ def _layout(
         notes.append(f"row {top[start][0]} is read as a title: {' '.join(top[start][1])!r:.60}")
         start += 1
     first, second = top[start][1], top[min(start + 1, len(top) - 1)][1]
-    if not (_has_header(first, second, target) if reading.header is None else reading.header):
-        return start, list(numbered(width)), _only_first_is_quoted(lines, top[start:], delimiter)
+    quoted = _only_first_is_quoted(lines, top[start:], delimiter)
+    # `write.table` quotes every name in a header, so there bare numbers are data.
+    bare = quoted and delimiter == " " and all(map(is_number, first[1:]))
+    if header is None:
+        header = not bare and _has_header(first, second, target)
+    if not header:
+        return start, list(numbered(width)), quoted
     if not (body := top[start + 1 :]):
         raise InputError("there is a header and no data under it. Export the table again.")
     # NumPy writes its header as a comment.
@@ -136,6 +141,8 @@ def read_delimited(text: str, notes: list[str], reading: Reading) -> Sheet:
     start, names, naming = _layout(lines, delimiter, notes, reading)
     left_out = {locate(name, names) for name in reading.drop}
     wanted = matches([*reading.targets, *reading.factors], names)
+    if both := left_out.intersection(matches(reading.factors, names)):
+        raise InputError(f"the column {names[min(both)]!r} is dropped, so it cannot be a factor.")
     for j in (j for j in range(naming) if j not in left_out and j not in wanted):
         notes.append(f"column {j + 1} has no name of its own, and is read as row names")
         left_out.add(j)

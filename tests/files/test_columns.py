@@ -110,6 +110,16 @@ def test_row_names_are_no_column(read, text):
     assert (table.A.tolist(), table.y.tolist()) == ([[1], [3], [4]], [2, 5, 9])
 
 
+def test_quoted_words_name_rows_under_no_header(read):
+    table = read('"Mazda RX4" 1 2\n"Valiant" 3 5\n"Fiat 128" 4 9\n', "last")
+    assert (table.A.tolist(), table.y.tolist()) == ([[1], [3], [4]], [2, 5, 9])
+
+
+def test_a_dropped_column_is_no_factor(read):
+    with pytest.raises(ld.InputError, match="'g' is dropped"):
+        read("y,a,g\n1,2,u\n3,4,v\n", "y", drop=["g"], factor=["g"])
+
+
 NAMED_ROWS = ",a\nu,1\nv,2\nw,3\n"
 
 
