@@ -218,6 +218,11 @@ def awkward():
     return least(cp.sum_squares(a - data) + cp.norm1(b) + cp.sum(cp.exp(twin)), a + b + twin >= 9)
 
 
+def test_a_name_that_looks_like_a_formula_is_bracketed():
+    found = ld.derive(least(2 * var("a-b") ** 2 + var("unit cost") ** 2))
+    assert found.steps[0].formula == "minimise  2(a-b)² + (unit cost)²"
+
+
 def test_names_stay_text():
     found = ld.derive(awkward())
     assert all(name in str(found) for name in (r"\input{x}$%", "价格", "价格′", "a & <b>#"))

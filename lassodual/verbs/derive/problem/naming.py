@@ -9,7 +9,7 @@ import cvxpy as cp
 
 from lassodual.arithmetic.symbolic.expression import Shape
 from lassodual.arithmetic.symbolic.folding import SHORTEST_RUN
-from lassodual.arithmetic.symbolic.text import GREEK, Text, name, subscript, variant
+from lassodual.arithmetic.symbolic.text import GREEK, Text, fill, name, subscript, variant
 from lassodual.errors import InputError
 
 # For each role: the letters of scalars, of vectors, and of matrices.
@@ -43,10 +43,12 @@ def written(given: str) -> Text:
             base = name(letters)
             return Text(base.plain + given[len(letters) :], subscript(base, digits).latex)
     try:
-        return name(given)
+        text = name(given)
     except InputError:
         shown = repr(given)[1:-1] if given.strip() else repr(given)
-        return Text(shown, name(ascii(given)).latex)
+        text = Text(shown, name(ascii(given)).latex)
+    # Bare, a name such as "a-b" or "unit cost" would read as a formula.
+    return fill("({a})", a=text) if re.search(r"\S[-+=<>/ ]", text.plain) else text
 
 
 def given_name(leaf: Any) -> str | None:
