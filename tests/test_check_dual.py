@@ -124,7 +124,7 @@ WRONG = [
     (
         ld.lasso,
         dual(feasible=lambda A, p, a: [cp.abs(A.T @ p) <= a, p <= 20]),
-        "extra: without `.*v1 <= 20`",
+        "extra: without `.*p <= 20`",
     ),
     (ld.lasso, dual(sense=cp.Minimize), "concave objective is minimised"),
     (ld.lasso, dual(lambda y, p: -distance(y, p), sense=cp.Minimize), "minimised.*wrong sign"),
@@ -205,12 +205,24 @@ def prices(extra, **attributes):
     return written(cp.Maximize, lambda A, y, p: y @ p, constraints, **attributes)
 
 
-def margins(half=2, sign=1, upper=1):
+def margins(half=2, sign=1, upper=1, balanced=True):
     def objective(A, y, p):
         return sign * cp.sum(p) - cp.sum_squares(A.T @ cp.multiply(np.sign(y), p)) / half
 
+    def constraints(A, y, C, p):
+        return [p >= 0, p <= upper * C] + [np.sign(y) @ p == 0] * balanced
+
+    return written(cp.Maximize, objective, constraints)
+
+
+def pursuit(A, y, _):
+    x = cp.Variable(A.shape[1])
+    return cp.Problem(cp.Minimize(cp.norm1(x)), [A @ x == y])
+
+
+def ball(norm, **attributes):
     return written(
-        cp.Maximize, objective, lambda A, y, C, p: [p >= 0, p <= upper * C, np.sign(y) @ p == 0]
+        cp.Maximize, lambda A, y, p: y @ p, lambda A, y, _, p: [norm(A.T @ p) <= 1], **attributes
     )
 
 
@@ -232,7 +244,18 @@ PROBLEMS = [
     (standard, prices(lambda p: [], nonneg=True), "extra: without `p` ≥ 0, it passes"),
     (standard, prices(lambda p: [p >= 0, p <= 0.1]), "falls short .* No constant"),
     (svm, margins(), None),
-    (svm, margins(sign=-1), "other sign on .*Sum"),
+    (svm, margins(sign=-1), "other sign on .*sum\\(p\\)"),
+    (svm, margins(balanced=False), "missing: with `p` orthogonal to sign"),
+    (svm, margins(upper=3), r"`p <= \(3 \* alpha\)` multiplied by 3,"),
+    (pursuit, ball(cp.norm2), r"Wrong norm: with the ℓ∞ norm for `norm\(A.T @ p\)`"),
+    (pursuit, ball(cp.norm_inf, integer=True), "has an integer or boolean variable"),
+    (
+        entropy,
+        written(
+            cp.Minimize, lambda A, y, p: partition_function(-A, y, p), lambda A, y, _, p: [p >= 0]
+        ),
+        r"other sign on .* in `log_sum_exp\(A.T @ p\)`",
+    ),
     (svm, margins(half=1), "in the objective multiplied by 0.5"),
     (entropy, written(cp.Minimize, partition_function, lambda *_: [], nonneg=True), None),
 ]

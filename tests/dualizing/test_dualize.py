@@ -73,7 +73,7 @@ def test_the_dual_prints_as_formulas():
     assert str(dual.objective) == str(cp.Maximize(target @ p - cp.sum_squares(p) / 2))
     dual = ld.dualize(PROBLEMS["standard_lp"]())
     assert str(dual).startswith("maximise  −bᵀν")
-    assert r"-b^\top \nu" in dual._repr_latex_()
+    assert r"{-}b^\top \nu" in dual._repr_latex_()
 
 
 @pytest.mark.parametrize("name", ["residual", "split", "intercept", "loops"])
@@ -160,7 +160,9 @@ REFUSED = {
     "integer": lambda x: least(fit(var(P, integer=True))),
     "boolean": lambda x: least(fit(var(P, boolean=True))),
     "declared complex": lambda x: least(cp.norm1(var(P, complex=True))),
-    "complex data": lambda x: least(cp.norm1(x - 1j)),
+    r"complex data, in x - 1j": lambda x: least(cp.norm1(x - 1j)),
+    r"complex data, in <9 × 6> @ x": lambda x: least(0, cp.norm((A + 1j) @ x) <= 1),
+    r"1 <= norm\(x, 3\)": lambda x: least(0, cp.norm(x, 3) >= 1),
     "FiniteSet makes x discrete": lambda x: least(fit(x), cp.FiniteSet(x, [1, 2])),
     r"with sqrt, in Minimize\(sqrt\(x\[0\]\)\)": lambda x: least(cp.sqrt(x[0])),
     r"1 <= sum_squares\(<9 × 6> @ x - 2\)": lambda x: least(0, cp.sum_squares(A @ x - 2) >= 1),

@@ -62,7 +62,9 @@ class Candidate:
                 raise Unusable(
                     f"Your function returns {type(problem).__name__}, not a cvxpy.Problem."
                 )
-            if not problem.is_dcp() or problem.is_mixed_integer():
+            if problem.is_mixed_integer():
+                raise Unusable("It has an integer or boolean variable. A dual's are continuous.")
+            if not problem.is_dcp():
                 raise Unusable(_not_convex(problem, trial))
             self._problems[trial] = problem
         return self._problems[trial]

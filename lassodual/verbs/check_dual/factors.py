@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from scipy.optimize import brentq
 
-from lassodual.verbs.check_dual.optimum import close
+from lassodual.verbs.check_dual.optimum import Unusable, close
 from lassodual.verbs.check_dual.trials import Trial
 
 # A wrong factor is looked for between this and its reciprocal.
@@ -56,5 +56,6 @@ def rules(factor: float, trial: Trial) -> Iterator[Factor]:
 def solving(excess: Callable[[float], float], trial: Trial) -> Iterator[Factor]:
     """The rules for a factor at which `excess` is zero on that instance, if one is found."""
     for far in (LARGEST_FACTOR, 1 / LARGEST_FACTOR):
-        with suppress(ValueError, RuntimeError):  # It does not change sign there.
+        # It may not change sign there, or the factor may leave no convex problem.
+        with suppress(ValueError, RuntimeError, Unusable):
             yield from rules(brentq(excess, 1.0, far, rtol=1e-9, maxiter=40), trial)

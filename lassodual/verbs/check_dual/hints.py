@@ -17,8 +17,8 @@ from lassodual.verbs.check_dual.optimum import estimates
 from lassodual.verbs.check_dual.trials import Trial
 
 TRIED = (
-    "No constant or factor explains it, and no dropped constraint, flipped sign or rescaled term "
-    "repairs it."
+    "No constant or factor explains it, and it still fails with any one constraint left out, or "
+    "the sign or factor of a term changed."
 )
 # What a dropped constant may be a multiple of.
 CONSTANTS: dict[str, Prediction] = {

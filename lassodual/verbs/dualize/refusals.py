@@ -16,6 +16,10 @@ NOT_REAL = ("boolean", "integer", "complex", "imag", "hermitian")
 POWERS = {0.5: "sqrt", -1: "inv_pos", 2: "square"}
 SPOKEN = {"quad_over_lin": "sum_squares", "pnorm": "norm", "MulExpression": "@"}
 SPOKEN |= {"DivExpression": "/", "MatrixFrac": "matrix_frac", "Prod": "prod"}
+REAL_ONLY = "Only problems in continuous, real variables have a dual here."
+
+# What to call some leaves, by their `id`.
+Letters = dict[int, str]
 
 
 def _called(atom: Any) -> str:
@@ -30,37 +34,61 @@ def _called(atom: Any) -> str:
     return SPOKEN.get(kind, kind)
 
 
-def _text(node: Any) -> str:
+def _options(atom: Any, letters: Letters) -> list[str]:
+    """The arguments that tell two calls of one function apart."""
+    found = [_text(atom.p, letters)] if _called(atom) == "power" else []
+    if name(atom) == "pnorm" and atom.original_p != 2:
+        found.append(f"{atom.original_p}")
+    axis = getattr(atom, "axis", None)
+    return found if axis is None else [*found, f"axis={axis}"]
+
+
+def _text(node: Any, letters: Letters) -> str:
     if not node.args:
+        if id(node) in letters:
+            return letters[id(node)]
         if type(node) is cp.Constant and node.ndim and not node.name().isidentifier():
             return f"<{' × '.join(map(str, node.shape))}>"
         return re.sub(r"\.0$", "", node.name())
     if isinstance(node, cp.Expression) and name(node) == "Promote":
-        return _text(node.args[0])
-    parts = [_text(arg) for arg in node.args]
-    sums = (name(arg) == "AddExpression" for arg in node.args)
-    tight = [f"({part})" if is_sum else part for part, is_sum in zip(parts, sums, strict=True)]
+        return _text(node.args[0], letters)
+    parts = [_text(arg, letters) for arg in node.args]
     signs = {"multiply": "*", "MulExpression": "@", "DivExpression": "/"}
+
+    def held(k: int, *products: str) -> str:
+        return f"({parts[k]})" if name(node.args[k]) in ("AddExpression", *products) else parts[k]
+
     match kind := name(node):
         case "AddExpression":
             return " + ".join(parts).replace("+ -", "- ")
         case "NegExpression":
-            return f"-{tight[0]}"
+            return f"-{held(0)}"
         case "Equality" | "Inequality":
             return f"{parts[0]} {'==' if kind == 'Equality' else '<='} {parts[1]}"
         case "index" | "special_index":
-            return node.name().replace(node.args[0].name(), tight[0], 1)
+            return node.name().replace(node.args[0].name(), held(0, *signs), 1)
+        case "transpose" if node.ndim == 2:
+            return f"{held(0, *signs)}.T"
         case _ if kind in signs:
-            return f" {signs[kind]} ".join(tight)
+            return f"{held(0)} {signs[kind]} {held(1, *signs)}"
     called = _called(node)
-    parts += [_text(node.p)] if called == "power" else []
-    return f"{called}({', '.join(parts[:1] if called == 'sum_squares' else parts)})"
+    shown = parts[:1] if called == "sum_squares" else parts
+    return f"{called}({', '.join(shown + _options(node, letters))})"
 
 
-def quoted(node: Any) -> str:
+def quoted(node: Any, letters: Letters | None = None) -> str:
     """An expression or a constraint on one short line, with arrays shown by their shapes."""
-    text = " ".join(_text(node).split())
+    text = " ".join(_text(node, letters or {}).split())
     return text[:QUOTED] + ("…" if text[QUOTED:] else "")
+
+
+def _with_complex_data(node: Any) -> Iterator[Any]:
+    """The innermost parts that join a variable with a complex constant."""
+    for arg in [node.objective, *node.constraints] if isinstance(node, cp.Problem) else node.args:
+        if not isinstance(arg, cp.Expression) or arg.variables():
+            yield from _with_complex_data(arg)
+    if any(isinstance(arg, cp.Expression) and arg.is_complex() for arg in node.args):
+        yield node
 
 
 def _curved(node: Any) -> Iterator[str]:
@@ -77,15 +105,15 @@ def require_convex(problem: Any) -> None:
     for leaf in problem.variables():
         for attribute in NOT_REAL:
             if leaf.attributes[attribute]:
-                raise InputError(
-                    f"The variable {leaf.name()} is declared {attribute}. Only problems in "
-                    "continuous, real variables have a dual here."
-                )
+                raise InputError(f"The variable {leaf.name()} is declared {attribute}. {REAL_ONLY}")
     for constraint in problem.constraints:
         if isinstance(constraint, cp.FiniteSet):
+            raise InputError(f"FiniteSet makes {quoted(constraint.expre)} discrete. {REAL_ONLY}")
+    if any(leaf.is_complex() for leaf in (*problem.constants(), *problem.parameters())):
+        for part in _with_complex_data(problem):
             raise InputError(
-                f"FiniteSet makes {quoted(constraint.expre)} discrete. Only problems in "
-                "continuous, real variables have a dual here."
+                f"The problem has complex data, in {quoted(part)}. Write its real and imaginary "
+                "parts apart."
             )
     if not problem.is_dcp():
         part = next(each for each in (problem.objective, *problem.constraints) if not each.is_dcp())
