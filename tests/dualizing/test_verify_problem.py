@@ -1,6 +1,7 @@
 """`verify` of CVXPY problems, against Clarabel on the problem as written and exact optima."""
 
 import math
+import re
 from fractions import Fraction
 
 import cvxpy as cp
@@ -150,8 +151,48 @@ def test_equalities_that_agree_only_to_rounding_are_named():
     rows, cols = cp.sum(P, axis=1) == a, cp.sum(P, axis=0)
     result = ld.verify(least(cp.trace(P), rows, cols == b))
     assert (result.verdict, result.upper) == ("consistent", np.inf)
-    assert "sum(P)" in result.note
+    assert "sum(P, axis=0)" in result.note
+    low, high = re.search(r"entry, (.*) ≤ optimum ≤ (.*) is proved", result.note).groups()
+    assert [float(low), float(high)] == pytest.approx([0.6, 0.6], rel=1e-8)
     assert ld.verify(least(cp.trace(P), rows, cols[0] == b[0])).verdict == "verified"
+
+
+def test_values_that_differ_for_want_of_a_slater_point_are_not_said_to_agree():
+    x, centre = var("x", 2), np.array([1, 0])
+    result = ld.verify(least(x[1], *(cp.sum_squares(x - c) <= 1 for c in (centre, -centre))))
+    assert result.verdict == "inconclusive" or abs(result.dual_value) < 1e-5
+
+
+def portfolios(w):
+    returns = np.random.default_rng(1).normal(size=(4, 7)) / 10
+    gain, risk = returns.mean(axis=0) @ w, cp.quad_form(w, np.cov(returns.T))
+    return {
+        "long": most(gain - 5 * risk, cp.sum(w) == 1, w >= 0),
+        "levered": most(gain - 5 * risk, cp.sum(w) == 1, cp.norm1(w) <= 2),
+        "limited": most(gain, cp.sum(w) == 1, w >= 0, risk <= 1e-3),
+    }
+
+
+@pytest.mark.parametrize("name", portfolios(var("w", 7)))
+def test_a_covariance_of_few_samples_is_verified(name):
+    problem = portfolios(var("w", 7))[name]
+    result = ld.verify(problem)
+    assert result.verdict == "verified"
+    assert result.lower == pytest.approx(problem.solve(cp.CLARABEL), rel=1e-6)
+
+
+@pytest.mark.parametrize(("low", "high"), [(0, 1e6), (-1e6, 1)])
+def test_a_negative_eigenvalue_of_rounding_size_is_paid_for(low, high):
+    x, tiny = var("x", 2), 2.0**-60
+    form = cp.quad_form(x, cp.psd_wrap(np.diag([1, -tiny])))
+    result = ld.verify(least(form + 1, x[0] == 0, x[1] >= low, x[1] <= high))
+    assert -np.inf < result.lower <= 1 - tiny * 1e12 <= result.upper
+
+
+def test_a_doubtful_form_inside_a_curved_atom_proves_nothing():
+    x = var("x", 2)
+    form = cp.quad_form(x, cp.psd_wrap(np.array([[1, 1], [1, 1 - 2.0**-53]])))
+    assert ld.verify(least(cp.square(form), x >= 1, x <= 2)).lower == -np.inf
 
 
 def rounded_problems(x, s):

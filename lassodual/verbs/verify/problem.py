@@ -1,6 +1,7 @@
 """`verify` of a CVXPY problem, in its own variables, constraints and sign."""
 
 import math
+from dataclasses import replace
 
 import cvxpy as cp
 import numpy as np
@@ -13,6 +14,7 @@ from lassodual.results import Verdict
 from lassodual.solvers.conic.clarabel import FLOOR
 from lassodual.verbs.dualize.refusals import quoted, require_convex
 from lassodual.verbs.verify.problem_cones import ConeReader
+from lassodual.verbs.verify.problem_forms import between
 from lassodual.verbs.verify.problem_search import Search
 from lassodual.verbs.verify.report import Verification, Witness
 
@@ -36,6 +38,11 @@ def _close(primal: Search, dual: Search, rtol: float) -> bool:
     allowed = rtol * max(-dual.bound, -primal.bound, 0.0)
     allowed += ALLOWANCE * (_terms(primal) + _terms(dual))
     return primal.bound + dual.bound <= allowed < math.inf
+
+
+def _narrow(primal: Search, dual: Search, rtol: float) -> None:
+    while not _close(primal, dual, rtol) and primal.improve() | dual.improve():
+        pass
 
 
 def _below(program: ConeProgram, level: float) -> Array | None:
@@ -90,7 +97,22 @@ def _without_optimum(
     return None
 
 
-def _shortfall(problem: cp.Problem, reader: ConeReader, primal: Search, dual: Search) -> str:
+def _without_redundant(primal: Search, sign: int, rtol: float) -> str:
+    """What is proved once those equalities are left out."""
+    rows = primal.program.rows
+    rest = replace(primal.program, rows=rows.where(~np.isin(rows.rows, primal.redundant)))
+    above, below = Search(rest), Search(rest.dual())
+    _narrow(above, below, rtol)
+    if not _close(above, below, rtol):
+        return "Leave out the equalities that are redundant."
+    low, high = sorted([0.0 - sign * below.bound, sign * above.bound])
+    more = f" and {len(primal.redundant) - 1} more" * (len(primal.redundant) > 1)
+    return f"Without that redundant entry{more}, {low!r} ≤ optimum ≤ {high!r} is proved."
+
+
+def _shortfall(
+    problem: cp.Problem, reader: ConeReader, primal: Search, dual: Search, rtol: float
+) -> str:
     """What kept the bounds apart."""
     if reader.rounded:
         return f"Nothing is proved, since {reader.rounded[0]} can be read only with rounding."
@@ -105,8 +127,7 @@ def _shortfall(problem: cp.Problem, reader: ConeReader, primal: Search, dual: Se
                 return (
                     f"No point was proved feasible. The other equalities imply entry {entries[0]} "
                     f"of {quoted(constraint)} to rounding, but were not shown to do so exactly. "
-                    "Leave out the equalities that are redundant."
-                )
+                ) + _without_redundant(primal, reader.sign, rtol)
     missing = [
         side for side, each in (("primal", primal), ("dual", dual)) if each.bound == math.inf
     ]
@@ -118,10 +139,12 @@ def _shortfall(problem: cp.Problem, reader: ConeReader, primal: Search, dual: Se
 def _report(problem: cp.Problem, rtol: float) -> Verification:
     reader = ConeReader(problem)
     program, sign = reader.program, reader.sign
-    primal, dual = Search(program), Search(program.dual())
-    provable = program.convex and not reader.rounded
-    while provable and not _close(primal, dual, rtol) and primal.improve() | dual.improve():
-        pass
+    relaxed = program
+    if not (program.convex or reader.rounded):
+        relaxed, program = between(problem, program) or (program, program)
+    primal, dual = Search(program), Search(relaxed.dual())
+    if provable := program.convex and not reader.rounded:
+        _narrow(primal, dual, rtol)
     lower, upper = 0.0 - dual.bound, primal.bound
     solved = primal.value(primal.proposed), -dual.value(dual.proposed)
     values = [primal.value(primal.x), -dual.value(dual.x)]
@@ -134,15 +157,16 @@ def _report(problem: cp.Problem, rtol: float) -> Verification:
         primal.x = dual.x = None
         values, note = [lower, lower], f"The problem is proved {verdict}."
     else:
-        allowed = max(rtol, AGREEMENT) * max(_terms(primal), _terms(dual))
+        # Without a Slater point the multipliers run off, and their terms would excuse any gap.
+        allowed = max(rtol, AGREEMENT) * max(_terms(primal), min(_terms(dual), primal.unit))
         allowed += FLOOR * min(primal.unit, 1.0)
         settled = all(each.status.startswith("optimal") for each in (primal, dual))
         agree = upper - lower <= allowed or (settled and np.ptp([*solved, *values]) <= allowed)
         verdict = Verdict.CONSISTENT if agree else Verdict.INCONCLUSIVE
         note = f"The primal and dual values {'agree' if agree else 'do not settle it'}. "
-        note += _shortfall(problem, reader, primal, dual)
+        note += _shortfall(problem, reader, primal, dual, rtol)
     # Evaluated in floats, the objectives may round to just outside the bounds.
-    primal_value, dual_value = (sign * float(np.clip(each, lower, upper)) for each in values)
+    primal_value, dual_value = (0.0 + sign * float(np.clip(each, lower, upper)) for each in values)
     lower, upper = (lower, upper) if sign > 0 else (0.0 - upper, 0.0 - lower)
     return Verification(
         verdict=verdict,
