@@ -200,8 +200,9 @@ def serve(name: str, fitter: Any, supports: Any, ladder: Iterable[int]) -> None:
         try:
             if supported := supports(name, case):
                 # Imports and compilers are not timed.
-                fitter(name, replace(case, rows=300, cols=900, share=0.3), **job)[0](1e-2)
-        except (TypeError, ValueError):
+                fitter(name, replace(case, rows=100, cols=200, share=0.3), **job)[0](1e-2)
+        except (AttributeError, NotImplementedError, TypeError, ValueError) as refusal:
+            print(f"{name} refuses {case}: {refusal}".splitlines()[0], file=sys.stderr)
             supported = False
         if not supported:
             print("null", flush=True)

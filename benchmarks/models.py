@@ -13,8 +13,9 @@ from tables import header, ms, row
 MODELS = ["logistic", "poisson", "huber", "quantile", "group", "multitask", "slope"]
 SHAPES = [(200, 1000), (500, 5000), (3000, 300)]
 DESIGNS = [("ar", 0.5), ("ar", 0.8), ("ar", 0.0), ("equi", 0.5), ("ar", 0.6)]
-# A peer is stopped once one fit takes this many times ours, and then counts as having finished.
-HOPELESS = 30
+# A peer is stopped once one fit takes HOPELESS times ours, or both LONG seconds and FAR times ours.
+# It then counts as having finished.
+HOPELESS, LONG, FAR = 30, 2.0, 5
 
 
 def race(cases: list[Case], options: Namespace) -> None:
@@ -24,7 +25,7 @@ def race(cases: list[Case], options: Namespace) -> None:
         for case in cases:
             lower = proved(draw(case, options.seed)).lower
             own = timed("lassodual", case, 60, lower=lower)
-            best, winner = HOPELESS * own, ""
+            best, winner = min(HOPELESS * own, max(LONG, FAR * own)), ""
             for name in filter(names.__contains__, PEERS[case.loss]):
                 seconds = timed(name, case, BEHIND * best + 0.02, lower=lower)
                 best, winner = min((best, winner), (seconds, name))

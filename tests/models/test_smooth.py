@@ -209,7 +209,7 @@ def test_a_signal_is_heard_within_two_seconds():
 
     def listen(*_):
         heard.append(time.thread_time())
-        if heard[-1] > heard[0] + 3:
+        if heard[-1] > heard[0] + 2.2:
             signal.setitimer(signal.ITIMER_VIRTUAL, 0)
             raise KeyboardInterrupt
 

@@ -24,8 +24,8 @@ SUFFICIENT = 0.05
 LEVEL, TRIALS = 0.8, 40
 # The damping falls after each whole step, as far as this.
 LEAST_DAMPING = 2.0**-40
-# Below this many multiplications for a Gram matrix, single precision saves nothing.
-SINGLE_SIZE = 1e6
+# Below this many entries in A, single precision saves nothing.
+SINGLE_SIZE = 20_000
 # Single precision holds the products of numbers in this range.
 RANGE = 2.0**-30, 2.0**30
 # The most columns for a Gram matrix, and the most for one that serves only a rough step.
@@ -126,7 +126,7 @@ class Descent:
             WIDTHS[not constant] * height, ROUGH_SIZE if rough and not constant else GRAM_SIZE
         )
         kind = Gram if columns.dense and size <= most and (constant or rows.tasks == 1) else Hessian
-        single = self.single and size * size * height > SINGLE_SIZE and columns.dense
+        single = self.single and columns.dense and columns.design.values.size > SINGLE_SIZE
         single = single and RANGE[0] < self.fit.weights.max() < RANGE[1]
         dtype = np.float32 if single else np.float64
         if type(self.H) is not kind or self.H.dtype is not dtype:
