@@ -1,6 +1,6 @@
 """Answers with known causes: each solves a problem that was changed on purpose.
 
-`python tests/planting.py SEEDS` counts how often the diagnosis finds the planted causes.
+`python tests/planting.py FIRST LAST` counts, over those seeds, how often the causes are found.
 """
 
 import itertools
