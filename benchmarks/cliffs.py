@@ -110,7 +110,10 @@ def frame(kind: str, seed: int) -> tuple[float, float]:
     A, y, alpha, _ = draw(Case(5000, 200, "ar", 0.5, 0.1), seed)
     A[:, -1] = A[:, -1] > 0
     plain = pd.DataFrame(A)
-    mixed = plain.astype({A.shape[1] - 1: bool} if kind == "bool" else kind)
+    if kind == "bool":
+        mixed = pd.get_dummies(plain, columns=[A.shape[1] - 1], drop_first=True)
+    else:
+        mixed = plain.astype(kind)
     return best_time(lambda: _solved(mixed, y, alpha)), best_time(lambda: _solved(plain, y, alpha))
 
 

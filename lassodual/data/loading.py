@@ -53,12 +53,19 @@ def _sparse(A: Any, y: Array, squares: Array, product: Array) -> Any:
     return values
 
 
-def _dense(raw: Array, y: Array, squares: Array, product: Array) -> Array:
+def _was_converted(A: Any) -> bool:
+    """Whether `A` is a frame of several columns whose floats had to be made anew."""
+    return hasattr(A, "iloc") and A.shape[1] > 1 and set(A.dtypes.tolist()) != {np.dtype(float)}
+
+
+def _dense(raw: Array, y: Array, squares: Array, product: Array, fresh: bool) -> Array:
     from lassodual.data.compiled import copy_columns, copy_rows
 
     # `copy_rows` measures its copy, so it may read single precision.
     direct = raw.dtype == np.float64 or (raw.dtype == np.float32 and not raw.flags.f_contiguous)
-    if direct and raw.flags.forc and raw.flags.aligned:
+    if fresh and raw.dtype == np.float64 and raw.flags.f_contiguous and raw.flags.writeable:
+        values = raw
+    elif direct and raw.flags.forc and raw.flags.aligned:
         values = np.empty(raw.shape, order="F")
     else:
         raw = values = np.array(raw, dtype=np.float64, order="F")
@@ -91,7 +98,8 @@ def design(A: Any, y: Array | None = None) -> Design:
     rows, cols = raw.shape
     y = np.array(y) if y is not None and len(y) == rows else np.zeros(rows)
     squares, product = np.zeros(cols), np.zeros(cols)
-    values = (_sparse if sparse else _dense)(raw, y, squares, product)
+    measures = y, squares, product
+    values = _sparse(raw, *measures) if sparse else _dense(raw, *measures, _was_converted(A))
     names = tuple(map(str, A.columns)) if hasattr(A, "columns") else None
     matrix = Design(values, squares, exact, names, row_labels(A))
     matrix.remember(y, product)

@@ -231,3 +231,13 @@ def test_single_precision_entries_are_measured_in_double(order):
     design = ld.lasso(A, y, 1).design
     assert (design.values == A).all()
     assert design.squares == pytest.approx(np.square(A, dtype=float).sum(axis=0), rel=1e-14)
+
+
+@pytest.mark.parametrize("kind", [float, "Float64", {2: bool}, object])
+def test_a_model_does_not_share_a_frame(kind):
+    import pandas as pd
+
+    frame = pd.DataFrame(np.eye(3)).astype(kind)
+    model = ld.lasso(frame, [1, 2, 3], 1)
+    frame.iloc[0, 0] = 7.0
+    assert (np.eye(3) == model.A).all()
