@@ -100,7 +100,7 @@ def sortedl1(problem: Problem, tol: float) -> Any:
     return _fitted(estimator, problem)
 
 
-def adelie(problem: Problem, tol: float) -> Any:
+def adelie(problem: Problem, tol: float, levels: int = 1) -> Any:
     import adelie as ad
 
     model, A, y, alpha, intercept = problem
@@ -112,7 +112,7 @@ def adelie(problem: Problem, tol: float) -> Any:
         getattr(ad.glm, name.get(model, model))(y),
         groups=groups,
         penalty=np.ones(len(groups)),
-        lmda_path=np.array([alpha / len(y) / outputs]),
+        lmda_path=alpha / len(y) / outputs * 1.7 ** np.arange(levels)[::-1],
         intercept=intercept,
         tol=tol,
         irls_tol=tol**0.5,
@@ -124,19 +124,21 @@ def adelie(problem: Problem, tol: float) -> Any:
 
 
 SOLVERS = {each.__name__: each for each in (lassodual, sklearn, celer, skglm, sortedl1, adelie)}
+# On wide data adelie is often faster by way of a few larger penalties.
+SOLVERS["adelie path"] = partial(adelie, levels=4)
 # Who solves each model, with the likely winner first, so that its time can cap the others'.
 PEERS = {
-    "logistic": ["adelie", "sklearn", "celer", "skglm"],
-    "poisson": ["adelie", "skglm"],
+    "logistic": ["adelie path", "adelie", "sklearn", "celer", "skglm"],
+    "poisson": ["adelie path", "adelie", "skglm"],
     "huber": ["skglm"],
     "quantile": ["sklearn", "skglm"],
-    "group": ["adelie", "celer", "skglm"],
-    "multitask": ["adelie", "sklearn", "celer", "skglm"],
+    "group": ["adelie path", "adelie", "celer", "skglm"],
+    "multitask": ["adelie path", "adelie", "sklearn", "celer", "skglm"],
     "slope": ["sortedl1", "skglm"],
     "multinomial": ["sklearn"],
 }
 # The exponents of the tolerances to try. adelie's tolerance is on a squared quantity.
-LADDERS = {"lassodual": [0], "adelie": range(8, 25)}
+LADDERS = {"lassodual": [0], "adelie": range(7, 25), "adelie path": range(7, 25)}
 
 
 def _fitter(name: str, case: Case, seed: int, lower: float) -> tuple[Any, Any]:

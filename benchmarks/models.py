@@ -19,7 +19,7 @@ HOPELESS, LONG, FAR = 30, 2.0, 5
 
 
 def race(cases: list[Case], options: Namespace) -> None:
-    names, ratios = [name for name in SOLVERS if name != "adelie" or options.adelie], []
+    names, ratios = [name for name in SOLVERS if "adelie" not in name or options.adelie], []
     header("Case", "Ours, ms", "Fastest peer", "ms", "Ratio")
     with contest("model_contenders.py", names, options) as timed:
         for case in cases:

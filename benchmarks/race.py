@@ -32,7 +32,7 @@ def contest(
     with ExitStack() as stack:
         workers = {}
         for name in names:
-            python = options.adelie if name == "adelie" else sys.executable
+            python = options.adelie if "adelie" in name else sys.executable
             command = [python, Path(__file__).with_name(script), name]
             pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
             workers[name] = stack.enter_context(subprocess.Popen(command, **pipes))
