@@ -155,6 +155,12 @@ def test_slope_with_a_sign_constraint_leaves_nothing_of_a_rejected_coefficient()
         assert_proved(model, point)
 
 
+@pytest.mark.parametrize("seed", [56, 246])
+def test_a_late_violator_does_not_send_the_rounds_in_a_circle(seed):
+    A, y, _, _ = data("logistic", "l1", 20, 21, seed)
+    assert_proved(*solved(A, y, 1e-3, "logistic", positive=True))
+
+
 def test_a_grid_starts_warm_and_may_rise_again():
     A, y, penalty, _ = data("logistic", "group", 80, 300)
     model = ld.regression(A, y, 1, "logistic", penalty, intercept=True)

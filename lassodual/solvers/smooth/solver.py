@@ -103,7 +103,8 @@ class SmoothSolver:
             if (solved and not count) or not self.descent.steps or self.descent.vanished:
                 break
             stride = STRIDE * min(1.0, FILL * (selection.width + 20) / len(p))
-            level = alpha if tall or not alpha else max(alpha, stride * worst)
+            # If the level could rise again, the rounds might cycle.
+            level = alpha if tall or not alpha else max(alpha, min(level, stride * worst))
             if c is not None:
                 selection.recruit(count, level)
             # A pass over A is worth making early if it is cheap beside the work that it may save.
