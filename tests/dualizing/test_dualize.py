@@ -163,6 +163,7 @@ REFUSED = {
     r"complex data, in x - 1j": lambda x: least(cp.norm1(x - 1j)),
     r"complex data, in <9 × 6> @ x": lambda x: least(0, cp.norm((A + 1j) @ x) <= 1),
     r"1 <= norm\(x, 3\)": lambda x: least(0, cp.norm(x, 3) >= 1),
+    "NaN in x - <6>": lambda x: least(cp.norm(x - np.full(P, np.nan))),
     "FiniteSet makes x discrete": lambda x: least(fit(x), cp.FiniteSet(x, [1, 2])),
     r"with sqrt, in Minimize\(sqrt\(x\[0\]\)\)": lambda x: least(cp.sqrt(x[0])),
     r"1 <= sum_squares\(<9 × 6> @ x - 2\)": lambda x: least(0, cp.sum_squares(A @ x - 2) >= 1),

@@ -1,10 +1,12 @@
 """Refuse what has no dual, in the words that the user wrote."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import cvxpy as cp
+import numpy as np
+import scipy.sparse as sp
 
 from lassodual.errors import InputError
 from lassodual.verbs.dualize.expressions import name
@@ -82,13 +84,29 @@ def quoted(node: Any, letters: Letters | None = None) -> str:
     return text[:QUOTED] + ("…" if text[QUOTED:] else "")
 
 
-def _with_complex_data(node: Any) -> Iterator[Any]:
-    """The innermost parts that join a variable with a complex constant."""
+def _joining(node: Any, flawed: Callable[[Any], bool]) -> Iterator[Any]:
+    """The parts that have a flawed argument, innermost first, but none inside a constant."""
     for arg in [node.objective, *node.constraints] if isinstance(node, cp.Problem) else node.args:
         if not isinstance(arg, cp.Expression) or arg.variables():
-            yield from _with_complex_data(arg)
-    if any(isinstance(arg, cp.Expression) and arg.is_complex() for arg in node.args):
+            yield from _joining(arg, flawed)
+    if any(isinstance(arg, cp.Expression) and flawed(arg) for arg in node.args):
         yield node
+
+
+def _holds_nan(node: Any) -> bool:
+    values = (each.value for each in node.constants())
+    return any(np.isnan(value.data if sp.issparse(value) else value).any() for value in values)
+
+
+def _require_real_data(problem: cp.Problem) -> None:
+    if any(leaf.is_complex() for leaf in (*problem.constants(), *problem.parameters())):
+        for part in _joining(problem, lambda arg: arg.is_complex()):
+            raise InputError(
+                f"The problem has complex data, in {quoted(part)}. Write its real and imaginary "
+                "parts apart."
+            )
+    for part in _joining(problem, _holds_nan) if _holds_nan(problem) else ():
+        raise InputError(f"The data must be finite, but hold NaN in {quoted(part)}.")
 
 
 def _curved(node: Any) -> Iterator[str]:
@@ -109,12 +127,7 @@ def require_convex(problem: Any) -> None:
     for constraint in problem.constraints:
         if isinstance(constraint, cp.FiniteSet):
             raise InputError(f"FiniteSet makes {quoted(constraint.expre)} discrete. {REAL_ONLY}")
-    if any(leaf.is_complex() for leaf in (*problem.constants(), *problem.parameters())):
-        for part in _with_complex_data(problem):
-            raise InputError(
-                f"The problem has complex data, in {quoted(part)}. Write its real and imaginary "
-                "parts apart."
-            )
+    _require_real_data(problem)
     if not problem.is_dcp():
         part = next(each for each in (problem.objective, *problem.constraints) if not each.is_dcp())
         where = "a constraint" if isinstance(part, cp.Constraint) else "the objective"
