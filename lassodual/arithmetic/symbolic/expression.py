@@ -39,6 +39,19 @@ class Call:
     shape: Shape
 
     @cached_property
+    def _key(self) -> frozenset[Any]:
+        """A frozen set remembers its hash, and unlike a number works it out again in a copy."""
+        return frozenset([(self.primitive, self.args, self.shape)])
+
+    def __hash__(self) -> int:
+        return hash(self._key)
+
+    @cached_property
+    def printed(self) -> dict[str, Text]:
+        """What the printer has made of it so far, by index."""
+        return {}
+
+    @cached_property
     def inside(self) -> dict["Atom", None]:
         """Every symbol and call in the arguments, at any depth, in the order of reading."""
         return {atom: None for arg in self.args for atom in atoms(arg)}
@@ -121,7 +134,7 @@ class Expression:
         return Expression(tuple((atom, share * factor) for atom, share in self.terms if factor))
 
     def __truediv__(self, divisor: Any) -> "Expression":
-        return self * (1 / Fraction(divisor))
+        return self if divisor == 1 else self * (1 / Fraction(divisor))
 
     def __neg__(self) -> "Expression":
         return Expression(tuple((atom, -share) for atom, share in self.terms))
@@ -148,8 +161,10 @@ def expression(part: Any) -> Expression:
 
 
 def total(parts: Iterable[Expression]) -> Expression:
+    if len(filled := [part for part in parts if part.terms]) == 1:
+        return filled[0]
     merged: dict[Atom, Fraction] = {}
-    for part in parts:
+    for part in filled:
         for atom, share in part.terms:
             merged[atom] = merged[atom] + share if atom in merged else share
     return Expression(tuple(term for term in merged.items() if term[1]))
@@ -216,11 +231,11 @@ def at_most(left: Any, right: Any) -> Condition:
 def evaluate(formula: Expression, point: Mapping[Atom, Value]) -> Value:
     """The value in floats of the formula as it is printed, with its variables at `point`."""
     if formula.atom is not None:
-        return _value(formula.atom, point)
-    return sum(float(share) * _value(atom, point) for atom, share in formula.terms)
+        return value_of(formula.atom, point)
+    return sum(float(share) * value_of(atom, point) for atom, share in formula.terms)
 
 
-def _value(atom: Atom, point: Mapping[Atom, Value]) -> Value:
+def value_of(atom: Atom, point: Mapping[Atom, Value]) -> Value:
     if isinstance(atom, Call):
         return getattr(NUMBERS, atom.primitive)(*(_argument(arg, point) for arg in atom.args))
     if atom is None:

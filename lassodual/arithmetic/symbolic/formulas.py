@@ -45,8 +45,8 @@ def _sum(part: Expression, index: str, binding: int) -> Text:
         return _atom(part.atom, index)
     if not part.terms:
         return number(0)
-    common, rest = part.factored()
-    if part.vector and part.terms[1:] and abs(common) != 1 and None not in dict(part.terms):
+    common, rest = part.factored() if part.vector and part.terms[1:] else (Fraction(1), part)
+    if abs(common) != 1 and None not in dict(part.terms):
         text = _times(abs(common), formula(rest, index, TIGHT))
         text = text if common > 0 else fill("−{a}", a=text)
         return fill("({a})", a=text) if binding > (PRODUCT if common > 0 else SUM) else text
@@ -148,6 +148,12 @@ def _atom(atom: Symbol | Call, index: str) -> Text:
     index = index if atom.shape else ""
     if isinstance(atom, Symbol):
         return subscript(atom.name, index) if index else atom.name
+    if index not in atom.printed:
+        atom.printed[index] = _call(atom, index)
+    return atom.printed[index]
+
+
+def _call(atom: Call, index: str) -> Text:
     match atom.primitive, atom.args:
         case "group_norms", (v, groups):
             return fill("‖{a}[{G}ₖ]‖₂", a=formula(v, "", TIGHT), G=groups.name)

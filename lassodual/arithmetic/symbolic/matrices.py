@@ -17,6 +17,7 @@ from lassodual.arithmetic.symbolic.expression import (
     Expression,
     Shape,
     Symbol,
+    atoms,
     call,
     evaluate,
     expression,
@@ -241,6 +242,8 @@ BUILDERS |= {"transpose": transpose, "diag": diag}
 
 def substitute(v: Expression, values: Mapping[Atom, Expression]) -> Expression:
     """`v` with expressions in place of some symbols, simplified again."""
+    if not any(atom in values for atom in atoms(v)):
+        return v
     return total(_substituted(atom, values) * share for atom, share in v.terms)
 
 

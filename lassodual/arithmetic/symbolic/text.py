@@ -62,6 +62,8 @@ class Text(NamedTuple):
     latex: str
 
 
+# A loop prints the same few pieces many times over.
+@lru_cache(4096)
 def fill(template: str, **parts: Text) -> Text:
     """A template in Unicode, with its `{fields}` filled and its "quoted words" set as text.
 
@@ -85,8 +87,9 @@ def fill(template: str, **parts: Text) -> Text:
     return Text(plain, "".join(latex))
 
 
-def fields(template: str) -> set[str]:
-    return {field for _, field in _tokens(template) if field}
+@cache
+def fields(template: str) -> frozenset[str]:
+    return frozenset(field for _, field in _tokens(template) if field)
 
 
 @cache

@@ -10,10 +10,9 @@ from lassodual.arithmetic.floats import violation
 from lassodual.arithmetic.primitives import Condition
 from lassodual.arithmetic.symbolic.expression import (
     Atom,
-    Expression,
     Point,
     Symbol,
-    evaluate,
+    value_of,
     variables,
 )
 from lassodual.arithmetic.symbolic.text import Text
@@ -34,10 +33,12 @@ DISTANCES = (0.01, 0.3, 1.0)
 
 def _terms(condition: Condition, point: Point) -> list[Any]:
     terms = condition.left.terms + condition.right.terms
-    return [evaluate(Expression((term,)), point) for term in terms]
+    return [float(share) * value_of(atom, point) for atom, share in terms]
 
 
 def _largest(values: Any) -> float:
+    if isinstance(values, float):
+        return abs(values) if math.isfinite(values) else 0.0
     sizes = np.abs(np.ravel(values))
     return float(sizes.max(initial=0.0, where=sizes < math.inf))
 

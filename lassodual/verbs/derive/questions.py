@@ -148,14 +148,10 @@ class Asker:
         """For a value, where the condition gives one side's variables from the other's."""
         left, right = set(variables(condition.left)), set(variables(condition.right))
         for known, side in ((dual, "dual"), (own, "primal")):
-            if (
-                right
-                and right <= set(variables(known))
-                and left
-                and left.isdisjoint(variables(known))
-            ):
+            symbols = set(variables(known))
+            if right and right <= symbols and left and left.isdisjoint(symbols):
                 prompt = prose(f"Given the {side} solution, what is ${{a}}$?", a=condition.left)
                 sides = condition.left, condition.right
-                own_side = [c for c in given if set(variables(c)) <= set(variables(known))]
+                own_side = [c for c in given if symbols.issuperset(variables(c))]
                 return self.value("way back", (prompt, words[1]), *sides, known, own_side)
         return self.conditions("way back", words, [condition], own + dual, given)
