@@ -39,14 +39,6 @@ class Call:
     shape: Shape
 
     @cached_property
-    def _key(self) -> frozenset[Any]:
-        """A frozen set remembers its hash, and unlike a number works it out again in a copy."""
-        return frozenset([(self.primitive, self.args, self.shape)])
-
-    def __hash__(self) -> int:
-        return hash(self._key)
-
-    @cached_property
     def printed(self) -> dict[str, Text]:
         """What the printer has made of it so far, by index."""
         return {}

@@ -161,7 +161,7 @@ def proposed(candidate: Candidate, trial: Trial) -> Iterator[Repair]:
     """Each with the start of a sentence, which ends "it passes". The candidate fails on `trial`."""
     problem, quote = candidate.problem(trial), Wording(candidate, trial)
     yield from _of_constraints(problem, quote)
-    parts = [((k,), part) for k, part in enumerate(_parts(problem))]
+    parts: list[tuple[Path, Any]] = [((k,), part) for k, part in enumerate(_parts(problem))]
     plain = [parts[0], *(each for each in parts if type(each[1]) in (Equality, Inequality))]
     yield from _of_terms(list(_places(plain, quote)), problem, trial)
     atoms = [each for path, part in parts for each in _curved(part, path)]
