@@ -22,13 +22,13 @@ from lassodual.data.inputs import (
 from lassodual.data.labels import aligned
 from lassodual.data.loading import design
 from lassodual.errors import InputError
-from lassodual.family import Lasso
 from lassodual.functions.base import Function
 from lassodual.functions.elastic_net import ElasticNet
 from lassodual.functions.norm import Norm
 from lassodual.functions.ordering import in_order
 from lassodual.functions.rules.add_constant import AddConstant
 from lassodual.functions.rules.scale import Scale
+from lassodual.lasso_data import Lasso
 from lassodual.recognition import constant_in, recognise
 from lassodual.structure import Regression
 
@@ -117,7 +117,7 @@ class Model:
 
     @property
     def lasso(self) -> Lasso | None:
-        """The model's data, if it is exactly a member of the Lasso family."""
+        """The model's data, if it is exactly a Lasso."""
         regression = self.regression
         return regression.least_squares if regression and not regression.rounded else None
 
@@ -188,16 +188,16 @@ class Model:
         """The loss and the penalty, or an `InputError` that says that `what` needs them."""
         if self.regression is None:
             raise InputError(
-                f"{what} is for a regression, such as the Lasso family, and this model is not one. "
+                f"{what} is for a regression, such as the Lasso, and this model is not one. "
                 "Build one with lasso or regression."
             )
         return self.regression
 
     def require_lasso(self, what: str) -> Lasso:
-        """The model's data, or an `InputError` that says that `what` needs the Lasso family."""
+        """The model's data, or an `InputError` that says that `what` needs a Lasso."""
         if self.lasso is None:
             raise InputError(
-                f"{what} is for the Lasso family, and this model is not in it. "
+                f"{what} is for a Lasso, and this model is not one. "
                 "Build one with lasso, sqrt_lasso or power_lasso."
             )
         return self.lasso

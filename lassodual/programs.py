@@ -13,9 +13,9 @@ import numpy as np
 
 from lassodual.arithmetic.convex import Convex, Problem, constraints, negated
 from lassodual.arithmetic.primitives import Value
-from lassodual.family import Lasso
 from lassodual.functions.base import Function
 from lassodual.functions.squared_norm import SquaredNorm
+from lassodual.lasso_data import Lasso
 
 
 def _total(*terms: Value) -> Value:

@@ -10,13 +10,13 @@ import numpy as np
 from lassodual.arithmetic.structures import Partition
 from lassodual.data.design import Design
 from lassodual.data.inputs import ONE, ZERO, Array, Constant, Indices
-from lassodual.family import Lasso
 from lassodual.functions.base import Function
 from lassodual.functions.elastic_net import ElasticNet
 from lassodual.functions.point import Point
 from lassodual.functions.rules.add_constant import AddConstant
 from lassodual.functions.rules.scale import Scale
 from lassodual.functions.rules.separable import Separable
+from lassodual.lasso_data import Lasso
 from lassodual.losses.base import Loss
 from lassodual.penalties.base import Penalty
 
@@ -121,7 +121,7 @@ class Regression:
 
     @cached_property
     def least_squares(self) -> Lasso | None:
-        """The same problem as a member of the Lasso family, if it is one."""
+        """The same problem as a Lasso, if it is one."""
         loss, penalty = self.loss, self.penalty
         if not penalty.entrywise or self.y.value.ndim > 1 or self.excluded.size:
             return None

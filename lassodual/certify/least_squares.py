@@ -16,7 +16,7 @@ from lassodual.certify.rounding import (
 )
 from lassodual.data.design import NORM_PAD
 from lassodual.data.inputs import Array
-from lassodual.family import Lasso
+from lassodual.lasso_data import Lasso
 
 # With α, l2 and all weights zero or within this factor of 1, their products neither underflow nor
 # overflow, and whatever underflows elsewhere adds up to less than UNDERFLOW.
@@ -115,5 +115,5 @@ def feasible_point(lasso: Lasso, p: Array) -> tuple[float, Array, float]:
         size = t * (size + radius)
         cost += size * size / 2
     lower = t * gain * (1 - LAST_STEPS) - cost * (1 + LAST_STEPS) - UNDERFLOW
-    # Every objective of the family is nonnegative, which is what p = 0 proves.
+    # The objective is nonnegative, which is what p = 0 proves.
     return (lower, t * p, offset) if 0 < lower < math.inf else (0.0, np.zeros(len(p)), 0.0)

@@ -18,7 +18,7 @@ from lassodual.certify.stationary import doubtful_columns
 from lassodual.data.design import Design
 from lassodual.data.inputs import ONE, Constant
 from lassodual.errors import InputError
-from lassodual.family import Lasso
+from lassodual.lasso_data import Lasso
 
 
 class UnprovedError(InputError):

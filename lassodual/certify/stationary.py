@@ -19,7 +19,7 @@ from lassodual.certify.rounding import length
 from lassodual.certify.slices import Doubled, SlicedMatrix, weighted
 from lassodual.data.design import Design
 from lassodual.data.inputs import Array, Constant, Indices
-from lassodual.family import Lasso
+from lassodual.lasso_data import Lasso
 
 # A matrix goes to FLINT in pieces of this many entries, so that no call is long.
 PIECE = 2**16

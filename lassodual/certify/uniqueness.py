@@ -16,7 +16,7 @@ from lassodual.arithmetic.balls import enclose
 from lassodual.arithmetic.precision import working_precision
 from lassodual.certify.stationary import Equations, InBalls, InFloats, Stationary
 from lassodual.data.inputs import Constant, Indices
-from lassodual.family import Lasso
+from lassodual.lasso_data import Lasso
 
 BITS = 256
 # The correct bits that a coefficient must have, and a threshold, which is rounded to a float.

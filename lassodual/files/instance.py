@@ -17,7 +17,7 @@ from lassodual.files.text import COMPRESSORS, AnyPath, about, read_json
 from lassodual.model import Model, require_model
 from lassodual.saving import replacing
 
-# Version 1 holds the Lasso family, and version 2 every regression.
+# Version 1 holds a Lasso, and version 2 every regression.
 VERSIONS = (1, 2)
 ANSWERS = ("value", "value_rounded", "b", "x", "p", "x_lower", "x_upper", "wrong_x")
 KEYS = (*stored.KEYS, *ANSWERS, "version", "name", "why", "unique")

@@ -14,7 +14,7 @@ from lassodual.certify import checker
 from lassodual.certify.optimality import Confirmed, nonzeros
 from lassodual.data.design import Design
 from lassodual.data.inputs import Constant
-from lassodual.family import Lasso
+from lassodual.lasso_data import Lasso
 from lassodual.saving import replacing
 
 # A matrix with more entries than this has its columns packed, where at least this share is nonzero.

@@ -15,7 +15,7 @@ from lassodual.certify.optimality import confirm
 from lassodual.certify.uniqueness import only_solution
 from lassodual.data.inputs import Array
 from lassodual.errors import InputError
-from lassodual.family import Lasso
+from lassodual.lasso_data import Lasso
 from lassodual.model import Model, require_model
 from lassodual.polyhedral.algebra import fraction
 from lassodual.polyhedral.certificate import Certificate, written

@@ -16,7 +16,7 @@ from lassodual.arithmetic.precision import working_precision
 from lassodual.certify.checker import TINY, inside
 from lassodual.data.design import Design
 from lassodual.data.inputs import Array, Constant, Indices
-from lassodual.family import Lasso
+from lassodual.lasso_data import Lasso
 from lassodual.polyhedral.algebra import Arithmetic, Numbers, ball, dot, plus
 from lassodual.polyhedral.independence import most_independent
 

@@ -12,7 +12,7 @@ from flint import fmpq_mat, nmod_mat
 
 from lassodual.certify.checker import random_prime
 from lassodual.data.inputs import Indices
-from lassodual.family import Lasso
+from lassodual.lasso_data import Lasso
 
 # Products of two residues fit in an int64.
 PRIME = random_prime(31)

@@ -1,4 +1,4 @@
-"""Propose the optimum of any model of the Lasso family, exactly or with many bits.
+"""Propose the optimum of any Lasso, exactly or with many bits.
 
 The square-root loss is solved as the squared loss at `α = λσ`.
 """
@@ -13,7 +13,7 @@ from lassodual.arithmetic.precision import working_precision
 from lassodual.arithmetic.surds import Surd
 from lassodual.certify.optimality import Candidate
 from lassodual.data.inputs import Array, Indices
-from lassodual.family import Lasso
+from lassodual.lasso_data import Lasso
 from lassodual.polyhedral.algebra import (
     Midpoints,
     Numbers,

@@ -12,7 +12,7 @@ from lassodual import memory
 from lassodual.certify.optimality import UnprovedError
 from lassodual.data.inputs import Array, require_whole, scalar
 from lassodual.errors import InputError
-from lassodual.family import Lasso
+from lassodual.lasso_data import Lasso
 from lassodual.model import Model, require_model
 from lassodual.polyhedral.homotopy.following import trace
 from lassodual.polyhedral.homotopy.nodes import Node

@@ -14,7 +14,7 @@ from lassodual.certify.optimality import Confirmed, Witnesses, confirm
 from lassodual.certify.uniqueness import BITS, all_unbounded, only_solution
 from lassodual.data.inputs import Array
 from lassodual.errors import InputError
-from lassodual.family import Lasso
+from lassodual.lasso_data import Lasso
 from lassodual.model import Model, require_model
 from lassodual.polyhedral.algebra import ball
 from lassodual.polyhedral.certificate import Certificate

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from lassodual.data.inputs import Array, Indices
-from lassodual.family import Lasso
+from lassodual.lasso_data import Lasso
 from lassodual.polyhedral.homotopy import kernel
 from lassodual.polyhedral.homotopy.nodes import Active, Node
 from lassodual.polyhedral.independence import most_independent

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from lassodual.certify.optimality import nonzeros
-from lassodual.family import Lasso
+from lassodual.lasso_data import Lasso
 from lassodual.polyhedral.faces import column_peaks
 from lassodual.polyhedral.homotopy.floats import FloatSteps
 from lassodual.polyhedral.homotopy.kernel import COARSE, TIE

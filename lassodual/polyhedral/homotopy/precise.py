@@ -8,7 +8,7 @@ import numpy as np
 
 from lassodual.arithmetic.precision import working_precision
 from lassodual.data.inputs import ONE, Indices
-from lassodual.family import Lasso
+from lassodual.lasso_data import Lasso
 from lassodual.polyhedral.algebra import Midpoints, Rationals, all_nearest, ball, dot, nearest
 from lassodual.polyhedral.faces import Face, Frame
 from lassodual.polyhedral.homotopy.nodes import Active, Node

@@ -13,7 +13,7 @@ from scipy.sparse import csc_array, triu
 from lassodual import programs
 from lassodual.data.inputs import ONE, Array, Constant
 from lassodual.data.loading import design
-from lassodual.family import Lasso
+from lassodual.lasso_data import Lasso
 from lassodual.solvers.conic import clarabel
 from lassodual.solvers.conic.clarabel import Run
 

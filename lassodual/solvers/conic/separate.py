@@ -13,7 +13,7 @@ from lassodual import memory
 from lassodual.certify.products import support
 from lassodual.data.inputs import Indices
 from lassodual.errors import InputError
-from lassodual.family import Lasso
+from lassodual.lasso_data import Lasso
 from lassodual.model import Model, as_model
 from lassodual.solvers.conic import clarabel, compiled, reduction, units
 from lassodual.solvers.conic.clarabel import Run

@@ -1,4 +1,4 @@
-"""The float solver for the Lasso family: solve on a working set, and let violators join it."""
+"""The float solver for a Lasso: solve on a working set, and let violators join it."""
 
 import math
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from lassodual.data.compiled import kernel
 from lassodual.data.inputs import Array, Indices
-from lassodual.family import Lasso
+from lassodual.lasso_data import Lasso
 from lassodual.solvers.point import Point
 from lassodual.solvers.quadratic import newton
 from lassodual.solvers.quadratic.columns import Columns

@@ -12,7 +12,7 @@ from scipy.sparse import csr_array
 
 from lassodual.data.compiled import kernel
 from lassodual.data.inputs import Array, Indices
-from lassodual.family import Lasso
+from lassodual.lasso_data import Lasso
 from lassodual.solvers.quadratic.cholesky import dot, subtract
 
 # Columns one after another: their entries, those entries' rows (`None` if dense), where each

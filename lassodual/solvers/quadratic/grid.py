@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from lassodual.data.inputs import Array, Indices
-from lassodual.family import Lasso
+from lassodual.lasso_data import Lasso
 from lassodual.solvers.point import Point
 from lassodual.solvers.quadratic import newton
 from lassodual.solvers.quadratic.active_set import NEGLIGIBLE, Solver, score

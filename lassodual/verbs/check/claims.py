@@ -8,7 +8,7 @@ import numpy as np
 from lassodual.arithmetic.floats import Floats, violation
 from lassodual.certify.rounding import correlation_error
 from lassodual.data.inputs import Array
-from lassodual.family import Lasso
+from lassodual.lasso_data import Lasso
 from lassodual.verbs.check.excess import Comparison
 from lassodual.verbs.check.findings import Cause, Finding, column
 

@@ -15,7 +15,7 @@ from lassodual.certify import bounds, least_squares, products
 from lassodual.certify.rounding import distance_to_null
 from lassodual.data.inputs import Array, Constant
 from lassodual.errors import InputError
-from lassodual.family import Lasso
+from lassodual.lasso_data import Lasso
 from lassodual.polyhedral.prove import prove
 from lassodual.verbs.check.excess import Comparison
 from lassodual.verbs.solve.bounding import screen

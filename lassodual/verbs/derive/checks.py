@@ -16,7 +16,7 @@ from lassodual.arithmetic.symbolic.expression import (
     variables,
 )
 from lassodual.arithmetic.symbolic.text import Text
-from lassodual.verbs.derive.document import Check
+from lassodual.verbs.derive.document import StepCheck
 
 # Conditions on expressions, and the points at which they must all hold.
 Claim = tuple[list[Condition], list[Point]]
@@ -65,7 +65,7 @@ class Checker:
         return moved
 
     def compare(self, condition: Condition, point: Point) -> tuple[float, float]:
-        """By how much the condition fails and by how much it may, in the units of a `Check`."""
+        """By how much the condition fails and by how much it may, in the units of a `StepCheck`."""
         terms, count = _terms(condition, point), len(condition.left.terms)
         error = violation(Condition(sum(terms[:count]), condition.relation, sum(terms[count:])))
         size = sum(map(_largest, terms))
@@ -88,7 +88,7 @@ class Checker:
             tolerance, unit = tolerance + effect, max(unit, effect / self.noise)
         return math.inf if math.isnan(error) else error / unit, min(tolerance / unit, LOOSEST)
 
-    def check(self, about: Text, *claims: Claim, decisive: bool = False) -> Check:
+    def check(self, about: Text, *claims: Claim, decisive: bool = False) -> StepCheck:
         """A decisive check uses points of its own, so it can fail only through a wrong formula."""
         results = [
             self.compare(condition, point)
@@ -97,6 +97,6 @@ class Checker:
             for condition in conditions
         ]
         if not results:
-            return Check(about.plain, False, math.nan, 0.0, about, decisive=False)
+            return StepCheck(about.plain, False, math.nan, 0.0, about, decisive=False)
         error, tolerance = max(results, key=lambda pair: (pair[0] > pair[1], pair[0]))
-        return Check(about.plain, error <= tolerance, error, tolerance, about, decisive)
+        return StepCheck(about.plain, error <= tolerance, error, tolerance, about, decisive)

@@ -19,7 +19,7 @@ PREAMBLE = r"""\documentclass{article}
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Check(Result):
+class StepCheck(Result):
     """What was tried in floats, with the largest error of a failed comparison, or else of any.
 
     The error is absolute for terms up to 1, and a share of larger ones. It is NaN if there was
@@ -49,7 +49,7 @@ class Step(Result):
     formula: str
     latex: str
     reason: str
-    check: Check
+    check: StepCheck
     heading: Text = field(repr=False)
     lines: tuple[Text, ...] = field(repr=False)
     sentence: Text = field(repr=False)
@@ -62,7 +62,7 @@ def display(lines: Sequence[Text]) -> Text:
 
 
 def step(
-    title: str | Text, lines: list[Text], reason: Text, check: Check, *questions: Question
+    title: str | Text, lines: list[Text], reason: Text, check: StepCheck, *questions: Question
 ) -> Step:
     heading = prose(title) if isinstance(title, str) else title
     shown = heading.plain, *display(lines), reason.plain

@@ -38,7 +38,7 @@ def _value_of(variable: cp.Variable, values: Mapping[cp.Variable, Any]) -> Array
 class Reading:
     """A problem's `f`, `A` and `g`, and where its variables went.
 
-    Only a solver gains from `any_regression`, and it takes longer to find than the Lasso family.
+    Only a solver gains from `any_regression`, and it takes longer to find than a Lasso.
     """
 
     def __init__(self, problem: cp.Problem, any_regression: bool = False) -> None:

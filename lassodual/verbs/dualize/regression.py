@@ -52,7 +52,7 @@ def _column(form: Affine, col: int) -> tuple[Array, Affine]:
 
 
 def lasso(sums: Assembly) -> Parts | None:
-    """The problem as a member of the Lasso family, if it is one."""
+    """The problem as a Lasso, if it is one."""
     losses = sums.others
     sqrt = len(losses) == 1 and type(losses[0]) is Groups and len(losses[0].sizes) == 1
     if sums.slope.any() or not losses or (sqrt and sums.l2.any()):

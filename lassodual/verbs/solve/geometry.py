@@ -7,7 +7,7 @@ import numpy as np
 
 from lassodual.data.inputs import ONE, ZERO, Array, vector
 from lassodual.errors import InputError
-from lassodual.family import Lasso
+from lassodual.lasso_data import Lasso
 from lassodual.model import Model, as_model, require_model
 from lassodual.verbs.solve.solving import solve
 

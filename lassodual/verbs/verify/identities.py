@@ -13,8 +13,8 @@ from scipy.linalg.blas import dnrm2
 from lassodual.arithmetic.interval import gamma
 from lassodual.certify.products import support
 from lassodual.data.inputs import Array
-from lassodual.family import Lasso
 from lassodual.functions.young import Pair
+from lassodual.lasso_data import Lasso
 from lassodual.verbs.solve.solution import Solution
 from lassodual.verbs.verify.report import Residual
 

@@ -15,8 +15,8 @@ from lassodual.arithmetic.symbolic.expression import (
 from lassodual.arithmetic.symbolic.printing import show, write
 from lassodual.arithmetic.symbolic.text import Text
 from lassodual.data.inputs import Constant
-from lassodual.family import Lasso
 from lassodual.functions import L1, Scale, SquaredNorm
+from lassodual.lasso_data import Lasso
 from lassodual.verbs.derive.document import Step, step
 from lassodual.verbs.derive.model.closing_steps import loss_map
 from lassodual.verbs.derive.model.setting import Setting

@@ -23,7 +23,7 @@ from lassodual.arithmetic.symbolic.printing import prose, write
 from lassodual.arithmetic.symbolic.text import Text, number
 from lassodual.solvers.conic.clarabel import CONIC, violation
 from lassodual.verbs.derive.checks import CONIC_ACCURACY, CONIC_FLOOR, Checker, Claim
-from lassodual.verbs.derive.document import Check
+from lassodual.verbs.derive.document import StepCheck
 from lassodual.verbs.derive.problem.dual import Working
 from lassodual.verbs.derive.problem.lagrangian import Price
 from lassodual.verbs.derive.problem.minima import Minimum
@@ -78,7 +78,7 @@ class Setting:
         shown = number(self.value) if self.solutions else write("?")
         return prose(template, **self.working.letters, optimum=shown, **parts)
 
-    def holds(self, about: str, conditions: list[Condition]) -> Check:
+    def holds(self, about: str, conditions: list[Condition]) -> StepCheck:
         """A check at the solution."""
         return self.checker.check(self.say(about), (conditions, self.solutions))
 
