@@ -15,7 +15,6 @@ from lassodual.model import Model, as_model, penalty_parameter
 from lassodual.penalties.base import Penalty
 from lassodual.structure import Regression
 
-LOSSES = ("squared", "sqrt")
 # Looking these up by name would take a twentieth of a small solve.
 _LASSO = losses.named("squared"), penalties.named("l1")
 
@@ -150,18 +149,3 @@ def power_lasso(
     return (
         model if power == 1 else as_model(replace(model.require_regression(""), gain=Constant(2.0)))
     )
-
-
-def require_loss(loss: str) -> str:
-    if loss not in LOSSES:
-        raise InputError(f"loss must be 'squared' or 'sqrt', but is {loss!r}.")
-    return loss
-
-
-def by_loss(loss: str, A: Any, y: Any, alpha: Any, **keywords: Any) -> Model:
-    """`lasso` for the loss named "squared", and `sqrt_lasso` for "sqrt"."""
-    if require_loss(loss) == "squared":
-        return lasso(A, y, alpha, **keywords)
-    if extra := sorted(keywords.keys() & {"l2", "sample_weight"}):
-        raise InputError(f"The square-root loss takes no {extra[0]}. Use the squared loss.")
-    return sqrt_lasso(A, y, alpha, **keywords)

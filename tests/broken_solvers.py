@@ -1,8 +1,30 @@
 """Solvers with one subtle fault each, for testing the audit."""
 
+from contextlib import nullcontext
+from unittest import mock
+
 import numpy as np
 
 import lassodual as ld
+from lassodual.verbs.audit import runner, worker
+
+
+def in_this_process(solver):
+    """Spares a test of the audit's findings the seconds that a new process takes to start."""
+
+    def ask(self, request):
+        return worker.respond(solver, request), 0.0
+
+    return mock.patch.object(runner.Runner, "ask", ask)
+
+
+def run_pasted(failure, solver, here=False):
+    namespace = {}
+    exec(failure.test, namespace)
+    namespace["solver"] = solver
+    (test,) = (value for name, value in namespace.items() if name.startswith("test_"))
+    with in_this_process(solver) if here else nullcontext():
+        test()
 
 
 def right(A, y, alpha, **keywords):
@@ -107,4 +129,85 @@ BROKEN = [
     gives_each_copy_the_whole_coefficient,
     stops_just_below_the_largest_alpha,
     stops_after_fifty_passes,
+]
+
+
+def logistic(A, y, alpha, **keywords):
+    return ld.solve(ld.regression(A, y, alpha, "logistic", **keywords)).x.copy()
+
+
+def clips_the_margins(A, y, alpha):
+    x = logistic(A, y, alpha)
+    return x * min(1.0, 8 / (np.abs(A @ x).max() or 1.0))
+
+
+def smooths_the_labels(A, y, alpha):
+    weights = np.repeat([0.995, 0.005], len(y))
+    return logistic(np.vstack([A, A]), np.append(y, 1 - y), alpha, sample_weight=weights)
+
+
+def balances_the_classes(A, y, alpha):
+    same = (y[:, None] == y).mean(axis=1)
+    return logistic(A, y, alpha, sample_weight=1 / same / len(set(y)))
+
+
+def takes_one_newton_step(A, y, alpha):
+    return right(A / 2, 2 * y - 1, alpha)
+
+
+def keeps_a_small_default_ridge(A, y, alpha):
+    return logistic(A, y, alpha, l2=1e-4)
+
+
+def screens_with_half_the_gradient(A, y, alpha):
+    return logistic(A, y, alpha) * (np.abs(A.T @ (y - 0.5)).max() / 2 > alpha)
+
+
+def group(A, y, alpha, groups, **keywords):
+    penalty = ld.penalties.Group(groups)
+    return ld.solve(ld.regression(A, y, alpha, penalty=penalty, **keywords)).x.copy()
+
+
+def weighs_groups_by_their_size(A, y, alpha, groups):
+    return group(A, y, alpha, groups, weights=np.sqrt([len(each) for each in groups]))
+
+
+def takes_groups_for_runs_of_columns(A, y, alpha, groups):
+    return group(A, y, alpha, [len(each) for each in groups])
+
+
+def screens_groups_by_their_largest_entry(A, y, alpha, groups):
+    return group(A, y, alpha, groups) * (np.abs(A.T @ y).max() > alpha)
+
+
+def zeroes_small_entries_of_a_group(A, y, alpha, groups):
+    x = group(A, y, alpha, groups)
+    for each in groups:
+        x[each] *= np.abs(x[each]) > 0.05 * np.linalg.norm(x[each])
+    return x
+
+
+def takes_groups_for_orthonormal(A, y, alpha, groups):
+    x = group(A, y, alpha, groups)
+    for each in groups:
+        v = A[:, each].T @ (y - A @ x + A[:, each] @ x[each])
+        step = len(each) / (np.square(A[:, each]).sum() or 1.0)
+        x[each] = step * v * max(1 - alpha / (np.linalg.norm(v) or 1.0), 0.0)
+    return x
+
+
+BROKEN_LOGISTIC = [
+    clips_the_margins,
+    smooths_the_labels,
+    balances_the_classes,
+    takes_one_newton_step,
+    keeps_a_small_default_ridge,
+    screens_with_half_the_gradient,
+]
+BROKEN_GROUP = [
+    weighs_groups_by_their_size,
+    takes_groups_for_runs_of_columns,
+    screens_groups_by_their_largest_entry,
+    zeroes_small_entries_of_a_group,
+    takes_groups_for_orthonormal,
 ]

@@ -6,7 +6,7 @@ from fractions import Fraction
 import numpy as np
 
 import lassodual as ld
-from lassodual.catalog import by_loss
+from lassodual.catalog import regression
 
 rational = np.frompyfunc(Fraction, 1, 1)
 PRECISION = 10**90
@@ -22,7 +22,7 @@ def root(square):
 
 class Problem:
     def __init__(self, loss, A, y, alpha, **keywords):
-        self.model = by_loss(loss, A, y, alpha, **keywords)
+        self.model = regression(A, y, alpha, loss, **keywords)
         self.A = rational(A.toarray() if hasattr(A, "toarray") else np.asarray(A))
         self.y, self.sqrt = rational(np.asarray(y)), loss == "sqrt"
         rows, cols = self.A.shape

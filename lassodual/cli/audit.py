@@ -9,13 +9,14 @@ from typing import Annotated, Any
 
 import typer
 
+from lassodual.cli import flags
 from lassodual.cli.campaigns import Jobs, Output, Scheduler
 from lassodual.cli.output import INTERRUPTED, Json, exit_status, progress
 from lassodual.errors import InputError
 
 SOLVERS = (
-    "lassodual, sklearn, lassolars, celer, skglm, adelie, statsmodels, glmnet, a solver of CVXPY "
-    "such as clarabel, or module:function."
+    "lassodual, sklearn, lassolars, celer, skglm, adelie, statsmodels, sortedl1, glmnet, a solver "
+    "of CVXPY such as clarabel, or module:function."
 )
 KEYWORDS = "Those that it supports, of weights,positive,intercept,sample_weight,l2,l1_ratio."
 
@@ -39,12 +40,20 @@ def audit(
     command: Annotated[
         str | None, _option("'PROGRAM'", "A program that speaks the protocol. No shell runs it.")
     ] = None,
-    loss: Annotated[str, _option("squared|sqrt", "The loss.")] = "squared",
+    loss: flags.Loss = None,
+    delta: flags.Delta = None,
+    tau: flags.Tau = None,
+    penalty: flags.Penalty = None,
+    groups: Annotated[str | None, _option("SIZES|FILE", "Fixed groups; drawn by default.")] = None,
+    sequence: Annotated[
+        str | None, _option("LIST|FILE", "A fixed sequence for SLOPE; drawn by default.")
+    ] = None,
     convention: Annotated[
         str | None, _option("NAME", "What alpha means; a peer's own, or else textbook.")
     ] = None,
     keywords: Annotated[str, _option("A,B", KEYWORDS)] = "",
     sparse: Annotated[bool, typer.Option("--sparse", help="Give it sparse matrices.")] = False,
+    dtype: Annotated[str, _option("float64|float32", "The type of A and y.")] = "float64",
     family: Annotated[str, _option("F", "One family, or small-cases.")] = "all",
     count: Annotated[int | None, _option("K", "Instances of each family; 20 by default.")] = None,
     seed: Annotated[int, _option("S", "Another seed draws other instances.")] = 0,
@@ -62,29 +71,34 @@ def audit(
     output: Output = None,
 ) -> None:
     """Find where a solver, in any language, goes wrong."""
+    options = dict(locals())
     if (solver is None) == (command is None):
         raise InputError(f"Give either --command 'PROGRAM' or --solver, which takes {SOLVERS}")
     if command is not None and python is not None:
         raise InputError("--python is only for --solver. Omit it.")
-    from lassodual import catalog
+    from lassodual.cli.parameters import loss_and_penalty
     from lassodual.verbs import audit as auditing
+    from lassodual.verbs.audit.case import Setup
     from lassodual.verbs.audit.naming import resolve
 
-    catalog.require_loss(loss)
+    auditing.require_posix()
+    setup = Setup(*loss_and_penalty(options))
     given: dict[str, Any] = {"count": count, "rtol": rtol, "timeout": timeout, "startup": startup}
     try:
         with redirect_stdout(sys.stderr):
             found, usual = (
                 (_words(command or ""), "textbook")
                 if solver is None
-                else resolve(solver, loss, python)
+                else resolve(solver, setup, python)
             )
         result = auditing.audit(
             found,
-            loss,
+            setup.loss,
             usual if convention is None else convention,
             keywords=keywords.replace(",", " ").split(),
+            penalty=setup.penalty,
             sparse=sparse,
+            dtype=dtype,
             family=family,
             seed=seed,
             jobs=jobs,

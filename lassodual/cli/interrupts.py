@@ -52,8 +52,3 @@ def ended_by_ctrl_c() -> Iterator[threading.Event]:
             signal.set_wakeup_fd(previous)
             writer.shutdown(socket.SHUT_WR)
             watcher.join()
-
-
-if hasattr(os, "register_at_fork"):
-    # A signal to an audited solver's process is not one to the command.
-    os.register_at_fork(after_in_child=lambda: signal.set_wakeup_fd(-1))

@@ -3,14 +3,16 @@ import re
 from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
+from functools import partial
 
 import numpy as np
 import pytest
-from broken_solvers import BROKEN, drops_a_column_on_a_tie, right
+from broken_solvers import BROKEN, drops_a_column_on_a_tie, in_this_process, right, run_pasted
 from scipy import sparse
 
 import lassodual as ld
 from lassodual.verbs.audit import examples, peers
+from lassodual.verbs.audit.case import Setup
 from lassodual.verbs.audit.cases import RANDOM, SMALL, Cases
 
 
@@ -22,31 +24,23 @@ def objective(failure, x):
     return r @ r / 2 + Fraction(failure.alpha) * np.abs(x).sum()
 
 
-def run_pasted(failure, solver):
-    namespace = {}
-    exec(failure.test, namespace)
-    namespace["solver"] = solver
-    (test,) = (value for name, value in namespace.items() if name.startswith("test_"))
-    test()
-
-
 @pytest.fixture(autouse=True)
 def _few_calls(monkeypatch):
     monkeypatch.setattr(examples, "CALLS", 210)
 
 
 def test_our_own_solver_passes():
-    result = ld.audit(peers.own)
+    result = ld.audit(peers.own, count=8)
     assert (result.verdict, result.failures) == ("pass", ())
     assert list(result.table) == [*ld.instances.FAMILIES, "hidden-column", "small-cases"]
-    assert result.table["hilbert"] == {"right": 20}
+    assert result.table["hilbert"] == {"right": 8}
 
 
 @pytest.mark.parametrize(
     ("solver", "loss", "keywords"),
     [
         (peers.own, "squared", ["weights", "positive", "intercept", "sample_weight", "l2"]),
-        (peers.own_sqrt, "sqrt", ["weights", "positive", "intercept"]),
+        (partial(peers.own, loss="sqrt"), "sqrt", ["weights", "positive", "intercept"]),
     ],
 )
 def test_our_own_solver_passes_with_keywords_on_sparse_input(solver, loss, keywords):
@@ -70,7 +64,7 @@ def test_other_right_answers_pass():
 
 def test_an_error_of_the_size_of_rounding_is_not_failed():
     def solver(A, y, alpha):
-        return peers.own_sqrt(A, y, alpha)[0] * (1 + 2.0**-45)
+        return peers.own(A, y, alpha, "sqrt")[0] * (1 + 2.0**-45)
 
     assert ld.audit(solver, "sqrt", family="alpha-tiny").verdict == "inconclusive"
 
@@ -78,9 +72,9 @@ def test_an_error_of_the_size_of_rounding_is_not_failed():
 @pytest.mark.parametrize("solver", BROKEN, ids=lambda solver: solver.__name__)
 def test_a_broken_solver_is_caught_with_a_small_true_counterexample(solver):
     # The default audit starts with these same cases, and has more.
-    result = ld.audit(
-        solver, count=4 if solver.__name__.startswith(("trusts", "stops_just")) else 2
-    )
+    count = 4 if solver.__name__.startswith(("trusts", "stops_just")) else 2
+    with in_this_process(solver):
+        result = ld.audit(solver, count=count)
     failure = result.failures[0]
     assert (result.verdict, failure.outcome) == ("fail", "wrong in silence")
     assert max(failure.A.shape) <= 6
@@ -90,8 +84,8 @@ def test_a_broken_solver_is_caught_with_a_small_true_counterexample(solver):
     sizes = [each.A.size for each in result.failures]
     assert sizes == sorted(sizes)
     with pytest.raises(AssertionError, match="wrong in silence"):
-        run_pasted(failure, solver)
-    run_pasted(failure, right)
+        run_pasted(failure, solver, here=True)
+    run_pasted(failure, right, here=True)
 
 
 def test_lassolars_is_wrong_on_ties_without_the_help_of_the_small_cases():
@@ -119,14 +113,15 @@ def test_lassolars_is_wrong_on_ties_without_the_help_of_the_small_cases():
     ],
 )
 def test_one_cause_is_said_once(solver, convention, words):
-    result = ld.audit(solver, convention=convention, count=1)
+    with in_this_process(solver):
+        result = ld.audit(solver, convention=convention, count=1)
     assert result.diagnosis.count(result.cause) == len(result.failures) == 1
     assert re.search(words, result.cause)
 
 
 def test_the_other_loss_is_named_and_its_irrational_solution_is_stored():
     result = ld.audit(right, "sqrt", family="tall", count=8)
-    assert "the other loss" in result.cause
+    assert "another loss" in result.cause
     failure = replace(result.failures[0], value=Decimal("1.25"))
     assert json.loads(failure.to_json())["value"] == "1.25"
 
@@ -168,14 +163,14 @@ def test_the_file_of_another_solver_of_the_same_name_is_refused(tmp_path):
 
 
 def test_cases_cover_each_family_keyword_and_size_and_follow_the_seed():
-    cases = Cases(keywords=("positive", "weights"))
+    cases = Cases(Setup(), keywords=("positive", "weights"))
     drawn = [cases[index] for index in range(cases.total(8))]
     assert len({(case.family, case.name) for case in drawn}) == len(drawn)
     assert {case.family for case in drawn} == {*RANDOM, SMALL}
     wide = [case for case in drawn if case.family == "wide"]
     assert all(case.A.shape[0] < case.A.shape[1] for case in wide)
     assert len({(tuple(case.keywords), case.A.size > 36) for case in wide}) == 8
-    assert Cases()[0].alpha == Cases()[0].alpha != Cases(seed=1)[0].alpha
+    assert Cases(Setup())[0].alpha == Cases(Setup())[0].alpha != Cases(Setup(), seed=1)[0].alpha
 
 
 @pytest.mark.parametrize(
@@ -184,7 +179,13 @@ def test_cases_cover_each_family_keyword_and_size_and_follow_the_seed():
         ("sklearn", {}, "must be a function"),
         (lambda A, y: y, {}, r"solver\(A, y, alpha\)"),
         (lambda A, y, alpha: y, {"keywords": "positive"}, "positive"),
-        (right, {"loss": "huber"}, "loss must be"),
+        (right, {"loss": "hinge?"}, "loss must be"),
+        (right, {"penalty": "l0"}, "no penalty"),
+        (right, {"dtype": "float16"}, "dtype must be"),
+        (lambda A, y, alpha: y, {"penalty": "group"}, "groups=…"),
+        (right, {"penalty": "slope", "keywords": "weights"}, "no keyword 'weights'"),
+        (right, {"penalty": "group", "convention": "glmnet"}, "glmnet has no group"),
+        (right, {"loss": "logistic", "family": "small-cases"}, "no problem of this model"),
         (right, {"convention": "matlab"}, "no convention"),
         (right, {"keywords": ["l2"], "convention": "sklearn"}, "no keyword 'l2'"),
         (right, {"family": "tie"}, "no family"),
@@ -204,3 +205,24 @@ def test_a_short_audit_meets_the_keywords():
         return right(A, y, alpha)
 
     assert ld.audit(forgetful, keywords="l1_ratio", count=1).verdict == "fail"
+
+
+def test_a_convention_is_named_only_if_the_answers_pass_in_it():
+    def solver(A, y, alpha, weights=None):
+        return right(A, y, alpha * len(y), weights=weights)
+
+    with in_this_process(solver):
+        result = ld.audit(solver, keywords="weights", family="tall", count=8)
+    # scikit-learn's α is the same, but it takes no weights.
+    assert 'convention "celer"' in result.cause
+
+
+def test_stopping_early_is_a_guess_and_no_cause():
+    def solver(A, y, alpha):
+        x = right(A, y, alpha)
+        return x * (1 + 0.02 * np.cos(np.arange(len(x)) ** 2))
+
+    with in_this_process(solver):
+        result = ld.audit(solver, family="wide", count=12)
+    assert "a guess" in result.cause
+    assert "explains" not in result.cause

@@ -10,6 +10,7 @@ import lassodual as ld
 from lassodual.cli import app
 
 GLMNET = Path(__file__).parents[2] / "examples" / "glmnet.R"
+GLMNET_1 = Path(__file__).parents[1] / "released" / "glmnet-v1.R"
 # The solution for one column, in closed form, with nothing imported but json.
 ONE_COLUMN = """
 import json, sys
@@ -73,6 +74,49 @@ def test_a_function_by_name_here_and_in_another_interpreter(tmp_path, monkeypatc
         audit("--solver", f"{name}:missing", *more)
 
 
+@pytest.mark.parametrize("name", ["examples.mine", "peers", "report"])
+def test_our_modules_do_not_hide_the_users(tmp_path, monkeypatch, name):
+    (path := tmp_path / f"{name.replace('.', '/')}.py").parent.mkdir(exist_ok=True)
+    (library := tmp_path / "library").mkdir()
+    (library / "plan.py").write_text("ZERO = 0")
+    path.write_text("from plan import ZERO\nsolve = lambda A, y, alpha: ZERO * A[0]")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PYTHONPATH", str(library))
+    words = ["--solver", f"{name}:solve", "--python", sys.executable]
+    assert audit(*words, "--family", "alpha-beyond", "--count", 1)[0] == 0
+
+
+def test_windows_is_refused_before_anything_else(monkeypatch):
+    calls = (
+        lambda: audit("--solver", "missing:solve"),
+        lambda: ld.audit(["solver"]),
+        lambda: ld.testing.assert_solves(["solver"], [[1]], [1], 1),
+    )
+    for call in calls:
+        with pytest.raises(ld.InputError) as elsewhere:
+            call()
+        with monkeypatch.context() as patch:
+            patch.setattr(sys, "platform", "win32")
+            with pytest.raises(ld.InputError, match="WSL"):
+                call()
+        assert "WSL" not in str(elsewhere.value)
+
+
+def test_version_2_is_sent_only_where_version_1_cannot_state_the_model(tmp_path):
+    code = (
+        "import sys, json; request = json.loads(input()); "
+        "print(json.dumps({'error': [request.get(key) for key in sys.argv[1:]]}))"
+    )
+    command = shlex.join([sys.executable, "-Sc", code, "version", "penalty", "parameters", "dtype"])
+    for words, sent in (
+        ("--loss sqrt", [1, None, None, None]),
+        ("--dtype float32", [2, "l1", {}, "float32"]),
+        ("--loss huber --groups 1", [2, "group", {"delta": 1.0, "groups": [[0]]}, "float64"]),
+    ):
+        _, result = audit("--command", command, "--family", "one-row", "--count", 1, *words.split())
+        assert result["failures"][0]["diagnosis"] == f"{sent}."
+
+
 @pytest.mark.parametrize(
     "words",
     [
@@ -82,6 +126,12 @@ def test_a_function_by_name_here_and_in_another_interpreter(tmp_path, monkeypatc
         "celer --keywords weights --sparse",
         "statsmodels --family one-column",
         "CLARABEL",
+        "clarabel --loss logistic --penalty group --keywords intercept --count 2",
+        "lassodual --loss huber --delta 0.5 --groups 2,1 --dtype float32",
+        "sklearn --loss quantile --tau 0.3",
+        "sklearn --penalty multitask --keywords intercept",
+        "celer --penalty group",
+        pytest.param("glmnet --loss logistic --keywords intercept", marks=pytest.mark.external),
         pytest.param("skglm --keywords weights,positive --count 8", marks=pytest.mark.external),
         pytest.param(
             "glmnet --keywords weights,positive,intercept,sample_weight,l1_ratio --count 14",
@@ -95,9 +145,12 @@ def test_peers_are_right_on_an_easy_family(words):
 
 
 @pytest.mark.external
-@pytest.mark.parametrize(("convention", "status"), [("glmnet", 0), ("sklearn", 1)])
-def test_the_glmnet_example(convention, status):
-    command = shlex.join(["Rscript", str(GLMNET)])
+@pytest.mark.parametrize(
+    ("file", "convention", "status"),
+    [(GLMNET, "glmnet", 0), (GLMNET, "sklearn", 1), (GLMNET_1, "glmnet", 0)],
+)
+def test_the_glmnet_example(file, convention, status):
+    command = shlex.join(["Rscript", str(file)])
     found, result = audit("--command", command, "--convention", convention, "--family", "tall")
     assert (found, "standardised" in result["cause"]) == (status, bool(status))
 
@@ -108,9 +161,10 @@ def test_the_glmnet_example(convention, status):
         ([], "Give either"),
         (["--solver", "sklearn", "--command", "x"], "Give either"),
         (["--solver", "nothing"], "There is no solver"),
-        (["--solver", "celer", "--loss", "sqrt"], "no square-root loss"),
+        (["--solver", "celer", "--loss", "sqrt"], "no call of celer for the sqrt loss"),
         (["--solver", "osqp", "--loss", "sqrt"], "cannot solve"),
         (["--solver", "adelie"], "--python"),
+        (["--solver", "lassodual", "--tau", "0.3"], "is for --loss quantile"),
         (["--command", "'open"], "cannot be split"),
         (["--command", " "], "is empty"),
     ],

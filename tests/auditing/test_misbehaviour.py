@@ -1,36 +1,45 @@
 """Solvers that do worse than answer wrongly."""
 
 import ctypes
+import importlib.util
 import os
+import signal
 import subprocess
 import sys
 import threading
 import time
 import warnings
+from concurrent.futures import ThreadPoolExecutor
 
+import cloudpickle
 import numpy as np
 import psutil
 import pytest
-from broken_solvers import right
 
 import lassodual as ld
-from lassodual.verbs.audit import examples, runner
+from lassodual.verbs.audit import examples
 
-QUICK = {"family": "small-cases", "timeout": 2}
+# The solution is zero here, so the solvers need nothing of ours, and their processes start fast.
+QUICK = {"family": "alpha-beyond", "count": 3, "timeout": 2}
+
+
+def right(A, y, alpha):
+    return np.zeros(A.shape[1])
 
 
 @pytest.fixture(autouse=True)
 def _short_and_tidy(monkeypatch):
     monkeypatch.setattr(examples, "SECONDS", 0.5)
     monkeypatch.setattr(examples, "CALLS", 30)
-    ld.solve(ld.lasso([[1.0, 2.0], [3.0, 1.0]], [1.0, 2.0], 0.1))
     before = set(psutil.Process().children(recursive=True))
+    cloudpickle.register_pickle_by_value(sys.modules[__name__])
     yield
+    cloudpickle.unregister_pickle_by_value(sys.modules[__name__])
     assert set(psutil.Process().children(recursive=True)) <= before
 
 
-def on_one_row(fault):
-    return lambda A, y, alpha: fault(A, y, alpha) if len(y) == 1 else right(A, y, alpha)
+def on_few_rows(fault):
+    return lambda A, y, alpha: fault(A, y, alpha) if len(y) <= 6 else right(A, y, alpha)
 
 
 def changes_y(A, y, alpha):
@@ -63,16 +72,16 @@ def warns(A, y, alpha):
     ],
 )
 def test_a_fault_is_a_finding_and_the_audit_goes_on(fault, outcome, words):
-    result = ld.audit(on_one_row(fault), **QUICK)
+    result = ld.audit(on_few_rows(fault), **QUICK)
     assert (result.verdict, set(result.totals)) == ("fail", {"right", outcome})
     assert "not run" not in result.diagnosis
     (failure,) = result.failures
-    assert (failure.outcome, len(failure.y)) == (outcome, 1)
+    assert (failure.outcome, len(failure.y) <= 6) == (outcome, True)
     assert words in failure.diagnosis
 
 
 def test_wrong_answers_come_before_smaller_failures_of_other_kinds():
-    result = ld.audit(lambda A, y, a: 1 / 0 if len(y) == 1 else right(A, y, a) + 1, **QUICK)
+    result = ld.audit(lambda A, y, a: 1 / 0 if len(y) <= 6 else right(A, y, a) + 1, **QUICK)
     assert [failure.outcome for failure in result.failures] == ["wrong in silence", "raised"]
 
 
@@ -104,31 +113,62 @@ def test_a_slow_first_call_is_no_hang():
             compiled.append(time.sleep(1))
         return right(A, y, alpha)
 
-    assert ld.audit(solver, family="tall", count=2, timeout=0.3).verdict == "pass"
+    assert ld.audit(solver, **QUICK | {"timeout": 0.3}).verdict == "pass"
 
 
-def test_a_solver_that_cannot_be_pickled_needs_one_job():
-    lock = threading.Lock()
+def test_a_closure_takes_its_state_along_even_a_lock():
+    lock, offsets = threading.Lock(), [0.0]
 
     def solver(A, y, alpha):
         with lock:
-            return right(A, y, alpha)
+            return right(A, y, alpha) + offsets[0]
 
     assert ld.audit(solver, **QUICK).verdict == "pass"
-    with pytest.raises(ld.InputError, match="Use one job"):
-        ld.audit(solver, jobs=2, **QUICK)
+    offsets[0] = 1.0
+    assert ld.audit(solver, **QUICK).verdict == "fail"
 
 
-@pytest.mark.parametrize("harm", [lambda: os._exit(1), lambda: time.sleep(600)])
-def test_a_solver_that_cannot_live_in_a_fork_gets_a_new_interpreter(harm, monkeypatch):
-    monkeypatch.setattr(runner, "IDLE_SECONDS", 0.3)
+def test_a_closure_that_cannot_be_sent_is_refused_and_not_failed():
+    with ThreadPoolExecutor(1) as pool, pytest.raises(ld.InputError, match="inside the function"):
+        ld.audit(lambda A, y, alpha: pool.submit(right, A, y, alpha).result(), **QUICK)
 
-    def solver(A, y, alpha):
-        if "pytest" in sys.modules:
-            harm()
-        return np.zeros(A.shape[1])
 
-    assert ld.audit(solver, family="alpha-beyond", count=2).verdict == "pass"
+def module(tmp_path, monkeypatch, source):
+    (path := tmp_path / "theirs.py").write_text(source)
+    spec = importlib.util.spec_from_file_location("theirs", path)
+    monkeypatch.setitem(sys.modules, "theirs", found := importlib.util.module_from_spec(spec))
+    spec.loader.exec_module(found)
+    return found
+
+
+def test_a_module_whose_threads_are_running_would_hang_in_a_fork(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    source = (
+        "from concurrent.futures import ThreadPoolExecutor\n"
+        "pool = ThreadPoolExecutor(1)\n"
+        "def solve(A, y, alpha): return pool.submit(lambda: 0 * A[0]).result()\n"
+    )
+    theirs = module(tmp_path, monkeypatch, source)
+    with theirs.pool:
+        theirs.solve(np.eye(1), None, None)
+        assert ld.audit(theirs.solve, **QUICK).verdict == "pass"
+
+
+def test_a_module_that_was_loaded_from_a_path(tmp_path, monkeypatch):
+    theirs = module(tmp_path, monkeypatch, "def zeros(A): return 0 * A[0]")
+    assert ld.audit(lambda A, y, alpha: theirs.zeros(A), **QUICK).verdict == "pass"
+
+
+def test_ctrl_c_ends_an_audit_whose_solver_hangs(tmp_path):
+    (tmp_path / "hangs.py").write_text(
+        "import os, time\n"
+        "def solve(A, y, alpha):\n"
+        "    os.kill(os.getppid(), 2)\n"
+        "    time.sleep(600)\n"
+    )
+    command = [sys.executable, "-m", "lassodual", "audit", "--solver", tmp_path / "hangs.py:solve"]
+    done = subprocess.run([*command, "--startup", "600"], capture_output=True, timeout=60)
+    assert (done.returncode, done.stderr.strip()) == (128 + signal.SIGINT, b"Interrupted.")
 
 
 def test_a_script_with_no_main_guard(tmp_path):

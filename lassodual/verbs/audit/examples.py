@@ -1,6 +1,7 @@
 """Turn the failing cases into small examples, each with its solution and a test to paste."""
 
-import sys
+import decimal
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -11,15 +12,13 @@ from lassodual.campaign import Record
 from lassodual.data.inputs import Array
 from lassodual.polyhedral.certificate import written
 from lassodual.polyhedral.exact import exact
-from lassodual.results import Result, show
-from lassodual.verbs.audit import naming
-from lassodual.verbs.audit.cases import Case
-from lassodual.verbs.audit.judge import FAILURES, WRONG, Outcome, examine, judge
+from lassodual.results import Result, Verdict, show
+from lassodual.verbs.audit.case import Case
+from lassodual.verbs.audit.causes import OTHER_PROBLEM, Example, telling
+from lassodual.verbs.audit.outcomes import FAILURES, WRONG, Outcome, assess, examine
 from lassodual.verbs.audit.plan import Plan
 from lassodual.verbs.audit.runner import TIMEOUT
 from lassodual.verbs.audit.shrink import READABLE, cost, shrink, text
-from lassodual.verbs.audit.tally import OTHER_PROBLEM, Example, telling
-from lassodual.verbs.audit.worker import Solver
 from lassodual.verbs.solve.solving import PROMISE, solve_to
 
 # All shrinking together gets this many calls, and this many seconds of the solver's time. An
@@ -35,7 +34,7 @@ RTOL = 1e-6
 class Failure(Result):
     """`solver(A, y, alpha, **keywords)` gave `x`, if anything, and `solution` is right.
 
-    `solution` and its objective `value` are exact where the instance is small enough to read.
+    `solution` and its objective `value` are exact for a Lasso that is small enough to read.
     `value` is that of `ld.conventions.model`. `test` is the source of a test that fails.
     """
 
@@ -46,7 +45,7 @@ class Failure(Result):
     alpha: float
     keywords: dict[str, Any]
     x: Array | None
-    intercept: float | None
+    intercept: Any
     solution: Sequence[Any]
     solution_intercept: Any
     value: Any
@@ -65,38 +64,40 @@ class Failure(Result):
         return [row for row in super().rows() if row[0] != "test" and row[1] != "{}"]
 
 
-def _literal(value: Any) -> str:
-    if isinstance(value, np.ndarray):
-        return f"[{', '.join(map(_literal, value))}]"
-    return repr(value) if isinstance(value, bool) else text(float(value))
+def _literal(value: Any, dtype: str = "float64") -> str:
+    if isinstance(value, np.ndarray | list):
+        return f"[{', '.join(_literal(entry, dtype) for entry in value)}]"
+    return repr(value) if isinstance(value, int) else text(float(value), dtype)
 
 
-def _binding(solver: Solver | Sequence[str]) -> str:
-    """The line that gives a pasted test its `solver`."""
-    if not callable(solver):
-        return f"solver = {list(solver)!r}"
-    module, _, name = naming.label(solver).partition(":")
-    if module != "__main__" and getattr(sys.modules.get(module), name, None) is solver:
-        return f"from {module} import {name}" + ("" if name == "solver" else " as solver")
-    return "# Import or define your function as `solver` here."
+def _choice(folder: str, choice: Any, parameters: dict[str, Any]) -> str:
+    """The source of a loss or a penalty."""
+    if not parameters:
+        return f'"{getattr(choice, "name", choice)}"'
+    return f"ld.{folder}.{type(choice).__name__}({', '.join(map(_literal, parameters.values()))})"
 
 
-def _test(plan: Plan, case: Case, outcome: Outcome, comments: list[str], number: int) -> str:
-    given = {"loss": case.loss, "convention": case.convention, "sparse": case.sparse}
-    options = given | {"rtol": plan.rtol, "timeout": plan.timeout}
-    defaults = ("squared", "textbook", False, RTOL, TIMEOUT)
+def _test(
+    plan: Plan, binding: str, case: Case, outcome: Outcome, comments: list[str], number: int
+) -> str:
+    setup = case.setup
+    options = {
+        "loss": (_choice("losses", setup.loss, setup.fixed["loss"]), '"squared"'),
+        "penalty": (_choice("penalties", setup.penalty, setup.fixed["penalty"]), '"l1"'),
+        "convention": (f'"{setup.convention}"', '"textbook"'),
+        "sparse": (setup.sparse, False),
+        "dtype": (f'"{setup.dtype}"', '"float64"'),
+        "rtol": (plan.rtol, RTOL),
+        "timeout": (plan.timeout, TIMEOUT),
+    }
     arguments = ["solver", "A", "y", _literal(case.alpha)]
     arguments += [f"{name}={_literal(value)}" for name, value in case.keywords.items()]
-    arguments += [
-        f"{name}={value!r}".replace("'", '"')
-        for (name, value), default in zip(options.items(), defaults, strict=True)
-        if value != default
-    ]
+    arguments += [f"{name}={value}" for name, (value, usual) in options.items() if value != usual]
     body = [f"# {comment}" for comment in comments]
-    body += [f"A = {_literal(case.A)}", f"y = {_literal(case.y)}"]
+    body += [f"A = {_literal(case.A, setup.dtype)}", f"y = {_literal(case.y, setup.dtype)}"]
     body += [f"ld.testing.assert_solves({', '.join(arguments)})"]
     title = f"def test_{outcome.replace(' ', '_')}_{number}():"
-    lines = ["import lassodual as ld", _binding(plan.solver), "", "", title]
+    lines = ["import lassodual as ld", binding, "", "", title]
     return "\n".join(lines + [f"    {line}" for line in body]) + "\n"
 
 
@@ -105,7 +106,8 @@ def describe(case: Case, record: Record, rtol: float, origin: Example | None = N
     if record["outcome"] not in WRONG:
         return f"{record['detail'].rstrip('.')}."
     result = examine(case, record, rtol)
-    parts = [f"Its objective is at least {result.excess.lower:.3g} above the optimum."]
+    least = float(decimal.Context(3, decimal.ROUND_FLOOR).create_decimal(result.excess.lower))
+    parts = [f"Its objective is at least {least:g} above the optimum."] * (least < math.inf)
     # A few numbers may solve some other problem by chance, so the origin must bear that out.
     other = OTHER_PROBLEM.keys() & result.causes
     if (
@@ -119,13 +121,18 @@ def describe(case: Case, record: Record, rtol: float, origin: Example | None = N
     return " ".join(parts)
 
 
-def _failure(plan: Plan, case: Case, record: Record, origin: Example, number: int) -> Failure:
+def _failure(
+    plan: Plan, binding: str, case: Case, record: Record, origin: Example, number: int
+) -> Failure:
     model, outcome = case.model(), Outcome(record["outcome"])
-    right: Any = exact(model) if max(case.A.shape) <= READABLE else solve_to(model, PROMISE)
+    is_exact = model.lasso and max(case.A.shape) <= READABLE
+    right: Any = exact(model) if is_exact else solve_to(model, PROMISE)
+    is_proved = is_exact or right.verdict == Verdict.VERIFIED
+    what = "A solution" if is_proved else "Our best point, which is not proved optimal,"
     shown = dict(right.rows())
     b = f" and the intercept {shown['intercept']}" if model.intercept else ""
     x = np.array(record["x"]) if "x" in record else None
-    comments = [f"A solution is x = {shown['x']}{b}, with the objective {shown['value']}."]
+    comments = [f"{what} is x = {shown['x']}{b}, with the objective {shown['value']}."]
     comments += [f"The solver gave {show(x)}." if outcome in WRONG else describe(case, record, 0)]
     return Failure(
         outcome,
@@ -140,7 +147,7 @@ def _failure(plan: Plan, case: Case, record: Record, origin: Example, number: in
         right.intercept if model.intercept else None,
         right.value,
         describe(case, record, plan.rtol, origin),
-        _test(plan, case, outcome, comments, number),
+        _test(plan, binding, case, outcome, comments, number),
     )
 
 
@@ -174,11 +181,11 @@ class _Shrinker:
             nonlocal kept
             key = repr(request := other.request())
             if key not in self.seen:
-                if self.calls < calls or self.seconds < seconds:
+                if self.calls < calls or self.seconds < seconds or not other.has_optimum():
                     return False
                 reply, taken = self.plan.runner().ask(request)
                 self.calls, self.seconds = self.calls - 1, self.seconds - taken
-                self.seen[key] = judge(other, reply, self.plan.rtol)
+                self.seen[key] = assess(other, reply, self.plan.rtol)
             if found := _alike(first, self.seen[key]):
                 kept = self.seen[key]
             return found
@@ -186,8 +193,13 @@ class _Shrinker:
         return shrink(case, fails), kept
 
 
-def failures(plan: Plan, examples: list[Example], one_wrong: bool) -> tuple[Failure, ...]:
-    """The examples shrunk, each once. With `one_wrong`, one stands for all wrong answers."""
+def failures(
+    plan: Plan, binding: str, examples: list[Example], one_wrong: bool
+) -> tuple[Failure, ...]:
+    """The examples shrunk, each once. With `one_wrong`, one stands for all wrong answers.
+
+    `binding` is the line that gives a pasted test its `solver`.
+    """
     ordered = sorted(examples, key=_order)
     wrong = [example for example in ordered if example[1]["outcome"] in WRONG]
     # There are few of the other kinds, so they go before the long tail of wrong answers.
@@ -196,4 +208,6 @@ def failures(plan: Plan, examples: list[Example], one_wrong: bool) -> tuple[Fail
     distinct: dict[str, tuple[Case, Record, Example]] = {}
     for (case, record), origin in sorted(shrunk, key=lambda pair: _order(pair[0])):
         distinct.setdefault(repr(case.request()) + record["outcome"], (case, record, origin))
-    return tuple(_failure(plan, *each, number) for number, each in enumerate(distinct.values(), 1))
+    return tuple(
+        _failure(plan, binding, *each, number) for number, each in enumerate(distinct.values(), 1)
+    )

@@ -2,18 +2,25 @@
 #
 #   lassodual audit --command 'Rscript examples/glmnet.R' --convention glmnet
 #
-# It takes the keywords weights, positive, intercept, sample_weight and l1_ratio.
+# It takes the L1 penalty with the losses in FAMILIES, and the keywords
+# weights, positive, intercept, sample_weight and l1_ratio.
 suppressPackageStartupMessages(library(glmnet))
 
 `%||%` <- function(value, default) if (is.null(value)) default else value
 
+FAMILIES <- c(
+  squared = "gaussian", logistic = "binomial", poisson = "poisson", multinomial = "multinomial"
+)
+
 solve_one <- function(request) {
-  stopifnot(request$version == 1, request$loss == "squared")
+  stopifnot(request$version <= 2, request$loss %in% names(FAMILIES))
+  stopifnot((request$penalty %||% "l1") == "l1")
   A <- request$A
   keywords <- request$keywords
   fit <- glmnet(
     if (request$sparse) Matrix::Matrix(A, sparse = TRUE, doDiag = FALSE) else A,
     request$y,
+    family = FAMILIES[[request$loss]],
     lambda = request$alpha,
     alpha = keywords[["l1_ratio"]] %||% 1,
     penalty.factor = keywords[["weights"]] %||% rep(1, ncol(A)),
@@ -23,6 +30,10 @@ solve_one <- function(request) {
     thresh = 1e-20,
     maxit = 1e5
   )
+  if (is.list(fit$beta)) {
+    # One column for each class.
+    return(list(x = unname(sapply(fit$beta, as.numeric)), intercept = as.numeric(fit$a0)))
+  }
   # I() keeps a vector of one entry a list in JSON.
   list(x = I(as.numeric(fit$beta)), intercept = unname(fit$a0))
 }

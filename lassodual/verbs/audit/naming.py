@@ -1,45 +1,32 @@
-"""From a solver's name to the solver, and from a solver to a name that changes when it does."""
+"""From the name that `--solver` takes to the solver."""
 
 import functools
-import hashlib
 import importlib.util
 import inspect
-import shlex
+import json
 import shutil
 import subprocess
-import sys
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
-
-import numpy as np
 
 from lassodual.errors import InputError
 from lassodual.extras import require_extra
 from lassodual.verbs.audit import peers, worker
+from lassodual.verbs.audit.case import Setup
+from lassodual.verbs.audit.cases import Cases
 from lassodual.verbs.audit.runner import script
-from lassodual.verbs.audit.worker import Solver
+from lassodual.verbs.audit.worker import SolverFunction
 
-# For each name: its convention, the package that it needs, and its function for each loss.
-PEERS: dict[str, tuple[str, str, dict[str, Solver]]] = {
-    "lassodual": ("textbook", "lassodual", {"squared": peers.own, "sqrt": peers.own_sqrt}),
-    "sklearn": ("sklearn", "sklearn", {"squared": peers.sklearn}),
-    "lassolars": ("sklearn", "sklearn", {"squared": peers.lars}),
-    "celer": ("celer", "celer", {"squared": peers.celer}),
-    "skglm": ("skglm", "skglm", {"squared": peers.skglm, "sqrt": peers.skglm_sqrt}),
-    "adelie": ("adelie", "adelie", {"squared": peers.adelie}),
-    "statsmodels": (
-        "statsmodels",
-        "statsmodels",
-        {"squared": peers.statsmodels, "sqrt": peers.statsmodels_sqrt},
-    ),
-}
+# The name of each peer's package and convention, where that is not its own.
+LIBRARIES = {"lassolars": "sklearn"}
+GLMNET_MODELS = ("squared l1", "logistic l1", "poisson l1", "multinomial l1")
 ALIASES = {"scikit-learn": "sklearn", "sklearn-lars": "lassolars", "cvxpy": "clarabel"}
 ADVICE = {
     "adelie": "It needs NumPy 1.26, so install it in an environment of its own and name that "
     "environment's interpreter with --python.",
     "cvxopt": "Install it with: pip install cvxopt",
+    "sortedl1": "Install it with: pip install sortedl1",
 }
 
 
@@ -56,10 +43,18 @@ def _require(package: str, python: str | None) -> None:
         raise InputError(f"{package} is not installed. {advice}")
 
 
-def _glmnet(loss: str) -> list[str]:
-    if loss != "squared":
-        raise InputError("glmnet has no square-root loss. Use --loss squared.")
-    probe = ["Rscript", "-e", "find.package(c('glmnet', 'jsonlite'))"]
+def _require_model(name: str, model: str, models: Iterable[str]) -> None:
+    if model not in models:
+        loss, penalty = model.split()
+        raise InputError(
+            f"The audit has no call of {name} for the {loss} loss with the {penalty} penalty. "
+            f"It has these, as loss and penalty: {', '.join(models)}."
+        )
+
+
+def _glmnet(model: str) -> list[str]:
+    _require_model("glmnet", model, GLMNET_MODELS)
+    probe = ["Rscript", "-e", "find.package('glmnet'); find.package('jsonlite')"]
     if not shutil.which("Rscript") or subprocess.run(probe, capture_output=True).returncode:
         raise InputError(
             "glmnet needs R with the packages glmnet and jsonlite. On Debian: "
@@ -68,76 +63,65 @@ def _glmnet(loss: str) -> list[str]:
     return ["Rscript", str(Path(__file__).with_name("glmnet.R"))]
 
 
-def _through_cvxpy(name: str, loss: str) -> Solver:
+def _model_keywords(setup: Setup) -> dict[str, Any]:
+    return {"loss": setup.loss.name, "penalty": setup.penalty_name} | setup.parameters
+
+
+def _through_cvxpy(name: str, model: str, setup: Setup) -> SolverFunction:
     import cvxpy as cp
 
     installed = [solver.lower() for solver in cp.installed_solvers()]
     if name not in installed:
         raise InputError(
-            f"There is no solver {name!r}. Choose {', '.join(PEERS)}, glmnet, one of CVXPY's "
-            f"({', '.join(installed)}), or module:function."
+            f"There is no solver {name!r}. Choose lassodual, {', '.join(peers.BY_NAME)}, glmnet, "
+            f"one of CVXPY's ({', '.join(installed)}), or module:function."
         )
-    solver = functools.partial(peers.through_cvxpy, name.upper(), loss)
+    solver = functools.partial(peers.through_cvxpy, name.upper(), **_model_keywords(setup))
+    easy = Cases(setup).warm_up()
     try:
-        solver(np.eye(2), np.ones(2), 0.5)
+        solver(easy.A, easy.y, easy.alpha, **easy.keywords)
     except cp.SolverError as error:
-        raise InputError(f"{name} cannot solve the {loss} loss: {error}") from None
+        raise InputError(f"{name} cannot solve the model {model}: {error}") from None
     return solver
 
 
-def resolve(name: str, loss: str, python: str | None = None) -> tuple[Solver | list[str], str]:
+def _peer(key: str, model: str, setup: Setup, python: str | None) -> SolverFunction | list[str]:
+    function: SolverFunction = peers.own
+    bound = _model_keywords(setup)
+    if key != "lassodual":
+        _require_model(key, model, peers.BY_NAME[key])
+        function = peers.BY_NAME[key][model]
+        # A peer's function is for the squared loss and the ℓ1 penalty, unless it is told.
+        taken = inspect.signature(function).parameters
+        bound = {k: v for k, v in bound.items() if k in taken and v != taken[k].default}
+    _require(LIBRARIES.get(key, key), python)
+    if function is peers.statsmodels_sqrt:
+        _require("cvxopt", python)
+    if python:
+        return script(python, f"{peers.__file__}:{function.__name__}", json.dumps(bound))
+    return functools.partial(function, **bound) if bound else function
+
+
+def resolve(
+    name: str, setup: Setup, python: str | None = None
+) -> tuple[SolverFunction | list[str], str]:
     """The solver that `--solver` names, and its convention. `python` is another interpreter."""
     key = ALIASES.get(name.lower(), name.lower()).removeprefix("cvxpy:")
+    model = f"{setup.loss.name} {setup.penalty_name}"
     if python is not None and not shutil.which(python):
         raise InputError(f"There is no interpreter at {python!r}.")
-    if key in PEERS:
-        convention, package, functions = PEERS[key]
-        if loss not in functions:
-            raise InputError(f"{key} has no square-root loss. Use --loss squared.")
-        _require(package, python)
-        if functions[loss] is peers.statsmodels_sqrt:
-            _require("cvxopt", python)
-        source = f"{peers.__file__}:{functions[loss].__name__}"
-        return script(python, source) if python else functions[loss], convention
+    if key == "lassodual" or key in peers.BY_NAME:
+        convention = "textbook" if key == "lassodual" else LIBRARIES.get(key, key)
+        return _peer(key, model, setup, python), convention
     if ":" not in key:
         if python is not None:
             raise InputError("--python is for module:function and for the peers in Python.")
-        return (_glmnet(loss), key) if key == "glmnet" else (_through_cvxpy(key, loss), "textbook")
+        if key == "glmnet":
+            return _glmnet(model), key
+        return _through_cvxpy(key, model, setup), "textbook"
     if python is not None:
         return script(python, name), "textbook"
     try:
         return worker.named(name), "textbook"
     except (Exception, SystemExit) as error:
         raise InputError(f"Cannot load {name}: {type(error).__name__}: {error}") from None
-
-
-def label(solver: Solver | Sequence[str]) -> str:
-    if not callable(solver):
-        return shlex.join(solver)
-    function: Any = getattr(solver, "func", solver)
-    named = function if hasattr(function, "__qualname__") else type(function)
-    return f"{named.__module__}:{named.__qualname__}"
-
-
-def fingerprint(solver: Solver | Sequence[str]) -> str:
-    """Changes with the solver's own file and settings, so that no stale campaign is resumed."""
-    parts: list[Any] = []
-    if callable(solver):
-        function: Any = getattr(solver, "func", solver)
-        values = [*getattr(solver, "args", ()), *getattr(solver, "keywords", {}).values()]
-        values += getattr(function, "__dict__", {}).values()
-        with suppress(TypeError, ValueError):
-            seen = inspect.getclosurevars(function)
-            values += [*seen.nonlocals.values(), *seen.globals.values()]
-            values += [*function.__code__.co_consts, *(function.__defaults__ or ())]
-            parts += [function.__code__.co_code, function.__code__.co_names]
-        parts += [value for value in values if isinstance(value, int | float | str)]
-        # A script also holds the call of the audit, whose count may change.
-        module = sys.modules.get(function.__module__) if function.__module__ != "__main__" else None
-        words = [getattr(module, "__file__", None) or ""]
-    else:
-        words = [shutil.which(solver[0]) or "", *(word.split(":")[0] for word in solver[1:])]
-    for word in words:
-        with suppress(OSError):
-            parts += [Path(word).read_bytes()] if Path(word).is_file() else []
-    return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]

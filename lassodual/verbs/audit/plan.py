@@ -2,17 +2,13 @@
 
 import threading
 import uuid
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
-from typing import Any
+from dataclasses import dataclass, field
 
 from lassodual.campaign import Record
-from lassodual.verbs.audit import naming
 from lassodual.verbs.audit.cases import Cases
-from lassodual.verbs.audit.judge import judge
+from lassodual.verbs.audit.outcomes import assess
+from lassodual.verbs.audit.programs import Program
 from lassodual.verbs.audit.runner import Runner
-from lassodual.verbs.audit.worker import Solver
-from lassodual.verbs.solve.solving import solve
 
 # A cluster's worker is not told that an audit is over, so it ends the solver when this long idle.
 LINGER_SECONDS = 15.0
@@ -24,7 +20,7 @@ _TIMERS: dict[str, threading.Timer] = {}
 
 @dataclass(frozen=True)
 class Plan:
-    solver: Solver | Sequence[str]
+    program: Program
     cases: Cases
     rtol: float
     timeout: float
@@ -32,21 +28,13 @@ class Plan:
     on_cluster: bool = False
     key: str = field(default_factory=lambda: uuid.uuid4().hex)
 
-    def settings(self) -> dict[str, Any]:
-        """What the records depend on."""
-        solver = {"solver": naming.label(self.solver), "code": naming.fingerprint(self.solver)}
-        limits = {"rtol": self.rtol, "timeout": self.timeout}
-        return {"command": "audit", **solver, **asdict(self.cases), **limits}
-
     def runner(self) -> Runner:
         if timer := _TIMERS.pop(self.key, None):
             timer.cancel()
             timer.join()
         if self.key not in _RUNNERS:
-            easy = self.cases.warm_up()
-            # Judging will load our solver anyway. Loaded now, it is there in every fork too.
-            solve(easy.model())
-            _RUNNERS[self.key] = Runner(self.solver, easy.request(), self.timeout, self.startup)
+            easy = self.cases.warm_up().request()
+            _RUNNERS[self.key] = Runner(self.program, easy, self.timeout, self.startup)
         return _RUNNERS[self.key]
 
     def close(self) -> None:
@@ -60,4 +48,4 @@ class Plan:
             timer = _TIMERS[self.key] = threading.Timer(LINGER_SECONDS, self.close)
             timer.daemon = True
             timer.start()
-        return judge(case, reply, self.rtol)
+        return assess(case, reply, self.rtol)

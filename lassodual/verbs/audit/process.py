@@ -1,6 +1,5 @@
 """A child process that is sent lines and answers with lines, and that cannot outlive the audit."""
 
-import gc
 import json
 import os
 import selectors
@@ -8,17 +7,13 @@ import signal
 import subprocess
 import sys
 import time
-import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
 import psutil
 
 from lassodual.errors import InputError
-
-Program = Sequence[str] | Callable[[], None]
-"""A command's words, or a function to run in a fork of this process."""
 
 # The leader of the child's process group. Its input ends when the audit does, even by kill -9.
 WATCHDOG = "import os; os.read(0, 1); os.killpg(0, 9)"
@@ -38,78 +33,43 @@ def _reply(line: bytes) -> dict[str, Any] | None:
 
 
 class Process:
-    """`status` is `None` while it runs, and `printed` is the end of its output beside replies."""
+    """`printed` is the end of its output beside replies. It inherits the descriptors `shared`."""
 
-    def __init__(self, program: Program) -> None:
-        self.status: int | None = None
-        self.printed = b""
+    def __init__(self, words: Sequence[str], shared: Sequence[int] = ()) -> None:
+        self.printed, pipe = b"", subprocess.PIPE
         self.watchdog = subprocess.Popen(
-            [sys.executable, "-I", "-S", "-c", WATCHDOG], stdin=subprocess.PIPE, process_group=0
+            [sys.executable, "-I", "-S", "-c", WATCHDOG], stdin=pipe, process_group=0
         )
-        (stdin, self.input), (self.output, stdout), (self.errors, stderr) = (
-            os.pipe() for _ in range(3)
-        )
-        theirs = (stdin, stdout, stderr)
-        for end in (self.input, self.output, self.errors):
-            os.set_blocking(end, False)
+        streams: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), pipe)
         try:
-            if callable(program):
-                self.pid = self._fork(program, theirs)
-            else:
-                self.pid = self._spawn(program, theirs)
-        except BaseException:
-            self._release()
-            raise
-        finally:
-            for end in theirs:
-                os.close(end)
-
-    def _spawn(self, words: Sequence[str], streams: tuple[int, ...]) -> int:
-        try:
-            return os.posix_spawnp(
-                words[0],
-                list(words),
-                os.environ,
-                file_actions=[(os.POSIX_SPAWN_DUP2, end, to) for to, end in enumerate(streams)],
-                setpgroup=self.watchdog.pid,
-                setsigdef=[signal.SIGPIPE],
+            self.child = subprocess.Popen(
+                words, pass_fds=shared, process_group=self.watchdog.pid, **streams
             )
         except OSError as error:
+            self.watchdog.communicate()
             raise InputError(f"Cannot run {words[0]!r}: {error.strerror}.") from None
+        ends = [getattr(self.child, name).fileno() for name in streams]
+        self.input, self.output, self.errors = ends
+        for end in ends:
+            os.set_blocking(end, False)
 
-    def _fork(self, program: Callable[[], None], streams: tuple[int, ...]) -> int:
-        # Python warns of forking beside threads. The runner finds out whether that did harm.
-        with warnings.catch_warnings(action="ignore"):
-            if pid := os.fork():
-                return pid
-        try:
-            # The parent's garbage is the parent's to finalise.
-            gc.freeze()
-            os.setpgid(0, self.watchdog.pid)
-            self._close_pipes()
-            for to, end in enumerate(streams):
-                os.dup2(end, to)
-            program()
-        finally:
-            os._exit(1)
-
-    def _running(self) -> bool:
-        if self.status is None and (ended := os.waitpid(self.pid, os.WNOHANG))[0]:
-            self.status = os.waitstatus_to_exitcode(ended[1])
-        return self.status is None
+    @property
+    def status(self) -> int | None:
+        """`None` while it runs."""
+        return self.child.poll()
 
     def _note(self, text: bytes) -> None:
         self.printed = (self.printed + text)[-KEPT_BYTES:]
 
-    def ask(self, request: bytes, expired: Callable[[float], bool]) -> dict[str, Any] | None:
-        """The reply, or `None` once the process has ended or `expired(seconds waited)`."""
+    def ask(self, request: bytes, limit: float) -> dict[str, Any] | None:
+        """The reply, or `None` once the process has ended or `limit` seconds have passed."""
         start, pending, self.printed = time.monotonic(), b"", b""
         with selectors.PollSelector() as selector:
             selector.register(self.input, selectors.EVENT_WRITE)
             selector.register(self.errors, selectors.EVENT_READ)
             selector.register(self.output, selectors.EVENT_READ)
-            while not expired(time.monotonic() - start):
-                running = self._running()
+            while time.monotonic() - start <= limit:
+                running = self.status is None
                 events = selector.select(POLL_SECONDS if running else 0)
                 if not running and not events:
                     break
@@ -135,29 +95,13 @@ class Process:
                     self._note(line + b"\n")
         return None
 
-    def cpu_seconds(self) -> float:
-        with suppress(psutil.Error):
-            return float(sum(psutil.Process(self.pid).cpu_times()[:4]))
-        return 0.0
-
-    def _close_pipes(self) -> None:
-        assert self.watchdog.stdin is not None
-        self.watchdog.stdin.close()
-        for end in (self.input, self.output, self.errors):
-            os.close(end)
-
-    def _release(self) -> None:
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(self.watchdog.pid, signal.SIGKILL)
-        self._close_pipes()
-        self.watchdog.wait()
-
     def close(self) -> None:
         """End the process and all that it started, in its group or out of it."""
-        if self._running():
-            child = psutil.Process(self.pid)
-            for member in [*child.children(recursive=True), child]:
-                with suppress(psutil.Error):
-                    member.kill()
-            os.waitpid(self.pid, 0)
-        self._release()
+        with self.watchdog, self.child:
+            if self.status is None:
+                child = psutil.Process(self.child.pid)
+                for member in [*child.children(recursive=True), child]:
+                    with suppress(psutil.Error):
+                        member.kill()
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(self.watchdog.pid, signal.SIGKILL)

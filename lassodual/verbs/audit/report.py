@@ -9,7 +9,7 @@ import numpy as np
 
 from lassodual.results import Result, Verdict
 from lassodual.verbs.audit.examples import Failure
-from lassodual.verbs.audit.judge import FAILURES, WRONG, Outcome
+from lassodual.verbs.audit.outcomes import FAILURES, WRONG, Outcome
 from lassodual.verbs.audit.tally import Tally
 
 # These columns are always printed, and the others where they are not empty.
@@ -29,12 +29,14 @@ def _is_plain(failure: Failure) -> bool:
 class Audit(Result):
     """`table` counts each family's outcomes. `failures` has wrong answers first, smallest first.
 
-    `cause` is the part of `diagnosis` that names one cause of the wrong answers, if they have one.
+    `cause` is the part of `diagnosis` that says what most wrong answers share, if anything.
     """
 
     verdict: Verdict
     solver: str
     loss: str
+    penalty: str
+    dtype: str
     convention: str
     rtol: float
     diagnosis: str
@@ -57,8 +59,8 @@ class Audit(Result):
 
     def _title(self) -> str:
         return (
-            f"Audit of {self.solver}: {self.loss} loss, {self.convention} convention, "
-            f"rtol {self.rtol:g}"
+            f"Audit of {self.solver}: {self.loss} loss, {self.penalty} penalty, "
+            f"{self.convention} convention, {self.dtype}, rtol {self.rtol:g}"
         )
 
     def _paragraphs(self) -> list[str]:
@@ -107,7 +109,7 @@ def diagnosis(tally: Tally, total: int, cause: str, failures: tuple[Failure, ...
     counts = ", ".join(f"{totals[outcome]} {outcome}" for outcome in Outcome if totals[outcome])
     parts = [f"Of {done} instances: {counts}."]
     if totals[Outcome.RIGHT] == total:
-        parts = [f"All {total} answers are proved optimal."]
+        parts = [f"All {total} answers are proved optimal, to within rtol."]
     if done < total:
         parts.append(
             f"The other {total - done} were not run, as the solver hung or crashed too often. "
@@ -123,7 +125,7 @@ def diagnosis(tally: Tally, total: int, cause: str, failures: tuple[Failure, ...
     parts += list(dict.fromkeys(others))[:NAMED]
     if totals[Outcome.INCONCLUSIVE]:
         parts.append(
-            "An inconclusive answer is too near the tolerance, or too near rounding, to be judged."
+            "An inconclusive answer is not proved right, nor wrong by more than rounding explains."
         )
     for note, (times, first) in tally.notes.items():
         parts.append(f"{NOTES[note]} beside {times} right answers, which is no failure: {first!r}.")

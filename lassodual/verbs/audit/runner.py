@@ -1,20 +1,17 @@
 """Call a solver in a process of its own, within a time limit, and start it again if it is lost."""
 
 import json
-import os
 import pickle
 import signal
 import sys
 import tempfile
 import time
-from collections.abc import Sequence
-from contextlib import ExitStack
 from typing import Any
 
 from lassodual.errors import InputError
 from lassodual.verbs.audit import worker
-from lassodual.verbs.audit.process import Process, Program
-from lassodual.verbs.audit.worker import Solver
+from lassodual.verbs.audit.process import Process
+from lassodual.verbs.audit.programs import Program
 
 Reply = dict[str, Any]
 """The protocol's reply with `printed` added, or else `timeout` or `crash` with what happened."""
@@ -26,13 +23,11 @@ TIMEOUT, STARTUP = 10.0, 45.0
 PATIENCE, FLOOR_SECONDS = 2, 0.25
 # What a call gets after a hang if none has ever been answered.
 UNKNOWN_SECONDS = 2.0
-# A fork that has used under this share of its first seconds is taken to be deadlocked.
-IDLE_SHARE, IDLE_SECONDS = 0.05, 2.0
 
 
-def script(python: str, source: str) -> list[str]:
+def script(python: str, *source: str) -> list[str]:
     """The command with which the interpreter `python` serves a solver."""
-    return [python, worker.__file__, source]
+    return [python, worker.__file__, *source]
 
 
 def _ending(status: int) -> str:
@@ -45,117 +40,70 @@ class Runner:
     """`warm_up` is an easy request, which gets `startup` seconds for imports and compilers."""
 
     def __init__(
-        self,
-        solver: Solver | Sequence[str],
-        warm_up: dict[str, Any],
-        timeout: float,
-        startup: float,
+        self, program: Program, warm_up: dict[str, Any], timeout: float, startup: float
     ) -> None:
-        self.solver, self.warm_up, self.timeout, self.startup = solver, warm_up, timeout, startup
-        self.program: Program | None = None
+        self.program, self.warm_up, self.timeout, self.startup = program, warm_up, timeout, startup
         self.process: Process | None = None
-        self.files = ExitStack()
-        self.hung, self.slowest, self.first = False, 0.0, 0.0
+        self.warms_up, self.hung, self.slowest, self.first = True, False, 0.0, 0.0
 
-    def _forked(self) -> None:
-        from threadpoolctl import threadpool_limits
-
-        solver = self.solver
-        assert callable(solver)
-        # OpenMP's threads do not survive a fork, and a team of one needs none.
-        threadpool_limits(1)
-        worker.serve(lambda: solver)
-
-    def _fresh(self) -> Program | None:
-        """A new interpreter for the solver, if it can be pickled."""
-        import cloudpickle
-
-        try:
-            pickled = pickle.dumps(sys.path) + cloudpickle.dumps(self.solver)
-        except Exception:
-            return None
-        file = self.files.enter_context(tempfile.TemporaryFile(buffering=0))  # noqa: SIM115
-        file.write(pickled)
-        os.set_inheritable(file.fileno(), True)
-        return script(sys.executable, str(file.fileno()))
-
-    def _try(self, program: Program, watch_idle: bool = False) -> Reply:
-        self.program, start = program, time.monotonic()
-        reply = self._ask(self.warm_up, self.startup, watch_idle)
-        self.first = 0.0 if "timeout" in reply else time.monotonic() - start
-        return reply
+    def _new_process(self) -> Process:
+        """Never a fork, in which a library that has started threads may crash or deadlock."""
+        if not isinstance(self.program, bytes):
+            return Process(self.program)
+        with tempfile.TemporaryFile() as file:
+            file.write(pickle.dumps(sys.path) + self.program)
+            file.seek(0)
+            return Process(script(sys.executable, str(file.fileno())), [file.fileno()])
 
     def _start(self) -> None:
-        """Choose how the solver is run, and make its first call.
-
-        A fork takes any function along, with all of its state. But a library that has started
-        threads may crash or deadlock in one, and then a new interpreter gets its turn.
-        """
-        if not callable(self.solver):
-            reply = self._try(self.solver)
-            if reply.get("status") == worker.UNLOADABLE:
-                raise InputError(f"Cannot load the solver: {reply['printed']}")
-        else:
-            linux = sys.platform == "linux"
-            reply = self._try(self._forked, watch_idle=True) if linux else {"crash": ""}
-            if "crash" in reply or reply.get("idle"):
-                fresh = self._fresh()
-                reply = self._try(fresh) if fresh else {"crash": ""}
-                if "crash" in reply:
-                    reply = self._try(self._forked)
-                elif "timeout" in reply and linux:
-                    # The fork was not to blame, and is quicker to start again.
-                    self.program = self._forked
+        """Each new process warms up, so that its imports are not taken for a slow call."""
+        start = time.monotonic()
+        reply = self._ask(self.warm_up, self.startup)
+        if reply.get("status") == worker.UNLOADABLE:
+            raise InputError(f"Cannot load the solver: {reply['printed']}")
         self.hung |= "timeout" in reply
+        self.warms_up = self.process is not None
+        self.first = 0.0 if "timeout" in reply else time.monotonic() - start
 
-    def _ask(self, request: dict[str, Any], limit: float, watch_idle: bool = False) -> Reply:
-        assert self.program is not None
+    def _ask(self, request: dict[str, Any], limit: float) -> Reply:
         used = self.process is not None
-        process = self.process = self.process or Process(self.program)
-
-        def idle(waited: float) -> bool:
-            watched = watch_idle and waited > IDLE_SECONDS
-            return watched and process.cpu_seconds() < IDLE_SHARE * waited
-
-        start, line = time.monotonic(), json.dumps(request).encode() + b"\n"
-        found = process.ask(line, lambda waited: waited > limit or idle(waited))
+        process = self.process = self.process or self._new_process()
+        found = process.ask(json.dumps(request).encode() + b"\n", limit)
         reply: Reply = {"printed": process.printed.decode(errors="replace").strip()}
         if found is not None:
             known = found.keys() & {"x", "intercept", "warning", "error", "changed"}
             return reply | {key: found[key] for key in known}
-        status, early = process.status, time.monotonic() - start < limit
-        self._stop()
+        status = process.status
+        self.close()
         if status is None:
-            return reply | {"timeout": "It gave no answer within the time limit", "idle": early}
+            cut = ", which an earlier hang had shortened" * (limit < self.timeout)
+            return reply | {"timeout": f"It gave no answer within the time limit{cut}"}
         if used and status == 0:
             # A program may answer one request and end.
             return self._ask(request, limit)
         return reply | {"crash": _ending(status), "status": status}
 
     def ask(self, request: dict[str, Any]) -> tuple[Reply, float]:
-        """The reply and its seconds."""
-        if self.program is None:
+        """The reply and its seconds, with those of starting again after a hang or a crash."""
+        asked, is_first = time.monotonic(), not self.first
+        if self.process is None and self.warms_up:
             self._start()
         limit = self.timeout
         if self.hung:
             usual = max(FLOOR_SECONDS, PATIENCE * self.slowest) if self.slowest else UNKNOWN_SECONDS
             limit = min(limit, usual)
-        start, restarted = time.monotonic(), self.process is None
-        # A new process, or a new kind of array, may have to compile again.
-        reply = self._ask(request, limit + 2 * self.first)
-        seconds = time.monotonic() - start
+        start, is_cold = time.monotonic(), self.process is None
+        # A cold process, or a new kind of array, may have to compile again.
+        reply = self._ask(request, limit + 2 * self.first * (is_cold or not self.hung))
+        end = time.monotonic()
         self.hung |= "timeout" in reply
-        if self.process is not None and restarted:
-            self.first = self.first or seconds
+        if self.process is not None and is_cold:
+            self.first = self.first or end - start
         elif self.process is not None:
-            self.slowest = max(self.slowest, seconds)
-        return reply, seconds
+            self.slowest = max(self.slowest, end - start)
+        return reply, end - (start if is_first else asked)
 
-    def _stop(self) -> None:
+    def close(self) -> None:
         process, self.process = self.process, None
         if process is not None:
             process.close()
-
-    def close(self) -> None:
-        self._stop()
-        self.files.close()

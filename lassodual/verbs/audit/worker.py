@@ -3,7 +3,7 @@
 This file imports nothing of lassodual, so any interpreter with NumPy can run it as a script.
 """
 
-import faulthandler
+import copy
 import functools
 import importlib
 import json
@@ -17,7 +17,7 @@ from typing import Any
 
 import numpy as np
 
-Solver = Callable[..., Any]
+SolverFunction = Callable[..., Any]
 
 # The exit status of a worker that could not load its solver.
 UNLOADABLE = 97
@@ -28,7 +28,13 @@ HOUSEKEEPING = (DeprecationWarning, PendingDeprecationWarning, FutureWarning, Im
 def arguments(request: dict[str, Any]) -> dict[str, Any]:
     """New arrays for `A`, `y`, `alpha` and the keywords, in that order."""
     given = {name: request[name] for name in ("A", "y", "alpha")} | request["keywords"]
-    found = {k: np.array(v, float) if isinstance(v, list) else v for k, v in given.items()}
+    found = {
+        k: np.array(v) if isinstance(v, list) and k != "groups" else copy.deepcopy(v)
+        for k, v in given.items()
+    }
+    for name in ("A", "y"):
+        if found[name].dtype.kind == "f":
+            found[name] = found[name].astype(request.get("dtype", float))
     if request["sparse"]:
         from scipy.sparse import csc_array
 
@@ -49,7 +55,7 @@ def as_reply(answer: Any) -> dict[str, Any]:
         if x is None or np.iscomplexobj(x):
             raise TypeError
         x = x.toarray() if hasattr(x, "toarray") else x
-        b = {} if intercept is None else {"intercept": np.asarray(intercept, float).item()}
+        b = {} if intercept is None else {"intercept": np.asarray(intercept, float).tolist()}
         return {"x": np.asarray(x, float).tolist(), **b}
     except (TypeError, ValueError, OverflowError):
         return {"x": f"{answer!r:.80}"}
@@ -57,10 +63,12 @@ def as_reply(answer: Any) -> dict[str, Any]:
 
 def _same(before: Any, after: Any) -> bool:
     before, after = (v.toarray() if hasattr(v, "toarray") else v for v in (before, after))
+    if isinstance(before, list):
+        return repr(before) == repr(after)
     return bool(np.array_equal(before, after))
 
 
-def respond(solver: Solver, request: dict[str, Any]) -> dict[str, Any]:
+def respond(solver: SolverFunction, request: dict[str, Any]) -> dict[str, Any]:
     given = arguments(request)
     A, y, alpha, *_ = given.values()
     with warnings.catch_warnings(record=True) as caught:
@@ -77,18 +85,14 @@ def respond(solver: Solver, request: dict[str, Any]) -> dict[str, Any]:
     return reply
 
 
-def serve(load: Callable[[], Solver]) -> None:
+def serve(source: list[str]) -> None:
     """Answer requests until standard input ends. What the solver prints goes to standard error."""
     requests, replies = open(os.dup(0)), open(os.dup(1), "w")  # noqa: SIM115
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
-    # A forked worker inherits the streams of a notebook or a test runner.
-    sys.stdout = sys.stderr = open(2, "w", errors="replace", closefd=False)  # noqa: SIM115
-    sys.stdin = open(0, closefd=False)  # noqa: SIM115
-    faulthandler.disable()
     try:
-        solver = load()
-    except Exception as error:
+        solver = _load(*source)
+    except (Exception, SystemExit) as error:
         print(traceback.format_exception_only(error)[0], flush=True)
         os._exit(UNLOADABLE)
     for line in requests:
@@ -97,7 +101,7 @@ def serve(load: Callable[[], Solver]) -> None:
         print(json.dumps(reply), file=replies, flush=True)
 
 
-def named(name: str) -> Solver:
+def named(name: str) -> SolverFunction:
     """The function that `module:function` or `file.py:function` names."""
     module, _, function = name.rpartition(":")
     folder = ""
@@ -108,16 +112,18 @@ def named(name: str) -> Solver:
     return functools.reduce(getattr, function.split("."), found)
 
 
-def _load(source: str) -> Solver:
-    """A named function, or the one that the audit pickled, after its path, to a file descriptor."""
+def _load(source: str, bound: str = "{}") -> SolverFunction:
+    """A named function with the keywords `bound`, or one pickled to that file descriptor."""
     if not source.isdigit():
-        return named(source)
+        return functools.partial(named(source), **json.loads(bound))
     with open(int(source), "rb") as file:
-        file.seek(0)
         sys.path[:] = pickle.load(file)
-        solver: Solver = pickle.load(file)
+        solver: SolverFunction = pickle.load(file)
         return solver
 
 
 if __name__ == "__main__":
-    serve(lambda: _load(sys.argv[1]))
+    # Python puts a script's folder on the path, where our modules would hide the user's.
+    ours = os.path.dirname(os.path.realpath(__file__))
+    sys.path[:] = [folder for folder in sys.path if os.path.realpath(folder) != ours]
+    serve(sys.argv[1:])

@@ -1,14 +1,16 @@
 """Say what one reply of a solver amounts to."""
 
 import enum
+import math
 from typing import Any
 
 import numpy as np
 
 from lassodual.campaign import Record
 from lassodual.certify.allowance import allowance
+from lassodual.conventions.ridge import parts
 from lassodual.model import Model
-from lassodual.verbs.audit.cases import Case
+from lassodual.verbs.audit.case import Case
 from lassodual.verbs.audit.runner import Reply
 from lassodual.verbs.check.answers import Check, check
 
@@ -16,6 +18,7 @@ LONGEST_MESSAGE = 200
 # The rounding allowance is for a solution rounded once. A sound solver's arithmetic may move the
 # fit this many times further, so an answer in between is neither passed nor failed.
 ARITHMETIC = 2.0**8
+UNDECIDED = "It is not proved right, and not proved wrong by more than rounding can explain"
 
 
 class Outcome(enum.StrEnum):
@@ -44,32 +47,38 @@ def one_line(message: Any) -> str:
     return line if len(line) <= LONGEST_MESSAGE else line[: LONGEST_MESSAGE - 1] + "…"
 
 
-def point(reply: Reply, cols: int, intercept: bool) -> tuple[Any, float | None]:
-    """The reply's `x` and intercept, or a `ValueError` that says what is wrong with them.
-
-    Where the reply has no intercept, `x` is judged with its best one.
-    """
+def _numbers(given: Any, shape: tuple[int, ...], name: str) -> Any:
+    """`given` in that shape, or a `ValueError` that says what is wrong with it."""
     try:
-        x, b = np.array(reply["x"], float), np.array(reply.get("intercept", 0.0), float).item()
+        found = np.array(given, float)
     except (TypeError, ValueError, OverflowError):
-        raise ValueError(f"It returned {reply['x']}, and not a vector of numbers") from None
-    if x.shape not in ((cols,), (cols, 1)) and (x.shape, cols) != ((), 1):
-        raise ValueError(f"It returned the shape {x.shape} for {cols} columns")
-    if not np.isfinite(x).all() or not np.isfinite(b):
-        raise ValueError("It returned NaN or an infinity")
-    return x.ravel(), b if intercept and "intercept" in reply else None
+        raise ValueError(f"It returned {given}, and not a vector of numbers, for {name}") from None
+    if found.shape not in (shape, (*shape, 1)) and not found.size == math.prod(shape) == 1:
+        raise ValueError(f"It returned the shape {found.shape} for {name}, and not {shape}")
+    if not np.isfinite(found).all():
+        raise ValueError(f"It returned NaN or an infinity for {name}")
+    return found.reshape(shape)
 
 
-def _is_rounding(model: Model, failed: Check, rtol: float) -> bool:
-    lasso = model.require_lasso("An audit")
+def _point(reply: Reply, model: Model) -> tuple[Any, Any]:
+    """The reply's `x` and intercept. Where it has none, `x` is judged with its best one."""
+    x = _numbers(reply["x"], model.x_shape, "x")
+    if not (model.intercept and "intercept" in reply):
+        return x, None
+    return x, _numbers(reply["intercept"], model.x_shape[1:], "the intercept").tolist()
+
+
+def _is_rounding(case: Case, model: Model, failed: Check, rtol: float) -> bool:
+    problem, b = parts(model)[0], failed.better_intercept
+    assert problem is not None
     assert failed.better is not None
-    once = allowance(
-        model.require_regression("An audit"), failed.better, failed.better_intercept or 0.0
-    )
-    return failed.excess.lower <= rtol * failed.upper + once * ARITHMETIC ** (2 - lasso.sqrt)
+    once = allowance(problem, failed.better, 0.0 if b is None else b)
+    times = ARITHMETIC * float(np.finfo(case.setup.dtype).eps / np.finfo(float).eps)
+    # Moving the fit costs a smooth loss the square of the move, and one with kinks the move.
+    return failed.excess.lower <= rtol * failed.upper + once * times ** (1 + problem.loss.smooth)
 
 
-def judge(case: Case, reply: Reply, rtol: float) -> Record:
+def assess(case: Case, reply: Reply, rtol: float) -> Record:
     """The outcome with its evidence. `severity` is a wrong answer's excess over `P(0)`."""
     record: Record = {"family": case.family, "name": case.name}
     record |= {key: one_line(reply[key]) for key in ("warning", "printed") if reply.get(key)}
@@ -86,14 +95,14 @@ def judge(case: Case, reply: Reply, rtol: float) -> Record:
         return verdict(Outcome.RAISED, reply["error"])
     model = case.model()
     try:
-        x, intercept = point(reply, model.shape[1], model.intercept)
+        x, intercept = _point(reply, model)
     except ValueError as error:
         return verdict(Outcome.INVALID, error)
     record |= {"x": x.tolist(), "intercept": intercept}
     result = check(model, x, rtol=rtol, intercept=intercept)
-    if result.verdict == "fail" and not _is_rounding(model, result, rtol):
+    if result.verdict == "fail" and not _is_rounding(case, model, result, rtol):
         # No useful answer is further above the optimum than x = 0 is.
-        scale = model.value(np.zeros(len(x)))
+        scale = model.value(np.zeros(x.shape))
         record["severity"] = min(result.excess.lower / scale, 1.0) if scale else 1.0
         return verdict(Outcome.WARNED if "warning" in record else Outcome.SILENT)
     if reply.get("changed"):
@@ -101,9 +110,10 @@ def judge(case: Case, reply: Reply, rtol: float) -> Record:
     del record["x"], record["intercept"]
     if result.verdict == "pass":
         return verdict(Outcome.RIGHT)
-    return verdict(Outcome.INCONCLUSIVE, "It is too near the tolerance, or rounding, to be judged")
+    return verdict(Outcome.INCONCLUSIVE, UNDECIDED)
 
 
 def examine(case: Case, record: Record, rtol: float) -> Check:
     """The check of a recorded answer, for its diagnosis, which costs more than its verdict."""
-    return check(case.model(), record["x"], rtol, intercept=record["intercept"])
+    result = check(case.model(), record["x"], rtol, intercept=record["intercept"])
+    return result.made_by(case.setup.row)
