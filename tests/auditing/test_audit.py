@@ -11,7 +11,7 @@ from broken_solvers import BROKEN, drops_a_column_on_a_tie, in_this_process, rig
 from scipy import sparse
 
 import lassodual as ld
-from lassodual.verbs.audit import examples, peers
+from lassodual.verbs.audit import examples, peers, tally
 from lassodual.verbs.audit.case import Setup
 from lassodual.verbs.audit.cases import RANDOM, SMALL, Cases
 
@@ -48,7 +48,8 @@ def test_our_own_solver_passes_with_keywords_on_sparse_input(solver, loss, keywo
         assert sparse.issparse(A)
         return solver(A, y, alpha, **given)
 
-    assert ld.audit(insisting, loss, keywords=keywords, sparse=True, count=6).verdict == "pass"
+    with in_this_process(insisting):
+        assert ld.audit(insisting, loss, keywords=keywords, sparse=True, count=6).verdict == "pass"
 
 
 def test_other_right_answers_pass():
@@ -59,18 +60,21 @@ def test_other_right_answers_pass():
         root = len(y) ** 0.5
         return right(A / root, y / root, alpha) if alpha else list(np.linalg.lstsq(A, y)[0])
 
-    assert ld.audit(solver, convention="sklearn", count=6).verdict == "pass"
+    with in_this_process(solver):
+        assert ld.audit(solver, convention="sklearn", count=6).verdict == "pass"
 
 
 def test_an_error_of_the_size_of_rounding_is_not_failed():
     def solver(A, y, alpha):
         return peers.own(A, y, alpha, "sqrt")[0] * (1 + 2.0**-45)
 
-    assert ld.audit(solver, "sqrt", family="alpha-tiny").verdict == "inconclusive"
+    with in_this_process(solver):
+        assert ld.audit(solver, "sqrt", family="alpha-tiny").verdict == "inconclusive"
 
 
 @pytest.mark.parametrize("solver", BROKEN, ids=lambda solver: solver.__name__)
-def test_a_broken_solver_is_caught_with_a_small_true_counterexample(solver):
+def test_a_broken_solver_is_caught_with_a_small_true_counterexample(solver, monkeypatch):
+    monkeypatch.setattr(tally, "EXAMINED", 0)
     # The default audit starts with these same cases, and has more.
     count = 4 if solver.__name__.startswith(("trusts", "stops_just")) else 2
     with in_this_process(solver):
@@ -120,7 +124,8 @@ def test_one_cause_is_said_once(solver, convention, words):
 
 
 def test_the_other_loss_is_named_and_its_irrational_solution_is_stored():
-    result = ld.audit(right, "sqrt", family="tall", count=8)
+    with in_this_process(right):
+        result = ld.audit(right, "sqrt", family="tall", count=8)
     assert "another loss" in result.cause
     failure = replace(result.failures[0], value=Decimal("1.25"))
     assert json.loads(failure.to_json())["value"] == "1.25"
@@ -134,8 +139,8 @@ def test_a_keyword_that_is_ignored_stays_in_the_example():
     )
     assert list(result.failures[0].keywords) == ["weights"]
     with pytest.raises(AssertionError):
-        run_pasted(result.failures[0], lambda A, y, alpha, weights: right(A, y, alpha))
-    run_pasted(result.failures[0], right)
+        run_pasted(result.failures[0], lambda A, y, alpha, weights: right(A, y, alpha), here=True)
+    run_pasted(result.failures[0], right, here=True)
 
 
 def test_the_report_prints_renders_and_is_the_same_for_two_jobs_and_when_resumed(tmp_path):
@@ -204,7 +209,8 @@ def test_a_short_audit_meets_the_keywords():
     def forgetful(A, y, alpha, l1_ratio=1):
         return right(A, y, alpha)
 
-    assert ld.audit(forgetful, keywords="l1_ratio", count=1).verdict == "fail"
+    with in_this_process(forgetful):
+        assert ld.audit(forgetful, keywords="l1_ratio", count=1).verdict == "fail"
 
 
 def test_a_convention_is_named_only_if_the_answers_pass_in_it():

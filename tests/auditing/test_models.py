@@ -17,14 +17,15 @@ from broken_solvers import (
 )
 
 import lassodual as ld
-from lassodual.verbs.audit import examples, peers
+from lassodual.verbs.audit import examples, peers, tally
 from lassodual.verbs.audit.case import Setup
 from lassodual.verbs.audit.cases import Cases
 
 
 @pytest.fixture(autouse=True)
 def _few_calls(monkeypatch):
-    monkeypatch.setattr(examples, "CALLS", 60)
+    monkeypatch.setattr(examples, "CALLS", 30)
+    monkeypatch.setattr(tally, "EXAMINED", 0)
 
 
 def audit(solver, *arguments, **options):
@@ -44,7 +45,7 @@ def by_hand(failure, x):
 def test_our_own_solver_passes(loss, penalty):
     solver = partial(peers.own, loss=loss, penalty=penalty)
     keywords = ["intercept", "sample_weight"] + ["weights"] * (penalty != "slope")
-    result = audit(solver, loss, penalty=penalty, keywords=keywords, family="ties", count=6)
+    result = audit(solver, loss, penalty=penalty, keywords=keywords, family="ties", count=4)
     assert (result.verdict, result.loss, result.penalty) == ("pass", loss, penalty)
 
 

@@ -2,8 +2,9 @@
 
 import decimal
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -49,8 +50,13 @@ class Failure(Result):
     solution: Sequence[Any]
     solution_intercept: Any
     value: Any
-    diagnosis: str
     test: str
+    _describe: Callable[[], str] = field(repr=False)
+
+    @cached_property
+    def diagnosis(self) -> str:
+        """Found when first read, since it costs more than the shrinking."""
+        return self._describe()
 
     def to_dict(self) -> dict[str, Any]:
         exact = isinstance(self.solution, tuple)
@@ -58,10 +64,11 @@ class Failure(Result):
             name: getattr(self, name) for name in ("solution", "solution_intercept", "value")
         }
         texts = {name: written(v) for name, v in numbers.items() if exact and v is not None}
-        return super().to_dict() | texts
+        return super().to_dict() | texts | {"diagnosis": self.diagnosis}
 
     def rows(self) -> list[tuple[str, str]]:
-        return [row for row in super().rows() if row[0] != "test" and row[1] != "{}"]
+        rows = [row for row in super().rows() if row[0] != "test" and row[1] != "{}"]
+        return [*rows, ("diagnosis", self.diagnosis)]
 
 
 def _literal(value: Any, dtype: str = "float64") -> str:
@@ -146,8 +153,8 @@ def _failure(
         right.x,
         right.intercept if model.intercept else None,
         right.value,
-        describe(case, record, plan.rtol, origin),
         _test(plan, binding, case, outcome, comments, number),
+        partial(describe, case, record, plan.rtol, origin),
     )
 
 

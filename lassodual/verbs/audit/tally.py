@@ -9,8 +9,8 @@ from lassodual.verbs.audit.cases import Cases
 from lassodual.verbs.audit.causes import Example, telling
 from lassodual.verbs.audit.outcomes import FAILURES, WRONG, Outcome
 
-# This many wrong answers are diagnosed.
-EXAMINED = 40
+# This many wrong answers are diagnosed, at a tenth of a second or more each.
+EXAMINED = 20
 # Errors that start alike are taken for one, and no more than this many are told apart.
 ERROR_START, MOST_EXAMPLES = 40, 100
 # A solver that has answered nothing is given up after so many hangs or crashes.
