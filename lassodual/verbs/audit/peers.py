@@ -228,6 +228,10 @@ def through_cvxpy(
     x = cp.Variable(model.x_shape)
     b = cp.Variable((1, *model.x_shape[1:])) if model.intercept else cp.Constant(0.0)
     (fit, domain), (norm, signs) = model.f.cvxpy(A @ x + b), model.g.cvxpy(x)
+    if model.lasso and not keywords:
+        # Its results depend on the spelling, so the Lasso has the one that users write.
+        fit = cp.norm2(A @ x - y) if loss == "sqrt" else cp.sum_squares(A @ x - y) / 2
+        norm = alpha * cp.norm1(x)
     problem = cp.Problem(cp.Minimize(fit + norm), domain + signs)
     problem.solve(solver=solver)
     if x.value is None:

@@ -27,7 +27,8 @@ def require_posix() -> None:
 def _is_importable(module: Any) -> bool:
     """Whether a new interpreter finds it by name. It does not find one loaded from a path."""
     top = module.__name__.partition(".")[0]
-    found = next(filter(None, (finder.find_spec(top, None) for finder in sys.meta_path)), None)
+    finders = (finder for finder in sys.meta_path if hasattr(finder, "find_spec"))
+    found = next(filter(None, (finder.find_spec(top, None) for finder in finders)), None)
     loaded = getattr(sys.modules.get(top), "__spec__", None)
     return found is not None and (loaded is None or found.origin == loaded.origin)
 
