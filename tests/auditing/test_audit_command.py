@@ -131,7 +131,10 @@ def test_version_2_is_sent_only_where_version_1_cannot_state_the_model(tmp_path)
         "sklearn --loss quantile --tau 0.3",
         "sklearn --penalty multitask --keywords intercept",
         "celer --penalty group",
-        pytest.param("glmnet --loss logistic --keywords intercept", marks=pytest.mark.external),
+        # The first case is large, and glmnet refuses a class of one row.
+        pytest.param(
+            "glmnet --loss logistic --keywords intercept --count 1", marks=pytest.mark.external
+        ),
         pytest.param("skglm --keywords weights,positive --count 8", marks=pytest.mark.external),
         pytest.param(
             "glmnet --keywords weights,positive,intercept,sample_weight,l1_ratio --count 14",

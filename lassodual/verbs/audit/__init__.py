@@ -72,7 +72,8 @@ def audit(
     total, tally = cases.total(count), Tally(cases, count)
     with closing(planned(solver, cases, rtol, timeout, startup, scheduler is not None)) as plan:
         named = solver if isinstance(plan.program, bytes) else plan.program
-        settings = {"command": "audit"} | ({} if output is None else identity.stored(named, output))
+        settings: dict[str, Any] = {"command": "audit"}
+        settings |= {} if output is None else identity.stored(named, output)
         settings |= cases.settings() | {"rtol": plan.rtol, "timeout": plan.timeout}
         records = campaign.run(plan, total, settings, jobs=jobs, scheduler=scheduler, output=output)
         with closing(records), progress(total) as advance:

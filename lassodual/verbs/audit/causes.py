@@ -49,7 +49,7 @@ SYMPTOMS = {
 
 def telling(case: Case, record: Record) -> bool:
     """Whether a wrong answer can show which other problem it solves. One nonzero fits many."""
-    return np.count_nonzero(record["x"]) > 1 and case.alpha > 0 and len(case.y) >= TELLING_ROWS
+    return int(np.count_nonzero(record["x"])) > 1 and case.alpha > 0 and len(case.y) >= TELLING_ROWS
 
 
 def _phrase(finding: Finding, case: Case) -> str:

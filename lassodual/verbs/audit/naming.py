@@ -76,7 +76,9 @@ def _through_cvxpy(name: str, model: str, setup: Setup) -> SolverFunction:
             f"There is no solver {name!r}. Choose lassodual, {', '.join(peers.BY_NAME)}, glmnet, "
             f"one of CVXPY's ({', '.join(installed)}), or module:function."
         )
-    solver = functools.partial(peers.through_cvxpy, name.upper(), **_model_keywords(setup))
+    solver: SolverFunction = functools.partial(
+        peers.through_cvxpy, name.upper(), **_model_keywords(setup)
+    )
     easy = Cases(setup).warm_up()
     try:
         solver(easy.A, easy.y, easy.alpha, **easy.keywords)
