@@ -133,7 +133,9 @@ def test_the_threshold_needs_the_least_dual_point_of_an_exact_fit():
         )
 
 
-@pytest.mark.parametrize("prime", [10**18 + 9, 2147483629, 2**61 - 1, independence.PRIME])
+@pytest.mark.parametrize(
+    "prime", [10**18 + 9, 2147483629, 2**61 - 1, pytest.param(independence.PRIME, id="drawn")]
+)
 def test_no_prime_is_special(prime):
     for model in (ld.lasso([[prime]], [1], 1), ld.lasso([[1, 1], [0, prime]], [1, 5], 0)):
         proof = ld.prove(model)
