@@ -88,6 +88,12 @@ def names(loss: Any = "squared") -> list[str]:
     return list(dict.fromkeys(["textbook", *(row.name for row in TABLE if row.loss == loss)]))
 
 
+def averaging(loss: Any) -> list[str]:
+    """The solvers that divide this loss by the number of rows."""
+    rows = (row for row in TABLE if row.loss == losses.named(loss).name)
+    return [row.name for row in rows if row.power == 1 and not row.counts_entries]
+
+
 def get(name: str, loss: Any = "squared") -> Convention:
     """The row of the table."""
     known, loss = names(loss), losses.named(loss).name

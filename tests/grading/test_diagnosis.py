@@ -216,3 +216,40 @@ def test_an_intercept_that_its_penalty_holds_at_zero():
 def test_an_optimum_of_zero_gives_the_excess_itself():
     model = ld.lasso([[2], [5], [7]], [2, 5, 7], 0, intercept=True)
     assert "at least 3.1 above the optimum" in ld.check(model, [0.3]).diagnosis
+
+
+@pytest.mark.parametrize(
+    ("name", "fault", "seed"),
+    [
+        ("quantile l1", "alpha n", 101),  # The conditions at kinks point to no path.
+        ("quantile l1", "scale n", 106),
+        ("logistic l1", "intercept penalised", 108),  # A fitted ridge term ranks first.
+        ("multinomial l1", "alpha n", 101),  # The solution uses a column that neither end does.
+    ],
+)
+def test_interpolation_beside_another_cause(name, fault, seed):
+    assert planting.outcome(name, (fault, "path interpolated"), seed)[0] == "found"
+
+
+def test_a_sign_of_convergence_stops_the_guess():
+    mean = (peer(ALPHA / 4) + peer(20 * ALPHA)) / 2
+    noisy = mean * (1 + 0.003 * (-1) ** np.arange(8))
+    result = ld.check(MODEL.with_alpha(10 * ALPHA), noisy)
+    assert result.causes == ("unexplained",)
+    assert "nearer to a mean of two solutions" in result.diagnosis
+
+    def quantile(columns):
+        return ld.regression(columns, Y, 3, ld.losses.Quantile(0.3))
+
+    units = np.linspace(0.1, 1, 8)
+    result = ld.check(quantile(A), ld.solve(quantile(A * units)).x * units)
+    assert result.causes == ("unexplained",)
+    assert "rows exactly" in result.diagnosis
+
+
+@pytest.mark.parametrize("factor", [2, 1 / 2, N / 2, N])
+def test_a_logistic_answer_gets_no_sentence_about_squares(factor):
+    model = ld.regression(A, np.median(Y) < Y, 0.05, "logistic")
+    result = ld.check(model, ld.solve(model.with_alpha(0.05 * factor)).x)
+    assert result.findings[0].factor == pytest.approx(factor)
+    assert not re.search("½|sklearn|scikit", result.diagnosis)

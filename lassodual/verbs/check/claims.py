@@ -80,7 +80,8 @@ def about_dual(found: Comparison, p: Array) -> Iterator[Finding]:
     if abs(cosine) >= PARALLEL and abs(ratio - 1) > 1 - PARALLEL:
         scaled = f" It is {np.sign(cosine) * ratio:.6g} times the dual solution."
     if cosine < -0.5:
-        text = "The dual point has the opposite sign: p multiplies z − Ax, so it points as y − Ax."
+        text = "The dual point has the opposite sign: p multiplies z − Ax, so it points "
+        text += "as y − Ax." if model.lasso else "against the slope of the loss."
         yield Finding(Cause.DUAL_SIGN, f"{text} Pass −p.{scaled}")
     elif broken:
         text = f"The dual point is infeasible, so it bounds nothing: {broken}."
@@ -100,5 +101,5 @@ def about_gap(found: Comparison, gap: float) -> Iterator[Finding]:
     text = f"The reported gap, {gap:.6g}, is too small: "
     text += f"x is at least {least:.6g} above the optimum." if least else "no gap is negative."
     if gap * rows >= least:
-        text += f" Times n = {rows} it would hold, and scikit-learn reports the gap divided by n."
+        text += f" Times n = {rows} it would hold: a loss divided by n has its gap divided by n."
     yield Finding(Cause.GAP_TOO_SMALL, text)

@@ -6,13 +6,14 @@ import numpy as np
 
 from lassodual.conventions.ridge import parts
 from lassodual.conventions.scales import by_row
+from lassodual.conventions.table import averaging
 from lassodual.data.inputs import Array, Indices
 from lassodual.functions.rules.scale import Scale
 from lassodual.model import Model
 from lassodual.results import Verdict
 from lassodual.verbs.check.excess import Comparison, attempt, compare
 from lassodual.verbs.check.findings import Cause, Finding, column, listed
-from lassodual.verbs.identify.explanation import BETTER, TRIED, UNKNOWNS, other_problem
+from lassodual.verbs.identify.explanation import BETTER, TRIED, UNKNOWNS, Explanation, other_problem
 
 LISTED_COLUMNS = 3
 # An iterate that was cut short has come at least this share of the way down from x = 0.
@@ -130,11 +131,14 @@ def _on_its_support(found: Comparison) -> list[Finding]:
     if 0 < problem.alpha.value < level < np.inf and _passes(model.with_alpha(level), x, found.rtol):
         text += f", which is optimal from {level / problem.alpha.value:.6g} times α up"
         if level <= (rows := len(z)) * problem.alpha.value:
-            text += f". A solver that divides the loss by n = {rows}, like scikit-learn, gives that"
+            text += f". A solver that divides the loss by n = {rows} gives that"
+            if solvers := averaging(problem.loss):
+                text += f" ({', '.join(solvers)})"
     return [Finding(Cause.ALL_ZERO, f"{text}.{_left_out(found)}")]
 
 
-def _unfinished(found: Comparison, tighten: str) -> Finding:
+def _unfinished(found: Comparison, tighten: str, hint: str) -> Finding:
+    """Guess at an early stop only if `x` has come far, and gives no `hint` of having converged."""
     model, x, ours = found.model, found.x, found.reference.x
     lengths = by_row(model.design.norms, x)
     name, place = _entry(found, np.abs((x - ours) * lengths).argmax())
@@ -153,16 +157,18 @@ def _unfinished(found: Comparison, tighten: str) -> Finding:
     above = f"x is {found.share:.2g} of the optimum above it"
     if not rtol < np.inf:
         above = f"x is at least {found.excess.lower:.2g} above the optimum"
-    if rtol <= NEAR:
-        text = f"A near miss: {above}, and passes with rtol={rtol:g}."
-    elif not few and found.excess.upper <= (1 - PROGRESS) * start < np.inf:
-        text = f"{above}: {facts}"
+    near = rtol <= NEAR
+    descended = not few and found.excess.upper <= (1 - PROGRESS) * start < np.inf
+    if near:
+        text = f"A near miss: {above}, and passes with rtol={rtol:g}. {tried}"
     else:
-        return Finding(
-            Cause.UNEXPLAINED, f"{above if few else 'x is far from optimal'}: {facts} {tried}"
-        )
+        text = f"{above if few or descended else 'x is far from optimal'}: {facts} {tried}"
+    if hint:
+        text += f" But {hint}, so it may have converged on another problem. To tell, {tighten}."
+    if hint or not (near or descended):
+        return Finding(Cause.UNEXPLAINED, text)
     guess = f"The solver may have stopped early, which is a guess: {tighten}."
-    return Finding(Cause.STOPPED_EARLY, f"{text} {tried} {guess}")
+    return Finding(Cause.STOPPED_EARLY, f"{text} {guess}")
 
 
 def why_wrong(found: Comparison, intercept: Any, tighten: str) -> list[Finding]:
@@ -179,20 +185,22 @@ def why_wrong(found: Comparison, intercept: Any, tighten: str) -> list[Finding]:
     if intercept is not None and not np.isfinite(intercept).all():
         intercept = None
 
-    def other() -> list[Finding]:
-        findings = other_problem(found, intercept) if parts(model)[0] else _other_alpha(found)
+    def other() -> Explanation:
+        if parts(model)[0] is None:
+            return Explanation(_other_alpha(found))
+        findings, hint = other_problem(found, intercept)
         if findings and findings[-1].cause == Cause.NEAR_MISS:
             findings[-1] = Finding(Cause.NEAR_MISS, f"{findings[-1].text} To do better, {tighten}.")
-        return findings
+        return Explanation(findings, hint)
 
     if found.value.lower == np.inf:
         finding, is_all = _infeasible(found)
-        return [finding] if is_all else [finding, *other()]
+        return [finding] if is_all else [finding, *other().findings]
     refit = model.intercept and intercept is not None
     return (
         _precision(found)
-        or other()
+        or (explanation := other()).findings
         or (_intercept(found) if refit else [])
         or _on_its_support(found)
-        or [_unfinished(found, tighten)]
+        or [_unfinished(found, tighten, explanation.hint)]
     )

@@ -1,20 +1,21 @@
 """Explain a failed answer by another problem. Nothing is named until the answer passes there."""
 
 import math
-from collections.abc import Iterable
 from dataclasses import replace
-from itertools import islice, takewhile
-from typing import Any
+from itertools import takewhile
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from lassodual.conventions.ridge import parts
+from lassodual.conventions.scales import by_row
 from lassodual.results import Verdict
 from lassodual.verbs.check.excess import Comparison, attempt
 from lassodual.verbs.check.findings import Cause, Finding
 from lassodual.verbs.identify import changes, strengths
 from lassodual.verbs.identify.conditions import BOTH, Conditions
-from lassodual.verbs.identify.interpolation import interpolation
+from lassodual.verbs.identify.interpolation import Interpolation, Nearness, interpolation
+from lassodual.verbs.identify.leads import leads
 from lassodual.verbs.identify.search import TIGHT, Candidate, Search
 from lassodual.verbs.identify.variants import Columns, Variant
 
@@ -31,7 +32,16 @@ LOOSE, LOOSE_IF_FITTED = 1e-2, 1e-3
 # With no more nonzeros than this, some α and `l2` fit any answer.
 UNKNOWNS = 2
 # Each proof may take a solve.
-MOST_PROOFS, MOST_PATHS = 3, 2
+MOST_PROOFS = 3
+# A mean of two solutions that leaves this share of what the nearest solution leaves is a hint.
+HINTED = 0.4
+
+
+class Explanation(NamedTuple):
+    """Without findings, `hint` gives any sign that `x` came from a solver that did converge."""
+
+    findings: list[Finding]
+    hint: str = ""
 
 
 def _proved(found: Comparison, candidate: Candidate, more: list[Finding]) -> list[Finding]:
@@ -54,12 +64,14 @@ def _proved(found: Comparison, candidate: Candidate, more: list[Finding]) -> lis
     ] + more
 
 
-def _interpolated(found: Comparison, start: Variant, candidate: Candidate) -> list[Finding]:
+def _interpolated(
+    found: Comparison, start: Variant, candidate: Candidate, between: Interpolation
+) -> list[Finding]:
     """Put the solution in place of the mean, and explain that answer."""
-    if (between := interpolation(candidate)) is None:
-        return []
     before, after = candidate.variant, between.repaired
-    x = np.nan_to_num(after.x * (start.x / before.x), posinf=0.0, neginf=0.0)
+    x = after.x * np.sign(np.vdot(start.x, before.x))
+    if before.scales is not None and not np.array_equal(np.abs(start.x), np.abs(before.x)):
+        x = x / by_row(before.scales, x)
     b = start.b if start.b is None or before.refitted else after.b
     ranked = Search(strengths.around).run(changes.slips(replace(start, x=x, b=b)))
     name, (low, high) = "α" if candidate.fit.alpha else "l2", between.alphas
@@ -68,21 +80,6 @@ def _interpolated(found: Comparison, start: Variant, candidate: Candidate) -> li
         f"{high:.4g}, as glmnet's coef(fit, s=) gives between its penalties. Fit at the penalty"
     )
     return next((_proved(found, each, [Finding(Cause.INTERPOLATED, text)]) for each in ranked), [])
-
-
-def _paths(search: Search) -> Iterable[Candidate]:
-    """The likeliest candidates that lie on different paths."""
-    distinct: dict[Any, Candidate] = {}
-    # A ridge term that the model lacks, fitted to an answer that fits nothing closely, is chance.
-    rough = (
-        each
-        for each in search.roughly(trimmed=True)
-        if each.variant.problem.l2.value or not each.fit.l2
-    )
-    for each in (search.ranked()[0], *rough):
-        alpha, l2, _ = each.fit
-        distinct.setdefault((each.variant, f"{l2 / alpha if alpha else math.inf:.3g}"), each)
-    return islice(distinct.values(), MOST_PATHS)
 
 
 def _held_at_zero(found: Comparison, candidate: Candidate) -> list[Finding]:
@@ -120,7 +117,17 @@ def _by_chance(found: Comparison, start: Variant) -> list[Finding]:
     return [Finding(Cause.OTHER_ALPHA, text, times)]
 
 
-def other_problem(found: Comparison, intercept: Any) -> list[Finding]:
+def _hint(search: Search, nearness: Nearness) -> str:
+    # An intercept of our own choosing fits one row.
+    rows = max((len(each.room) for each in search.tried if not each.variant.fitted), default=0)
+    if rows > 1:
+        return f"x fits {rows} rows exactly, as solutions do under this loss"
+    if nearness.mean < HINTED * nearness.solution:
+        return "x is nearer to a mean of two solutions than to any one that was tried"
+    return ""
+
+
+def other_problem(found: Comparison, intercept: Any) -> Explanation:
     """How the problem that the answer solves differs from the model, or nothing.
 
     `intercept` is the answer's own, or `None`, whether or not the model has one.
@@ -129,12 +136,15 @@ def other_problem(found: Comparison, intercept: Any) -> list[Finding]:
     assert problem is not None
     start = Variant(problem, Columns(problem.design), found.x, intercept, ridge_weights)
     ranked = (search := Search(strengths.around)).run(changes.slips(start))
+    nearness = Nearness()
     if ranked and ranked[0].fit.misfit > TIGHT:
-        for candidate in _paths(search):
-            if findings := _interpolated(found, start, candidate):
-                return findings
+        for candidate in leads(search, start):
+            between, near = interpolation(candidate)
+            if between and (findings := _interpolated(found, start, candidate, between)):
+                return Explanation(findings)
+            nearness = nearness.least(near)
     ahead = takewhile(lambda each: each.is_changed and each.score < 0, ranked[:MOST_PROOFS])
     for candidate in ahead:
         if findings := _proved(found, candidate, []):
-            return findings + _held_at_zero(found, candidate)
-    return _by_chance(found, start)
+            return Explanation(findings + _held_at_zero(found, candidate))
+    return Explanation(_by_chance(found, start), _hint(search, nearness))

@@ -153,7 +153,7 @@ def _nearest(
     def candidates() -> Iterator[Candidate]:
         yield from search.run(starts)[:MOST_PROOFS]
         # In an answer that is not converged, a weak penalty lowers the misfit little.
-        yield from search.roughly(trimmed=False)[:1]
+        yield from search.roughly(search.choices, trimmed=False)[:1]
 
     best, limit = None, max(rtol, LOOSE_IF_FITTED)
     for candidate in candidates():

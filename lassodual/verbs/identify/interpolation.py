@@ -22,9 +22,9 @@ STEPS = (0.05, 0.2, 0.6, 1.3, 2.4)
 # Each round of solutions must leave at most this share of the squared distance to the answer.
 # Where the loss has kinks the path jumps, and progress is slower.
 PROMISING, PROMISING_AT_KINKS = 0.55, 0.8
-# Refining ends once a round leaves more than this share of what the last one left.
+# Refining ends once a round, or three at kinks, leave more than this share of what there was.
 STALLED = 0.9
-ROUNDS, POLISHING_STEPS, WIDEST = 10, 6, 6
+ROUNDS, POLISHING_STEPS, WIDEST = 10, 12, 6
 # An excess below this share of the optimum needs no explanation.
 NOISE = 1e-9
 # The two ends and the weight are fitted. The weight then gives α, or is given by it.
@@ -38,6 +38,16 @@ class Interpolation(NamedTuple):
 
     alphas: tuple[float, float]
     repaired: Variant
+
+
+class Nearness(NamedTuple):
+    """The least squared distances from an answer to a solution, and to a mean of two."""
+
+    solution: float = math.inf
+    mean: float = math.inf
+
+    def least(self, other: "Nearness") -> "Nearness":
+        return Nearness(*map(min, self, other))
 
 
 class _Chord(NamedTuple):
@@ -123,6 +133,31 @@ class _Path:
         misses = ((ends, *self.miss(*ends)) for ends in combinations(sorted(self.solved), 2))
         return min(_Chord(float(way @ way), *ends, share) for ends, way, share in misses)
 
+    def nearness(self) -> Nearness:
+        return Nearness(min(map(self.distance, self.solved)), self.chord().left)
+
+
+def _middle(path: _Path, chord: _Chord) -> float:
+    """The `t` that a chord's weight gives.
+
+    Where the path jumps, each end holds over a range of `t`, so the weight gives a range too. The
+    user's α is taken if it lies there, or else a usual multiple of it.
+    """
+    weights, known = np.array([1 - chord.share, chord.share]), np.sort(list(path.solved))
+    middle, given = float(weights @ chord[1:3]), path.candidate.variant.problem
+    if not path.jumps:
+        return middle
+    ranges = []
+    for end in chord[1:3]:
+        gaps = np.array([np.square(path.at(t) - path.at(end)).sum() for t in known])
+        same = np.flatnonzero(gaps <= NEARER * path.distance(end))
+        below, above = same[0] - 1, same[-1] + 1
+        ranges.append([np.append(known, 0.0)[below], np.append(known, math.inf)[above]])
+    least, most = weights @ np.nan_to_num(ranges)
+    own = given.alpha.value / path.candidate.fit.alpha if path.candidate.fit.alpha else 1.0
+    usual = (own, 1.0, given.design.shape[0] * own, 2 * own)
+    return next((t for t in usual if max(least, chord.low) < t < min(most, chord.high)), middle)
+
 
 def _with_another_ridge(path: _Path) -> _Path:
     """A ridge term that was fitted to a mean is only near the path's. Fit it with the ends."""
@@ -142,25 +177,29 @@ def _with_another_ridge(path: _Path) -> _Path:
     return paths[(start + found.x - 1)[2]]
 
 
-def _search(path: _Path, needed: float) -> Interpolation | None:
+def _fitted(path: _Path, needed: float) -> _Path:
+    """The path, solved more finely wherever that brings a chord nearer to the answer."""
     candidate, distance = path.candidate, path.distance(1.0)
     rate = PROMISING_AT_KINKS if path.jumps else PROMISING
     path.explore()
-    before = math.inf
+    lefts = [math.inf] * (1 + 2 * path.jumps)
     for count in range(1, 1 + ROUNDS):
         ts, weights, left = path.mixture()
         if not left < rate**count * distance or path.chord().left <= needed**2 * distance:
             break
-        if left > STALLED * before and not path.jumps:
+        if left > STALLED * lefts.pop(0):
             break
-        before = left
+        lefts.append(left)
         path.refine(ts, weights)
     if candidate.strengths.l2.value is None and path.chord().left < rate**2 * distance:
-        path = _with_another_ridge(path)
-    left, low, high, share = path.chord()
-    middle, variant = (1 - share) * low + share * high, candidate.variant
-    # Each solution of a path that jumps holds over a range of α, so the weight cannot fix α.
-    middle = 1.0 if path.jumps and low < 1 < high else middle
+        return _with_another_ridge(path)
+    return path
+
+
+def _confirmed(path: _Path, needed: float) -> Interpolation | None:
+    candidate = path.candidate
+    left, low, high, share = chord = path.chord()
+    middle, variant = _middle(path, chord), candidate.variant
     if not left < needed * path.distance(middle):
         return None
     # Both x and our solutions are inexact, and that must not pass for a chord.
@@ -175,15 +214,19 @@ def _search(path: _Path, needed: float) -> Interpolation | None:
     return Interpolation((low * strength, high * strength), variant.at(repaired))
 
 
-def interpolation(candidate: Candidate) -> Interpolation | None:
+def interpolation(candidate: Candidate) -> tuple[Interpolation | None, Nearness]:
     """The ends of a chord of the candidate's path that is far nearer to `x` than the path is."""
     alpha, l2, _ = candidate.fit
-    spare = candidate.spare + (candidate.strengths.alpha.value is None) - UNKNOWNS
-    if spare <= 0 or not (alpha or l2):
-        return None
-    needed = NEARER ** weight(spare)
-    paths = (_Path(candidate, along) for along in ((True, False) if alpha and l2 else (True,)))
+    spare, nearness = candidate.spare + (candidate.strengths.alpha.value is None), Nearness()
+    if spare <= UNKNOWNS or not (alpha or l2):
+        return None, nearness
+    needed = NEARER ** weight(spare - UNKNOWNS)
     # Another problem than the user's may have no optimum.
     with suppress(InputError):
-        return next(filter(None, (_search(path, needed) for path in paths)), None)
-    return None
+        for along in (True, False) if alpha and l2 else (True,):
+            path = _fitted(first := _Path(candidate, along), needed)
+            found = _confirmed(path, needed)
+            nearness = nearness.least(first.nearness()).least(path.nearness())
+            if found:
+                return found, nearness
+    return None, nearness

@@ -100,9 +100,9 @@ class Search:
             self.add(Conditions(variant))
         return self.ranked()
 
-    def roughly(self, trimmed: bool) -> list[Candidate]:
+    def roughly(self, choices: Choices, trimmed: bool) -> list[Candidate]:
         """The same variants, ranked for an answer that fits none of them closely."""
-        again = Search(self.choices, ROUGH_THRIFT)
+        again = Search(choices, ROUGH_THRIFT)
         for conditions in self.tried:
             again.add(conditions.trimmed() if trimmed else conditions)
         return again.ranked()

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lassodual.conventions import scales
+from lassodual.conventions.table import averaging
 from lassodual.data.inputs import Array
 from lassodual.structure import Regression
 from lassodual.verbs.check.findings import Cause, Finding
@@ -73,16 +74,20 @@ class Strengths:
 
 def _known_factors(given: Regression) -> Iterator[Factor]:
     n, other = given.design.shape[0], Cause.OTHER_ALPHA
-    mean = "as when the loss is divided by the number of rows, like scikit-learn's and glmnet's"
+    mean = "as when the loss is divided by the number of rows"
+    if solvers := averaging(given.loss):
+        mean += f" ({', '.join(solvers)})"
     yield Factor(n, USUAL, Cause.ALPHA_TIMES_N, f"n = {n} times α, {mean}")
-    doubled = "2 times α, as when an α meant for the loss with no ½ is kept"
+    # Only a square is written with and without a factor ½.
+    squared, root = given.loss.quadratic, given.loss.euclidean
+    doubled = "2 times α" + ", as when an α meant for the loss with no ½ is kept" * squared
     yield Factor(2, USUAL + SLIGHT, Cause.ALPHA_TIMES_2, doubled)
     rare = [
-        (1 / 2, "half of α, as when the loss has no factor ½"),
+        (1 / 2, "half of α" + ", as when the loss has no factor ½" * squared),
         (1 / n, f"α divided by n = {n}, as when α is converted for a solver needlessly"),
-        (n / 2, "n/2 times α, as when the loss is the mean square with no factor ½"),
+        (n / 2, "n/2 times α" + ", as when the loss is the mean square with no factor ½" * squared),
         (n**0.5, "√n times α, as when the loss is divided by √n"),
-        (n**-0.5, "α divided by √n, as in statsmodels' square-root Lasso"),
+        (n**-0.5, "α divided by √n" + ", as in statsmodels' square-root Lasso" * root),
     ]
     if given.sample_weight is not None:
         total = float(given.sample_weight.value.sum())
@@ -96,7 +101,7 @@ def _ridges(given: Regression) -> Iterator[Factor]:
     yield SAME
     if given.l2.value:
         yield Factor(0.0, RARE, Cause.KEYWORD_IGNORED)
-    if given.l2.value and given.y.value.ndim == 1:
+    if given.l2.value and given.loss.quadratic and given.y.value.ndim == 1:
         s = scales.row_weights(given)
         spread = scales.spread(given.y.value, s, given.intercept)
         text = f": glmnet divides it by the spread of y, {spread:.6g}"

@@ -1,0 +1,79 @@
+"""Choose the problems on whose paths to look for an answer that fits none of them closely."""
+
+import math
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import Any
+
+from lassodual.structure import Regression
+from lassodual.verbs.check.excess import attempt
+from lassodual.verbs.identify import strengths
+from lassodual.verbs.identify.changes import FITTED
+from lassodual.verbs.identify.search import Candidate, Choices, Search
+from lassodual.verbs.identify.variants import Variant
+
+# Each path takes ten solves or more.
+MOST_PATHS, MOST_PATHS_AT_KINKS = 2, 6
+# Where a ridge term cannot be fitted to the conditions, its fit starts from these multiples.
+RIDGES = (1 / 3, 3, 9)
+# Beside the excess's power of ten, costs count for this much.
+THRIFT = 0.05
+
+
+def _distinct(candidates: Iterable[Candidate]) -> Iterator[Candidate]:
+    """The first candidate of each path."""
+    seen: set[Any] = set()
+    for each in candidates:
+        alpha, l2, _ = each.fit
+        if (path := (each.variant, f"{l2 / alpha if alpha else math.inf:.3g}")) not in seen:
+            seen.add(path)
+            yield each
+
+
+def _known_ridges(given: Regression, estimates: list[float]) -> Iterator[strengths.Strengths]:
+    return (each for each in strengths.around(given, estimates) if each.l2.value is not None)
+
+
+def _by_misfit(search: Search) -> Iterator[Candidate]:
+    """A fitted ridge term takes up part of a mean's misfit, so the known ones are ranked apart."""
+
+    def ranked(choices: Choices) -> Iterator[Candidate]:
+        # A ridge term that the model lacks, fitted to an answer that fits nothing, is chance.
+        rough = search.roughly(choices, trimmed=True)
+        return (each for each in rough if each.variant.problem.l2.value or not each.fit.l2)
+
+    yield from islice(_distinct([search.ranked()[0], *ranked(strengths.around)]), MOST_PATHS)
+    yield from islice(_distinct(ranked(_known_ridges)), MOST_PATHS)
+
+
+def _by_excess(search: Search, start: Variant) -> Iterator[Candidate]:
+    """A mean leaves the kinks of its ends, so its conditions say little. Its excess stays small."""
+    for conditions in search.tried:
+        variant, given = conditions.variant, conditions.variant.problem
+        if variant.fitted or (variant.refitted and start.b is not None):
+            continue
+        alpha, l2 = given.alpha.value, given.l2.value
+        for choice in strengths.around(given, [2 * alpha, given.design.shape[0] * alpha]):
+            cost = variant.cost + choice.cost
+            if cost > FITTED or choice.alpha.value is None:
+                continue
+            fits = [conditions.fit(choice.line(given)[0])]
+            if choice.l2.value is None:
+                fits = [fits[0]._replace(l2=times * l2) for times in RIDGES if l2]
+            for fit in fits:
+                share = attempt(variant.model(*fit[:2]), *variant.point, 0.0).share
+                if share > 0:
+                    spare = conditions.count - choice.fitted
+                    yield Candidate(math.log10(share) + THRIFT * cost, variant, choice, fit, spare)
+
+
+def leads(search: Search, start: Variant) -> Iterator[Candidate]:
+    """The likeliest candidates that lie on different paths."""
+    if start.problem.loss.slopes() is None:
+        return _distinct(_by_misfit(search))
+    # One for each set of causes, or the many ways to standardise would crowd out the rest.
+    best: dict[Any, Candidate] = {}
+    for each in sorted(_by_excess(search, start), key=lambda each: each.score):
+        best.setdefault(tuple(finding.cause for finding in each.findings()), each)
+    first, *others = [*best.values()] or search.ranked()
+    return islice(_distinct([first, best.get((), first), *others]), MOST_PATHS_AT_KINKS)
