@@ -47,7 +47,8 @@ def draw(seed):
     plain = ld.Model(f, A, g, intercept).primal()
     with suppress(cp.SolverError):
         plain.solve(cp.CLARABEL)
-    solved = plain.status == "optimal" and np.abs(plain.var_dict["x"].value).max() < 1e3
+    # Clarabel calls a logarithm's slow fall optimal once a variable is huge.
+    solved = plain.status == "optimal" and all(abs(v.value).max() < 1e3 for v in plain.variables())
     value, z, x = (_unit(rng) for _ in range(3))
     f, g = (value * F.Stretch(h, 1 / unit) for h, unit in ((f, z), (g, x)))
     optimum = (plain.solution.opt_val, value) if solved else None

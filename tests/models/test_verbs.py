@@ -132,3 +132,15 @@ def test_columns_that_span_every_row_leave_only_the_zero_dual_point():
     found = ld.bounds(ld.regression(wide, wide[:, 0] + 1, 0, "huber"), np.zeros(900))
     assert found.lower == 0
     assert not found.p.any()
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_free_constant_column_beside_the_intercept_does_not_run_off(seed):
+    rng = np.random.default_rng(seed)
+    keywords = {"weights": np.r_[0, np.ones(12)], "sample_weight": rng.uniform(0.3, 7, 30)}
+    matrix, tasks = np.c_[np.ones(30), A], rng.standard_normal((30, 3))
+    model = ld.regression(
+        matrix, tasks, 0.1, penalty="multitask", intercept=True, positive=True, **keywords
+    )
+    found = ld.solve(model)
+    assert (found.verdict, found.method) == ("verified", "floats")

@@ -126,7 +126,8 @@ class SmoothSolver:
     def _inside(self, c: Array | None) -> Array | None:
         """The block's correlations, from those of `A` with a `p` that was centred as it is."""
         columns, descent = self.columns, self.descent
-        if c is None or not columns.dense:
+        # A constant column is centred to zeros, and rounding in its correlation would drive it off.
+        if c is None or not columns.dense or (columns.first and not columns.block[:, 0].all()):
             return None
         inside = c[columns.indices].ravel() / self.c_unit
         if columns.first:

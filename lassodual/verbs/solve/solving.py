@@ -1,6 +1,6 @@
 """`solve`: propose a point, prove bounds, and raise the precision only until they meet."""
 
-import math
+import sys
 import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from lassodual.certify.bounds import BITS, trusted_regression
+from lassodual.certify.bounds import BITS, objective, trusted_regression
 from lassodual.certify.products import support
 from lassodual.conventions.ridge import UnevenRidge
 from lassodual.data.inputs import Array, Indices
@@ -116,15 +116,18 @@ def _settle(model: Model, solver: Solver, rtol: float) -> Solution:
         require_optimum(model, best.p)
         return best
     require_optimum(model, None)
-    if not all(np.isfinite(part).all() for part in point):
-        point = Point(*(np.nan_to_num(part * 0.0) for part in point))
+    zero = Point(*(np.nan_to_num(part * 0.0) for part in point))
+    finite = all(np.isfinite(part).all() for part in point)
+    # A solver that ran off leaves a worse start than none.
+    if not finite or best.upper > 2 * abs(objective(model, zero.x, zero.intercept).high):
+        point = zero
     if (ordinary := _ordinary(best, point, rtol)) is not None:
         return ordinary
     for attempt in _attempts(best, point, goal):
         if attempt.within(goal):
             return attempt
-        best = min(attempt, best, key=lambda found: found.upper - found.lower)
-    if best.upper == math.inf:
+        best = min(attempt, best, key=lambda found: (found.upper - found.lower, -found.lower))
+    if best.lower >= sys.float_info.max:
         raise InputError("The optimal value is beyond the range of float64. Rescale y and alpha.")
     return best if best.within(rtol) else replace(best, verdict=Verdict.INCONCLUSIVE)
 
