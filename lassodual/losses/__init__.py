@@ -11,6 +11,7 @@ from lassodual.losses.poisson import Poisson as Poisson
 from lassodual.losses.quantile import Quantile as Quantile
 from lassodual.losses.square_root import SquareRoot as SquareRoot
 from lassodual.losses.squared import Squared as Squared
+from lassodual.losses.squared_hinge import SquaredHinge as SquaredHinge
 
 BY_NAME: dict[str, type[Loss]] = {
     kind.name: kind
