@@ -1,5 +1,6 @@
 import os
 import shlex
+import signal
 from pathlib import Path
 
 # Tests run in parallel processes, and their matrices are too small to gain from threads.
@@ -10,6 +11,9 @@ from hypothesis import settings
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")
+
+# A shell's background job ignores Ctrl-C, and so would the commands that tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture
