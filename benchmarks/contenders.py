@@ -150,7 +150,8 @@ def best_time(call: Callable[[], Any], budget: float = 0.5) -> float:
         times.append(time.process_time() - start)
         if times[0] > 10 * budget:
             break
-    return min(times)
+    # Just after a CPU timer, Linux's clock stands still until its next tick.
+    return min(filter(None, times))
 
 
 def _fitter(name: str, case: Case, seed: int) -> tuple[Any, Any]:
