@@ -52,6 +52,7 @@ def path_with_ties(seed: int) -> tuple[float, float]:
     A, y, *_ = draw(Case(100, 400, "ar", 0, 0), seed)
     half = np.round(64 * A[:, :200]) / 64
     tied = np.hstack([half, (half + np.roll(half, 1, axis=1)) / 2])
+    ld.path(ld.lasso(tied, y, 0))  # The compiler is not timed.
     return (
         best_time(lambda: ld.path(ld.lasso(tied, y, 0))),
         best_time(lambda: ld.path(ld.lasso(A, y, 0))),
