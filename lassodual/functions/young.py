@@ -157,8 +157,7 @@ class Pair:
         return (self.inequality(v, stretch * u) for stretch in STRETCHES)
 
     def gap(self, v: Array, u: Array, expected: float) -> float:
-        """`h(v) + h*(u) − ⟨u, v⟩` at the clipped points. Past `expected`, balls take it again."""
-        v, u = self.h.clip(v), self.conjugate.clip(u)
+        """`h(v) + h*(u) − ⟨u, v⟩`, whatever the domains. Past `expected`, balls take it again."""
 
         def read(ops: Any, v: Any, u: Any) -> float:
             return float(self.h.formula(ops, v) + self.conjugate.formula(ops, u) - ops.inner(u, v))

@@ -1,6 +1,7 @@
 """`verify` of every loss with every penalty."""
 
 import math
+from dataclasses import replace
 
 import cvxpy as cp
 import numpy as np
@@ -10,6 +11,7 @@ from scipy.sparse import csc_array
 import lassodual as ld
 from lassodual import functions as F
 from lassodual.arithmetic.sorting import network
+from lassodual.verbs.verify.identities import identities, noise, sides
 
 LOSSES, PENALTIES = list(ld.losses.BY_NAME), list(ld.penalties.BY_NAME)
 
@@ -104,3 +106,20 @@ def test_slope_of_many_columns_has_the_value_of_cvxpys_own_atom(l2):
     model = ld.regression(A, y, 1, penalty=ld.penalties.Slope(sequence), l2=l2)
     assert [model.primal().solve(cp.CLARABEL), model.dual().solve(cp.CLARABEL)] == [value] * 2
     assert ld.verify(model).verdict == "verified"
+
+
+@pytest.mark.parametrize(
+    ("family", "seed", "loss"), [("wide", 28, "squared"), ("mixed-scales", 10, "squared_hinge")]
+)
+def test_a_gap_smaller_than_the_margin_of_clipping_still_bounds_the_brackets(family, seed, loss):
+    report = ld.verify(ld.instances.draw(family, seed, loss, penalty="slope").model())
+    assert report.verdict == "verified"
+
+
+def test_complementarity_fails_at_points_that_do_not_have_the_gap():
+    found = ld.solve(ld.instances.draw("gaussian", 0, "squared", penalty="slope").model())
+    moved = replace(found, p=found.p * (1 - 1e-9))
+    for each, holds in ((found, True), (moved, False)):
+        rounding = noise(each)
+        checks = identities(each, sides(each), rounding, 1e-10 * each.upper, [])
+        assert {check.name: check.holds for check in checks}["complementarity"] == holds

@@ -117,8 +117,17 @@ def _of_lasso(
     return [*checks, _worst(trials)]
 
 
-def _bracket(name: str, side: Side, gap: float) -> Residual:
-    return Residual(name, abs(side.pair.gap(side.v, side.u, gap)), gap)
+def _bracket(name: str, found: Solution, side: Side, gap: float) -> Residual:
+    """The gap bounds it at the points that prove the gap, so those are taken as they are.
+
+    Clipping leaves room for the rounding of the whole vector, which costs more than a small gap.
+    It is for points not proved feasible, and for a formula that is not finite just off its domain.
+    """
+    pair, v, u = side
+    proved = math.isfinite(found.upper - found.lower)
+    if not (proved and abs(value := pair.gap(v, u, gap)) <= gap):
+        value = pair.gap(pair.h.clip(v), pair.conjugate.clip(u), gap)
+    return Residual(name, abs(value), gap)
 
 
 def identities(
@@ -129,6 +138,6 @@ def identities(
     if model.lasso:
         checks = _of_lasso(model.lasso, found, f.v, gap, rounding.fit, others)
     else:
-        checks = [_bracket("map −p ∈ ∂f(Ax)", f, gap)]
+        checks = [_bracket("map −p ∈ ∂f(Ax)", found, f, gap)]
     feasible = [_dual_feasibility(found, f, g, rounding)] if model.regression else []
-    return [checks[0], *feasible, _bracket("complementarity", g, gap), *checks[1:]]
+    return [checks[0], *feasible, _bracket("complementarity", found, g, gap), *checks[1:]]
