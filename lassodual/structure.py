@@ -61,6 +61,11 @@ class Regression:
         return gain * self.sample_weight.value.reshape(-1, *[1] * (self.y.value.ndim - 1))
 
     @cached_property
+    def entry_weights(self) -> Array:
+        """`row_weights` in the shape of `y`."""
+        return np.broadcast_to(self.row_weights, self.y.value.shape)
+
+    @cached_property
     def limits(self) -> Array:
         """`α·w` for each block, in floats. A weight of infinity stays infinite at α = 0."""
         factors = self.penalty.factors

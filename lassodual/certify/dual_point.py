@@ -137,7 +137,7 @@ class Proposal:
         """How freely each entry moves, and which are so near a bound of zero that they go to it."""
         if regression := self.fit:
             # Zero is inside the domain of `f*` for a loss of the residual, and else on its edge.
-            idle = np.broadcast_to(regression.row_weights == 0, self.model.p_shape).ravel(order="F")
+            idle = regression.entry_weights.ravel(order="F") == 0
             one_signed = regression.loss.degree is None
             freedom = domains.freedom(p, one_signed, idle)
             return freedom, freedom == 0

@@ -30,7 +30,7 @@ def margins(regression: Regression, ways: Array) -> Margins:
     y, free = regression.y.value, regression.free
     B = equalities.columns(regression.design, free, regression.intercept)
     pivots, tasks = regression.loss.pivots(y), y.size // len(y)
-    weighted = np.ravel(np.broadcast_to(regression.row_weights > 0, y.shape), order="F")
+    weighted = regression.entry_weights.ravel(order="F") > 0
     ways = ways.ravel(order="F").astype(int)
     signs = np.where(ways == 0, 1, ways) * weighted
     matrix = equalities.rows_times(equalities.for_each_task(B, tasks, pivots), signs)

@@ -44,13 +44,9 @@ def _residual(regression: Regression, x: Array, intercept: Any) -> Interval:
     return given - products.fit_in_floats(regression.design, x, intercept)
 
 
-def _row_weights(regression: Regression) -> Array:
-    return np.broadcast_to(regression.row_weights, regression.y.value.shape).ravel(order="F")
-
-
 def _cap(model: "Model", regression: Regression, x: Array, intercept: Any, lower: float) -> _Cap:
     """Under a Euclidean loss `q = p*/√s` has `‖q‖ ≤ 1`, and `⟨√s∘r, q⟩ ≥ lower − g(x)`."""
-    roots, r = np.sqrt(_row_weights(regression)), _residual(regression, x, intercept)
+    roots, r = np.sqrt(regression.entry_weights.ravel("F")), _residual(regression, x, intercept)
     scaled = roots * r.middle
     size, error = length(scaled), length(roots * r.reach) + gamma(0) * length(scaled)
     # The loss is at least its length less the error, and the rest of P(x) is g(x) and the offset.
@@ -76,7 +72,8 @@ def _cap_reach(regression: Regression, cap: _Cap) -> Array:
 
 def _between_slopes(regression: Regression, r: Interval, gap: float) -> Region:
     """Each `p*_i` lies between two slopes, and within `gap/|r_i|` of the one that `r_i` takes."""
-    s, (least, greatest) = _row_weights(regression), regression.loss.slopes() or (0.0, 0.0)
+    s = regression.entry_weights.ravel("F")
+    least, greatest = regression.loss.slopes() or (0.0, 0.0)
     sure, span = np.maximum(np.abs(r.middle) - r.reach, 0.0), s * (greatest - least)
     half = np.minimum(span, gap / sure) / 2
     centre = np.where(r.middle > 0, -least * s - half, half - greatest * s)
@@ -99,7 +96,8 @@ def screened(
         # The cap around y serves when x is poor, and the one around its residual when it is good.
         starts = [(np.zeros(x.shape), 0.0)] + [(x, intercept)] * (upper < math.inf)
         caps = [_cap(model, regression, point, b, dual.lower) for point, b in starts]
-        cap, roots = min(caps, key=lambda cap: cap.width), np.sqrt(_row_weights(regression))
+        cap = min(caps, key=lambda cap: cap.width)
+        roots = np.sqrt(regression.entry_weights.ravel("F"))
         width = cap.width + 4 * gamma(y.size)
         region = Region(roots * cap.height * cap.axis, float(roots.max()) * width)
         if y.ndim == 1 and np.all(s == 1):

@@ -37,7 +37,7 @@ def _correlations(regression: Regression, p: Array) -> Any:
     if not regression.intercept or errors.max() <= ROUGH * np.abs(v).max() or not p.any():
         return v
     with working_precision(BITS):
-        moving, exact = np.broadcast_to(regression.row_weights > 0, p.shape), products.middles(p)
+        moving, exact = regression.entry_weights > 0, products.middles(p)
         for task in np.ndindex(p.shape[1:]):
             exact[:, *task] = equalities.in_balls(
                 np.ones((len(p), 1)), exact[:, *task], np.zeros(1), moving[:, *task] * 1.0

@@ -19,10 +19,6 @@ NEWTON_STEPS, HALVINGS = 100, 60
 AT_KINK = 1e-9
 
 
-def _weights(regression: Regression) -> Array:
-    return np.broadcast_to(regression.row_weights, regression.y.value.shape)
-
-
 def _weighted_quantile(r: Array, s: Array, level: float) -> Any:
     order = np.argsort(r, axis=0)
     totals = np.cumsum(np.take_along_axis(s, order, 0), axis=0)
@@ -31,7 +27,7 @@ def _weighted_quantile(r: Array, s: Array, level: float) -> Any:
 
 
 def _by_newton(regression: Regression, z: Array, b: Any) -> Any:
-    loss, y, s = regression.loss, regression.y.value, _weights(regression)
+    loss, y, s = regression.loss, regression.y.value, regression.entry_weights
     scale = np.abs(y - z - b).max() if loss.degree else 4 + np.abs(z + b).max()
     for _ in range(NEWTON_STEPS):
         slopes, curvatures = loss.derivatives(z + b, y)
@@ -56,7 +52,7 @@ def _by_newton(regression: Regression, z: Array, b: Any) -> Any:
 
 def best_shift(regression: Regression, z: Array) -> Any:
     """The `b` that minimises the loss at `z + b`."""
-    loss, y, s = regression.loss, regression.y.value, _weights(regression)
+    loss, y, s = regression.loss, regression.y.value, regression.entry_weights
     with np.errstate(all="ignore"):
         r = y - z if loss.degree else -z
         # Subtracting one of its own entries keeps the digits under a large mean.

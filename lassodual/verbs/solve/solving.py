@@ -74,12 +74,21 @@ def _attempts(first: Solution, point: Point, goal: float) -> Iterator[Solution]:
         yield found
 
 
-def _spread(model: Model, part: Solution, columns: Indices) -> Solution:
-    """A solution on some columns, with zeros for the others."""
-    x = np.zeros(model.x_shape)
-    x[columns] = part.x
-    held = tuple(int(columns[j]) for j in part.held)
-    return replace(part, x=x, model=model, held=held)
+def _without(
+    models: list[Model], columns: Indices, rtol: float
+) -> Iterator[tuple[Solution, Solution]]:
+    """Each model's solution with `columns` left out, and the same with zeros in their places."""
+    first = models[0]
+    kept = np.setdiff1d(np.arange(first.shape[1]), columns)
+    if kept.size:
+        fewer = first.take(kept)
+        parts = _along([fewer.with_alpha(m.require_regression("").alpha) for m in models], rtol)
+    else:
+        parts = _along([first.without_columns()] * len(models), rtol)
+    for model, part in zip(models, parts, strict=True):
+        x = np.zeros(model.x_shape)
+        x[kept] = part.x[: len(kept)]
+        yield part, replace(part, x=x, model=model, held=tuple(int(kept[j]) for j in part.held))
 
 
 def _ordinary(first: Solution, point: Point, rtol: float) -> Solution | None:
@@ -90,10 +99,7 @@ def _ordinary(first: Solution, point: Point, rtol: float) -> Solution | None:
     held = nearly_dependent(model.require_regression("Holding columns"), point.x)
     if not held.size:
         return None
-    kept = np.setdiff1d(np.arange(model.shape[1]), held)
-    # A model needs a column. One of zeros stands in, if only the intercept is left.
-    part = solve_to(model.take(kept) if kept.size else model.without_columns(), rtol)
-    ordinary = _spread(model, part if kept.size else replace(part, x=part.x[:0]), kept)
+    ((part, ordinary),) = _without([model], held, rtol)
     start = Point(ordinary.x, ordinary.intercept, ordinary.p)
     lower, exact = certified(model, start, part.method), 0.0
     for attempt in _attempts(first, start, rtol):
@@ -134,13 +140,9 @@ def _settle(model: Model, solver: Solver, rtol: float) -> Solution:
 
 def _along(models: list[Model], rtol: float) -> list[Solution]:
     """Regressions that differ only in α, which falls from each to the next."""
-    first, regression = models[0], models[0].require_regression("A grid")
+    regression = models[0].require_regression("A grid")
     if regression.excluded.size:
-        kept = np.setdiff1d(np.arange(first.shape[1]), regression.excluded)
-        fewer = first.take(kept) if kept.size else first.without_columns()
-        parts = _along([fewer.with_alpha(each.regression.alpha) for each in models], rtol)  # type: ignore[union-attr]
-        parts = [replace(part, x=part.x[: len(kept)]) for part in parts]
-        return [_spread(each, part, kept) for each, part in zip(models, parts, strict=True)]
+        return [whole for _, whole in _without(models, regression.excluded, rtol)]
     with np.errstate(all="ignore"):
         solver = solver_for(regression, [each.alpha for each in models])
         solutions = [_settle(each, solver, rtol) for each in models]
