@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+import lassodual as ld
 from lassodual import cli
 
 ROOT = Path(__file__).parent.parent
@@ -40,11 +41,26 @@ def test_examples_run(page, tmp_path, monkeypatch):
                 run_command(line, monkeypatch)
 
 
+def prose(page):
+    return re.sub(r"```.*?```|`[^`]*`", "", page.read_text("utf-8"), flags=re.S)
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.M)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_to_files(page):
-    prose = re.sub(r"```.*?```|`[^`]*`", "", page.read_text("utf-8"), flags=re.S)
-    targets = re.findall(r"\]\((?!http)([^)#]+)", prose)
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+def test_links_lead_to_files_and_headings(page):
+    for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose(page)):
+        target = page.parent / name if name else page
+        assert target.exists(), name
+        assert not anchor or anchor in anchors(target), f"{name}#{anchor}"
+
+
+def test_the_reference_lists_every_public_name():
+    reference = (ROOT / "docs" / "reference.md").read_text("utf-8")
+    assert set(ld.__all__) <= set(re.findall(r"`(?:ld\.)?(\w+)`", reference))
 
 
 def test_the_readme_lists_every_page_and_ci_runs_its_test_command():
