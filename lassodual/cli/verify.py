@@ -6,6 +6,7 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import groupby
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
@@ -25,6 +26,8 @@ from lassodual.cli.output import INTERRUPTED, Json, exit_status, progress
 from lassodual.errors import InputError
 
 Record = dict[str, Any]
+# Counted by verdict, model and family.
+Unverified = Counter[tuple[str, str, str]]
 
 
 class Run(NamedTuple):
@@ -88,6 +91,7 @@ def verify(
         total, titles, records = _at_random(options, rtol, campaign, **drawing)  # type: ignore[arg-type]
     line = partial(LINE, width=max(map(len, [*DEFAULT_LOSSES, *titles])))
     verdicts: Counter[str] = Counter()
+    unverified: Unverified = Counter()
     refined, plotted, interrupted = 0, [], False
     try:
         with progress("Verifying", total) as advance:
@@ -96,6 +100,8 @@ def verify(
                 print(text if as_json or verdicts else f"{line(*HEADINGS)}\n{text}", flush=True)
                 verdicts[record["verdict"]] += 1
                 refined += record["refined"]
+                if record["verdict"] != "verified" and not file:
+                    unverified[record["verdict"], _model(record), record["family"]] += 1
                 if plot:
                     plotted.append({key: record.get(key) for key in PLOTTED})
                 advance()
@@ -103,7 +109,7 @@ def verify(
         interrupted = True
         print(f"\nInterrupted after {verdicts.total()} of {total}.", file=sys.stderr)
     if not as_json and verdicts:
-        print(f"\n{_summary(verdicts, refined, rtol)}")
+        print(f"\n{_summary(verdicts, unverified, refined, rtol)}")
     if plot and plotted and not interrupted:
         plotting.save_verification(plotted, plot)
     raise typer.Exit(INTERRUPTED if interrupted else exit_status(verdicts))
@@ -116,6 +122,10 @@ def _refuse(flags: list[str], purpose: str) -> None:
 
 def _title(loss: str, penalty: str) -> str:
     return loss if penalty == "l1" else f"{loss}+{penalty}"
+
+
+def _model(record: Record) -> str:
+    return _title(record["loss"], record.get("penalty", "l1"))
 
 
 def _from_file(file: Path, rtol: float, **options: Any) -> Run:
@@ -183,7 +193,7 @@ def _describe(record: Record, line: Callable[..., str], in_full: bool) -> str:
     lines = [
         line(
             printable(record.get("family") or record["name"]),
-            _title(record["loss"], record.get("penalty", "l1")),
+            _model(record),
             record.get("seed", "-"),
             f"{record['rows']}×{record['cols']}",
             _figure(record["primal_value"], ".11g"),
@@ -207,11 +217,20 @@ def _describe(record: Record, line: Callable[..., str], in_full: bool) -> str:
     return "\n".join(lines)
 
 
-def _summary(verdicts: Counter[str], refined: int, rtol: float) -> str:
+def _breakdown(unverified: Unverified) -> Iterator[str]:
+    """For each verdict and model, a line with its count in each family."""
+    for (verdict, model), keys in groupby(sorted(unverified), key=lambda key: key[:2]):
+        families = Counter({key[2]: unverified[key] for key in keys})
+        listed = ", ".join(f"{family} {count}" for family, count in families.most_common())
+        yield f"  {families.total()} {verdict} for {model}: {listed}\n"
+
+
+def _summary(verdicts: Counter[str], unverified: Unverified, refined: int, rtol: float) -> str:
     others = (f", {count} {name}" for name, count in verdicts.items() if name != "verified")
     return (
         f"{verdicts['verified']} of {verdicts.total()} verified{''.join(others)}. "
         f"Clarabel's points were refined in {refined}.\n"
+        f"{''.join(_breakdown(unverified))}"
         f"Verified means proved: gap = upper − lower is at most {rtol:g} of the optimum, "
         "plus rounding."
     )

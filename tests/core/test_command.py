@@ -43,6 +43,8 @@ def test_a_failing_solver_exits_with_3(run, monkeypatch):
     status, out, _ = run("lassodual verify --count 1")
     assert status == 3
     assert "0 of 2 verified, 2 inconclusive" in out
+    out = run("lassodual verify --family all --count 2")[1]
+    assert "  2 inconclusive for sqrt: gaussian 1, wide 1\n  2 inconclusive for squared:" in out
 
 
 @pytest.mark.parametrize(
