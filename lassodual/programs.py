@@ -32,32 +32,42 @@ def _stacked(v: Value) -> Value:
     return v if v.ndim == 1 else cp.vec(v, order="F")
 
 
+def _intercept(rows: int, tasks: int | None) -> Value:
+    b = cp.Variable(tasks or (), name="intercept")
+    return b if tasks is None else np.ones((rows, 1)) @ cp.reshape(b, (1, tasks), order="F")
+
+
 def primal(
     f: Function, A: Any, g: Function, intercept: bool, tasks: int | None = None
 ) -> cp.Problem:
     """`minimise f(z) + g(x)`. The first constraint is `z == A @ x`, and its multiplier is `p`."""
     ops = Convex()
     z, x = _variable(A.shape[0], tasks, "z"), _variable(A.shape[1], tasks, "x")
-    b = cp.Variable(tasks or (), name="intercept")
-    if tasks is not None:
-        b = np.ones((A.shape[0], 1)) @ cp.reshape(b, (1, tasks), order="F")
-    fit, z, x = z == (A @ x + b if intercept else A @ x), _stacked(z), _stacked(x)
+    fit = z == (A @ x + _intercept(A.shape[0], tasks) if intercept else A @ x)
+    z, x = _stacked(z), _stacked(x)
     return cp.Problem(
         cp.Minimize(_total(f.formula(ops, z), g.formula(ops, x))),
         [fit, *constraints(f.domain(ops, z) + g.domain(ops, x))],
     )
 
 
+def _feasible(
+    ops: Convex, f: Function, g: Function, intercept: bool, p: Value, minus_p: Value, v: Value
+) -> list[cp.Constraint]:
+    """The dual's constraints: the domain of `g*` at `v = Aᵀp`, that of `f*`, the intercept's."""
+    feasible = constraints(g.conjugate().domain(ops, v) + f.conjugate().domain(ops, minus_p))
+    if intercept:
+        feasible.append(cp.sum(p, axis=0 if p.ndim > 1 else None) == 0)
+    return feasible
+
+
 def dual_parts(
     ops: Convex, f: Function, A: Any, g: Function, intercept: bool, p: Value, minus_p: Value
 ) -> tuple[Value, list[cp.Constraint]]:
-    """`f*(−p) + g*(Aᵀp)` and its domain: that of `g*`, that of `f*`, then the intercept's."""
-    f_star, g_star, correlations = f.conjugate(), g.conjugate(), _stacked(A.T @ p)
-    minus_p = _stacked(minus_p)
-    feasible = constraints(g_star.domain(ops, correlations) + f_star.domain(ops, minus_p))
-    if intercept:
-        feasible.append(cp.sum(p, axis=0 if p.ndim > 1 else None) == 0)
-    return _total(f_star.formula(ops, minus_p), g_star.formula(ops, correlations)), feasible
+    """`f*(−p) + g*(Aᵀp)` and its domain."""
+    minus_p, v = _stacked(minus_p), _stacked(A.T @ p)
+    feasible = _feasible(ops, f, g, intercept, p, minus_p, v)
+    return _total(f.conjugate().formula(ops, minus_p), g.conjugate().formula(ops, v)), feasible
 
 
 def dual(
@@ -73,7 +83,7 @@ def dual(
 def projection(f: Function, A: Any, g: Function, lasso: Lasso) -> cp.Problem:
     """`minimise ‖y − p‖²` over the dual's feasible set, in the metric that the loss gives."""
     ops, p = Convex(), cp.Variable(A.shape[0], name="p")
-    _, feasible = dual_parts(ops, f, A, g, lasso.intercept, p, -p)
+    feasible = _feasible(ops, f, g, lasso.intercept, p, -p, A.T @ p)
     target = ops.constant(lasso.y)
     if lasso.row_weights is not None:
         target = cp.multiply(lasso.row_weights, target)

@@ -139,22 +139,23 @@ class Pair:
         """For a `u` that is meant to be a subgradient at `v`."""
         return self.too_small(self.h.clip(v), self.conjugate.clip(u)) or self.too_large(v, u)
 
-    def equality(self, v: Array, u: Array) -> Trial:
-        """`h(v) + h*(u) = ⟨u, v⟩`, for a subgradient `u` at `v`."""
-        terms = in_floats(self.h, v), in_floats(self.conjugate, u)
+    def equality(self, v: Array, u: Array, value: float | None = None) -> Trial:
+        """`h(v) + h*(u) = ⟨u, v⟩`, for a subgradient `u` at `v`. `value` is `h(v)`, if known."""
+        terms = in_floats(self.h, v) if value is None else value, in_floats(self.conjugate, u)
         size = sum(abs(term) for term in terms if term < math.inf) + np.abs(u) @ np.abs(v)
         return Trial(sum(terms), float(u @ v), size, {"v": v, "u": u}, partial(self.refuted, v, u))
 
-    def inequality(self, v: Array, u: Array) -> Trial:
+    def inequality(self, v: Array, u: Array, value: float | None = None) -> Trial:
         """`h(v) + h*(u) ≥ ⟨u, v⟩`, with `u` moved into the conjugate's domain."""
-        total = self.equality(v, u := self.conjugate.clip(u))
+        total = self.equality(v, u := self.conjugate.clip(u), value)
         return total._replace(
             left=min(total.left, total.right), confirmed=partial(self.too_small, v, u)
         )
 
     def around(self, v: Array, u: Array) -> Iterator[Trial]:
         """The inequality at multiples of a subgradient."""
-        return (self.inequality(v, stretch * u) for stretch in STRETCHES)
+        value = in_floats(self.h, v)
+        return (self.inequality(v, stretch * u, value) for stretch in STRETCHES)
 
     def gap(self, v: Array, u: Array, expected: float) -> float:
         """`h(v) + h*(u) − ⟨u, v⟩`, whatever the domains. Past `expected`, balls take it again."""

@@ -101,9 +101,18 @@ class Matrices:
         return float(self.found.opt_val) if _status(solve) in settled else np.nan
 
 
+def _excess(constraint: cp.Constraint) -> float:
+    """CVXPY's own `violation` evaluates the expression twice."""
+    if isinstance(constraint, cp.constraints.Inequality):
+        return float(np.max(constraint.expr.value, initial=0.0))
+    if isinstance(constraint, cp.constraints.Equality):
+        return float(np.max(np.abs(constraint.expr.value), initial=0.0))
+    return float(np.max(constraint.violation()))
+
+
 def violation(problem: cp.Problem) -> float:
     """The most by which the variables' current values break a constraint."""
-    return max((float(np.max(each.violation())) for each in problem.constraints), default=0.0)
+    return max(map(_excess, problem.constraints), default=0.0)
 
 
 def run(problem: cp.Problem, tolerance: float, solvable: bool = False, **settings: Any) -> Run:

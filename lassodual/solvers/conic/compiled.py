@@ -7,6 +7,7 @@ from typing import Any
 import cvxpy as cp
 import numpy as np
 from clarabel import DefaultSolver
+from cvxpy.reductions.solution import Solution
 from cvxpy.reductions.solvers.conic_solvers.clarabel_conif import CLARABEL, dims_to_solver_cones
 from scipy.sparse import csc_array, triu
 
@@ -17,58 +18,64 @@ from lassodual.lasso_data import Lasso
 from lassodual.solvers.conic import clarabel
 from lassodual.solvers.conic.clarabel import Run
 
+METHOD = "lassodual-refill"
 _in_use = threading.Lock()
 
 
-def _entries(data: dict[str, Any]) -> Array:
-    return np.concatenate([data["A"].data, data["b"], data["c"]])
+class Refilling:
+    """Solves one problem, in whose matrices each entry reads at most one parameter.
 
-
-class Refilling(CLARABEL):
-    """CVXPY's Clarabel, for one problem in whose matrices each entry reads at most one parameter.
-
-    CVXPY fills them in by sparse products, which take longer than a small solve. Three such
-    fillings show which entry reads which, and every later one is a look-up.
+    CVXPY takes longer to fill them in than Clarabel takes to solve. Three such fillings show which
+    entry reads which, and every later one is a look-up.
     """
 
-    first: Any = None
+    def __init__(self, problem: cp.Problem) -> None:
+        self.problem, count = problem, sum(each.size for each in problem.parameters())
+        probes = np.ones(count), np.full(count, 2.0), 1.0 + np.arange(count)
+        ones, twos, counted = map(self._filled, probes)
+        self.slopes, self.constants = twos - ones, 2 * ones - twos
+        self.places = ((counted - ones) / np.where(self.slopes, self.slopes, 1)).astype(int)
+        self.A, self.cones = self.data["A"].copy(), dims_to_solver_cones(self.data["dims"])
+        self.P = triu(self.data.get("P", csc_array((self.A.shape[1],) * 2))).tocsc()
+        self.pattern = self.A.indices, self.A.indptr
+        self.starts = self.data[cp.settings.PARAM_PROB].var_id_to_col
+        del self.data
 
-    def name(self) -> str:
-        return "CLARABEL_REFILLING"
-
-    def _filled(self, problem: Any, values: Any) -> Array:
-        ends = np.cumsum([each.size for each in problem.parameters])
-        for each, part in zip(problem.parameters, np.split(values, ends), strict=False):
+    def _filled(self, values: Array) -> Array:
+        parameters = self.problem.parameters()
+        ends = np.cumsum([each.size for each in parameters])
+        for each, part in zip(parameters, np.split(values, ends), strict=False):
             each.save_value(part.reshape(each.shape))
-        return _entries(super().apply(problem)[0])
+        self.data = self.problem.get_problem_data(cp.CLARABEL, ignore_dpp=True)[0]
+        return np.concatenate([self.data["A"].data, self.data["b"], self.data["c"]])
 
-    def apply(self, problem: Any) -> tuple[dict[str, Any], Any]:
-        values = np.concatenate([np.ravel(each.value) for each in problem.parameters])
-        if self.first is None:
-            probes = np.ones(len(values)), np.full(len(values), 2.0), 1.0 + np.arange(len(values))
-            ones, twos, counted = (self._filled(problem, each) for each in probes)
-            self.slopes, self.constants = twos - ones, 2 * ones - twos
-            self.places = ((counted - ones) / np.where(self.slopes, self.slopes, 1)).astype(int)
-            data, inverse = super().apply(problem)
-            self._filled(problem, values)
-            self.P = triu(data.get("P", csc_array((len(data["c"]),) * 2))).tocsc()
-            self.cones = dims_to_solver_cones(data["dims"])
-            self.first = data, inverse
-        data, inverse = self.first
+    def solve(self, options: dict[str, Any]) -> None:
+        problem, A, (rows, ends) = self.problem, self.A, self.pattern
+        values = np.concatenate([each.value.ravel() for each in problem.parameters()])
         entries = self.constants + self.slopes * values[self.places]
-        data["A"].data, b, c = np.split(entries, np.cumsum([data["A"].nnz, len(data["b"])]))
-        return data | {"b": b, "c": c}, dict(inverse)
+        b, c = entries[len(rows) : -A.shape[1]], entries[-A.shape[1] :]
+        # Half of a triangle's entries are zeros, and Clarabel would work on those too.
+        kept = entries[: len(rows)].nonzero()[0]
+        A.data, A.indices, A.indptr = entries[kept], rows[kept], kept.searchsorted(ends)
+        settings = CLARABEL.parse_solver_opts(False, options)
+        found = DefaultSolver(self.P, c, A, b, self.cones, settings).solve()
+        stalled = cp.OPTIMAL_INACCURATE if options.get("accept_unknown") else cp.SOLVER_ERROR
+        status = (CLARABEL.STATUS_MAP | {"InsufficientProgress": stalled})[str(found.status)]
+        x = np.array(found.x)
+        points = {
+            v.id: x[self.starts[v.id] :][: v.size].reshape(v.shape) for v in problem.variables()
+        }
+        problem.unpack(Solution(status, np.nan, points, {}, {}))
 
-    def solve_via_data(self, data: Any, _: bool, verbose: bool, options: Any, *__: Any) -> Any:
-        settings = self.parse_solver_opts(verbose, options)
-        return DefaultSolver(self.P, data["c"], data["A"], data["b"], self.cones, settings).solve()
+
+cp.Problem.register_solve(METHOD, lambda _, solver, warm_start, **options: solver.solve(options))
 
 
-@lru_cache(maxsize=128)
+@lru_cache(maxsize=256)
 def problems(
     shape: tuple[int, int], sqrt: bool, positive: bool, intercept: bool
-) -> dict[str, tuple[cp.Problem, Refilling]]:
-    """The problems of one shape, with all their data as parameters, each with its solver."""
+) -> dict[str, Refilling]:
+    """The problems of one shape, with all their data as parameters."""
     blank = Lasso(
         design(np.zeros(shape)),
         Constant(-np.ones(shape[0]), "y", parameter=True),
@@ -84,7 +91,7 @@ def problems(
         "dual": programs.dual(f, A, g, intercept, 1),
     }
     built |= {} if sqrt else {"projection": programs.projection(f, A, g, blank)}
-    return {name: (problem, Refilling()) for name, problem in built.items()}
+    return {name: Refilling(problem) for name, problem in built.items()}
 
 
 def runs(lasso: Lasso, names: list[str], **settings: Any) -> dict[str, Run]:
@@ -94,8 +101,8 @@ def runs(lasso: Lasso, names: list[str], **settings: Any) -> dict[str, Run]:
     with _in_use:
         compiled = problems(lasso.design.shape, lasso.sqrt, lasso.positive, lasso.intercept)
         for name in names:
-            problem, solver = compiled[name]
+            problem = compiled[name].problem
             for label, parameter in problem.param_dict.items():
                 parameter.save_value(data[label])
-            found[name] = clarabel.run(problem, solver=solver, **settings)
+            found[name] = clarabel.run(problem, solver=compiled[name], method=METHOD, **settings)
     return found
