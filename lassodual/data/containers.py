@@ -29,16 +29,51 @@ def require_room(shape: tuple[int, ...], bytes_each: int, name: str, form: str =
         memory.require(size, f"A copy of {name}{form}, of shape {shape},")
 
 
-def _frame_as_floats(frame: Any, dtypes: list[Any]) -> NDArray[Any]:
-    """`to_numpy` takes longer over each nullable column than a solver does, so read their parts."""
-    if not all(isinstance(dtype, np.dtype) for dtype in dtypes):
-        # pandas does not promise these names.
-        with suppress(AttributeError):
-            columns = list(frame._iter_column_arrays())
-            if not np.concatenate([c._mask for c in columns if type(c) is not np.ndarray]).any():
-                parts = [c if type(c) is np.ndarray else c._data for c in columns]
-                return np.array(parts, dtype=np.float64).T
-    return np.asarray(frame.to_numpy(np.float64))
+def _joined(blocks: list[Any], manager: Any) -> NDArray[Any]:
+    """The columns of a frame as the rows of an array. Blocks of one column go in together."""
+    widths = np.bincount(manager.blknos)
+    alone = widths[manager.blknos] == 1
+    singles = [blocks[k] for k in manager.blknos[alone].tolist()]
+    stack = np.concatenate(singles or [[]], axis=None, dtype=float).reshape(-1, manager.shape[1])
+    if alone.all():
+        return stack
+    values = np.empty(manager.shape)
+    values[alone] = stack
+    for k in np.flatnonzero(widths > 1).tolist():
+        values[manager.blocks[k].mgr_locs.indexer] = blocks[k]
+    return values
+
+
+def _from_blocks(data: Any) -> NDArray[Any] | None:
+    """The entries of pandas data, or `None` if some are missing, no numbers, or may be rounded.
+
+    A frame can have a block for each column, and `to_numpy` takes longer over each than a solver
+    does. So this reads the blocks themselves, by names that pandas does not promise.
+    """
+    from pandas.arrays import BooleanArray, FloatingArray, IntegerArray
+
+    manager, nullable = data._mgr, {BooleanArray, FloatingArray, IntegerArray}
+    blocks = [block.values for block in manager.blocks]
+    if 1 in b"".join([block._mask.tobytes() for block in blocks if type(block) in nullable]):
+        return None
+    blocks = [block._data if type(block) in nullable else np.asarray(block) for block in blocks]
+    dtypes = {block.dtype for block in blocks}
+    if not all(dtype.kind in "biufO" and dtype.itemsize <= 8 for dtype in dtypes):
+        return None
+    if np.dtype(object) in dtypes:
+        for k in [k for k, block in enumerate(blocks) if block.dtype.hasobject]:
+            blocks[k] = plain_floats(blocks[k])
+            if blocks[k] is None:
+                return None
+    if len(blocks) == 1 and (data.ndim == 1 or (np.diff(manager.blklocs) == 1).all()):
+        # Integers keep their type. The view is read-only, since the entries are the user's.
+        return np.broadcast_to(blocks[0].T.reshape(data.shape), data.shape)
+    values = _joined(blocks, manager)
+    if any(dtype.kind in "iu" for dtype in dtypes) and _is_large(values):
+        whole = np.array([block.dtype.kind in "iu" for block in blocks])[manager.blknos]
+        if _is_large(values[whole]):
+            return None
+    return values.T
 
 
 def _from_pandas(data: Any, name: str) -> NDArray[Any]:
@@ -47,15 +82,11 @@ def _from_pandas(data: Any, name: str) -> NDArray[Any]:
     NumPy would make objects of bool and nullable columns, and round integers beside floats.
     """
     require_room(data.shape, 8, name)
-    dtypes = data.dtypes.tolist() if data.ndim == 2 else [data.dtype]
-    kinds = [dtype.kind if getattr(dtype, "itemsize", 8) <= 8 else "O" for dtype in dtypes]
-    if set(kinds) <= set("mM"):
-        return np.asarray(data)
-    if set(kinds) <= set("biuf"):
-        values = _frame_as_floats(data, dtypes)
-        whole = [j for j, kind in enumerate(kinds) if kind in "iu"]
-        if not (whole and _is_large(values.reshape(len(values), len(kinds))[:, whole])):
+    with suppress(AttributeError):
+        if data.size and (values := _from_blocks(data)) is not None:
             return values
+    if all(dtype.kind in "mM" for dtype in (data.dtypes if data.ndim == 2 else [data.dtype])):
+        return np.asarray(data)
     require_room(data.shape, OBJECT_BYTES, name, " as objects")
     return np.asarray(data.astype(object), dtype=object)
 
@@ -79,9 +110,9 @@ def as_array(data: Any, name: str) -> NDArray[Any]:
     return raw
 
 
-def plain_floats(entries: NDArray[Any], types: set[type]) -> NDArray[Any] | None:
+def plain_floats(entries: NDArray[Any]) -> NDArray[Any] | None:
     """An array of objects as floats, if they are floats, booleans and small integers."""
-    if types <= PLAIN_TYPES:
+    if set(map(type, entries.flat)) <= PLAIN_TYPES:
         with suppress(OverflowError):
             values = entries.astype(np.float64)
             large = entries[abs(values) >= LARGEST_EXACT_INTEGER]

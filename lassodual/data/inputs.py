@@ -124,9 +124,9 @@ def numbers(data: Any, name: str) -> tuple[NDArray[Any], Any]:
     if raw.dtype.kind in "mM":
         raise InputError(f"{name} must hold real numbers, but holds dates or times. Convert them.")
     entries = raw.astype(object, copy=False) if raw.dtype.kind in "SUc" else raw
-    types = set(map(type, entries.flat))
-    if (plain := plain_floats(entries, types)) is not None:
+    if (plain := plain_floats(entries)) is not None:
         return plain, None
+    types = set(map(type, entries.flat))
     if strange := {kind for kind in types if not issubclass(kind, Real | Decimal | np.bool_)}:
         raise _not_real(name, *next(e for e in np.ndenumerate(entries) if type(e[1]) in strange))
     require_room(raw.shape, FRACTION_BYTES, name, " in exact fractions")

@@ -53,29 +53,27 @@ def _sparse(A: Any, y: Array, squares: Array, product: Array) -> Any:
     return values
 
 
-def _was_converted(A: Any) -> bool:
-    """Whether `A` is a frame of several columns whose floats had to be made anew."""
-    return hasattr(A, "iloc") and A.shape[1] > 1 and set(A.dtypes.tolist()) != {np.dtype(float)}
-
-
 def _dense(raw: Array, y: Array, squares: Array, product: Array, fresh: bool) -> Array:
+    """`fresh` says that a writable `raw` is nobody else's."""
     from lassodual.data.compiled import copy_columns, copy_rows
 
+    by_column = raw.flags.f_contiguous
+    own = fresh and raw.flags.writeable and by_column
     # `copy_rows` measures its copy, so it may read single precision.
-    direct = raw.dtype == np.float64 or (raw.dtype == np.float32 and not raw.flags.f_contiguous)
-    if fresh and raw.dtype == np.float64 and raw.flags.f_contiguous and raw.flags.writeable:
-        values = raw
-    elif direct and raw.flags.forc and raw.flags.aligned:
+    direct = raw.dtype == np.float64 or (raw.dtype == np.float32 and not by_column)
+    if direct and raw.flags.forc and raw.flags.aligned and not own:
         values = np.empty(raw.shape, order="F")
+        # One compiled loop then serves writable and read-only inputs.
+        source = raw.view()
+        source.setflags(write=False)
+        if by_column:
+            copy_columns(source.T, values.T, y, squares, product)
+        else:
+            copy_rows(source, values.T, y, squares, product)
     else:
-        raw = values = np.array(raw, dtype=np.float64, order="F")
-    # One compiled loop then serves writable and read-only inputs.
-    source = raw.view()
-    source.setflags(write=False)
-    if source.flags.f_contiguous:
-        copy_columns(source.T, values.T, y, squares, product)
-    else:
-        copy_rows(source, values.T, y, squares, product)
+        values = raw.astype(np.float64, order="F", copy=not own)
+        with np.errstate(all="ignore"):
+            squares[:], product[:] = np.vecdot(values.T, values.T), y @ values
     if not squares.max() < np.inf:
         require_finite(values, "A")
     values.setflags(write=False)
@@ -99,7 +97,8 @@ def design(A: Any, y: Array | None = None) -> Design:
     y = np.array(y) if y is not None and len(y) == rows else np.zeros(rows)
     squares, product = np.zeros(cols), np.zeros(cols)
     measures = y, squares, product
-    values = _sparse(raw, *measures) if sparse else _dense(raw, *measures, _was_converted(A))
+    # What comes out of a frame is writable only where it was made anew.
+    values = _sparse(raw, *measures) if sparse else _dense(raw, *measures, hasattr(A, "iloc"))
     names = tuple(map(str, A.columns)) if hasattr(A, "columns") else None
     matrix = Design(values, squares, exact, names, row_labels(A))
     matrix.remember(y, product)

@@ -94,7 +94,18 @@ def test_frames_of_mixed_types_are_read_without_fractions(kind, monkeypatch):
     assert ld.lasso(A, frame.b, 1).y.tolist() == [1, 0]
 
 
-@pytest.mark.parametrize("kind", ["int64", "uint64", "Int64", object])
+@pytest.mark.parametrize("kinds", [[float], [np.float32], [int, float], ["Int64", bool, object]])
+def test_a_frame_is_read_in_its_own_order_and_is_not_shared(kinds):
+    entries = np.array([[1, 0, 1, 1, 0, 1], [0, 1, 1, 0, 0, 1], [0, 0, 0, 1, 1, 1]])
+    whole = pd.DataFrame(entries).astype({j: kinds[j % len(kinds)] for j in range(6)}).copy()
+    for columns in ([0, 1, 2, 3, 4, 5], [5, 4, 3, 2, 1, 0], [4, 0, 3], [2]):
+        frame = whole[columns]
+        model = ld.lasso(frame, [1, 2, 3], 1)
+        assert model.A.tolist() == entries[:, columns].tolist()
+        assert not any(np.shares_memory(model.A, frame[j].to_numpy()) for j in columns)
+
+
+@pytest.mark.parametrize("kind", ["int64", "uint64", "Int64", "category", "Sparse[int]", object])
 def test_a_long_integer_beside_floats_stays_exact(kind):
     frame = pd.DataFrame({"a": [0.5, 1], "b": pd.Series([2**53 + 1, 0], dtype=kind)})
     for matrix in (frame, [[0.5, 2**53 + 1], [1, 0]]):
