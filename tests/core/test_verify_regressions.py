@@ -123,3 +123,8 @@ def test_complementarity_fails_at_points_that_do_not_have_the_gap():
         rounding = noise(each)
         checks = identities(each, sides(each), rounding, 1e-10 * each.upper, [])
         assert {check.name: check.holds for check in checks}["complementarity"] == holds
+
+
+def test_a_rough_point_that_breaks_the_sorting_network_raises_no_suspicion():
+    drawn = ld.instances.draw("mixed-scales", 50014, "multinomial", penalty="slope")
+    assert ld.verify(drawn.model()).verdict == "verified"

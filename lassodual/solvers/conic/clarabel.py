@@ -1,7 +1,7 @@
 """Solve CVXPY problems with Clarabel, and never let its failure become an exception."""
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -115,6 +115,20 @@ def violation(problem: cp.Problem) -> float:
     return max(map(_excess, problem.constraints), default=0.0)
 
 
+def _carried(node: Any) -> Iterator[cp.Constraint]:
+    """The constraints within terms, which CVXPY values at 0 even if those are just broken."""
+    if isinstance(node, cp.transforms.indicator):
+        yield from node.args
+    for each in node.args:
+        yield from _carried(each)
+
+
+def _missed(problem: cp.Problem) -> float:
+    """`violation`, with the constraints that terms carry."""
+    within = (each for part in (problem.objective, *problem.constraints) for each in _carried(part))
+    return max([violation(problem), *map(_excess, within)])
+
+
 def run(problem: cp.Problem, tolerance: float, solvable: bool = False, **settings: Any) -> Run:
     """Solve to `tolerance`, or else to the first of the retreats that gives a finite point.
 
@@ -135,7 +149,7 @@ def run(problem: cp.Problem, tolerance: float, solvable: bool = False, **setting
             if all(np.isfinite(point).all() for point in points.values()):
                 size = 1 + sum(np.abs(point).sum() for point in points.values())
                 met = statuses[-1] == cp.OPTIMAL
-                doubt = LEVERAGE * size * (retreat["tolerance"] if met else violation(problem))
+                doubt = LEVERAGE * size * (retreat["tolerance"] if met else _missed(problem))
                 first = [np.asarray(each.dual_value, float) for each in problem.constraints[:1]]
                 return Run(statuses[-1], float(problem.value), points, FLOOR + doubt, 1.0, *first)
     return Run(statuses[0], np.nan, {})
