@@ -370,15 +370,9 @@ class Claim:
         return Ranges(ends, signs, all(end == z.get(j, ZERO) for (j, _), end in ends.items()))
 
 
-def sealed(document: dict[str, Any]) -> tuple[str, str]:
-    """The text of all keys but the digest, and that text's digest."""
-    content = {key: entry for key, entry in document.items() if key != "sha256"}
-    text = json.dumps(content, sort_keys=True)
-    return text, hashlib.sha256(text.encode()).hexdigest()
-
-
 def digest(document: dict[str, Any]) -> str:
-    return sealed(document)[1]
+    content = {key: entry for key, entry in document.items() if key != "sha256"}
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
 
 
 def fields(document: dict[str, Any], names: str) -> list[Any]:

@@ -35,7 +35,10 @@ class UnprovedError(InputError):
 
 
 class Candidate(NamedTuple):
-    """Rationals or surds: `x` by column, and for the square-root loss `sigma = ‖r‖`."""
+    """Rationals or surds: `x` by column, and for the square-root loss `sigma = ‖r‖`.
+
+    The entries of `p` may also be rational `Real`s.
+    """
 
     x: Vector
     intercept: Any
@@ -125,6 +128,9 @@ class _ModelClaim(Claim):
         return list(map(int, doubtful_columns(self.lasso, np.array(p), size, 0.0, alpha)))
 
     def real(self, number: Any) -> Real:
+        if isinstance(number, Real):
+            need(number.d > 0 and not number.b, "a number is not of the form n/d")
+            return number
         need(not isinstance(number, Surd) or number.q == self.radicand, "two radicands are mixed")
         a, b = map(fmpq, parts(number))
         if not b:

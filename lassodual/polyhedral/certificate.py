@@ -1,8 +1,13 @@
 """Write an exact optimum, and optionally all solutions, in the format that the checker reads."""
 
 import base64
+import hashlib
+import json
+from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import lru_cache
+from itertools import chain, islice
 from os import PathLike
 from typing import Any
 
@@ -19,10 +24,15 @@ from lassodual.saving import replacing
 
 # A matrix with more entries than this has its columns packed, where at least this share is nonzero.
 MOST_SPELLED, PACKED_SHARE = 10_000, 1 / 3
+TOKENS_AT_ONCE = 64
+# The entries of a solution share a few long denominators.
+_denominator = lru_cache(32)(str)
 
 
 def written(number: Any) -> Any:
     """A number, or a list or dict of them, for JSON. Python refuses to print long integers."""
+    if isinstance(number, float):
+        return float(number)
     if isinstance(number, dict):
         return {str(key): written(entry) for key, entry in number.items()}
     if isinstance(number, list | tuple | np.ndarray):
@@ -31,8 +41,10 @@ def written(number: Any) -> Any:
         return written([number.a, number.b])
     if isinstance(number, Fraction):
         return str(fmpq(number.numerator, number.denominator))
-    if isinstance(number, float):
-        return float(number)
+    if isinstance(number, fmpq) and number.q != 1:
+        return f"{number.p}/{_denominator(number.q)}"
+    if isinstance(number, checker.Real):
+        return f"{number.a}/{_denominator(number.d)}"
     return None if number is None else str(number)
 
 
@@ -42,10 +54,11 @@ def _data(data: Constant | None) -> Any:
 
 def _column(design: Design, j: int) -> Any:
     if design.exact is None and design.values.size > MOST_SPELLED:
-        column = design.take(np.array([j]))
-        count = column.values.nnz if design.sparse else np.count_nonzero(column.values)
+        A = design.values
+        count = A.indptr[j + 1] - A.indptr[j] if design.sparse else np.count_nonzero(A[:, j])
         if count >= PACKED_SHARE * design.shape[0]:
-            return base64.b64encode(column.dense().astype("<f8").tobytes()).decode()
+            column = A[:, [j]].toarray() if design.sparse else A[:, j]
+            return base64.b64encode(column.astype("<f8").tobytes()).decode()
     rows, entries = nonzeros(design, j)
     return written(dict(zip(rows, entries, strict=True)))
 
@@ -119,13 +132,22 @@ class Certificate:
         content = self._content()
         return content | {"sha256": checker.digest(content)}
 
+    def _pieces(self) -> Iterator[bytes]:
+        """The file's text, which is hashed on the way. One long string would be copied often."""
+        tokens = json.JSONEncoder(sort_keys=True).iterencode(self._content())
+        digest, held = hashlib.sha256(), b""
+        while piece := "".join(islice(tokens, TOKENS_AT_ONCE)).encode():
+            digest.update(piece)
+            yield held
+            held = piece
+        yield held[:-1] + f', "sha256": "{digest.hexdigest()}"}}'.encode()
+
     def to_json(self) -> str:
-        text, digest = checker.sealed(self._content())
-        return f'{text[:-1]}, "sha256": "{digest}"}}'
+        return b"".join(self._pieces()).decode()
 
     def save(self, path: str | PathLike[str]) -> None:
         with replacing(path) as file:
-            file.writelines([self.to_json().encode(), b"\n"])
+            file.writelines(chain(self._pieces(), [b"\n"]))
 
     def __repr__(self) -> str:
         rows, cols = self.found.lasso.design.shape

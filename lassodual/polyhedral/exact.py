@@ -125,7 +125,7 @@ def exact(model: Model, digits: int = 30) -> Exact:
     guess = support(lasso, start)
     require_size(lasso, len(guess.columns), "An exact solution")
     known = len(guess.columns) and only_solution(lasso, *guess) is not None
-    found = confirm(lasso, (on_support(lasso, guess) if known else exactly(lasso, start)).candidate)
+    found = confirm(lasso, on_support(lasso, guess) if known else exactly(lasso, start).candidate)
     point, zero = found.point, (Fraction(0),) * 3
     x, p, (value, intercept) = (
         [zero if entry == 0 else _enclosed(entry, int(digits)) for entry in part]

@@ -10,7 +10,7 @@ from itertools import islice
 from typing import Any
 
 import numpy as np
-from flint import fmpq, fmpz, fmpz_mat, fmpz_poly, nmod_mat
+from flint import fmpq, fmpq_mat, fmpz, fmpz_mat, fmpz_poly, nmod_mat
 
 from lassodual import memory
 from lassodual.certify.checker import random_prime
@@ -27,9 +27,8 @@ def _whole_rows(rows: Any) -> Any:
     """Rows of rationals, each scaled to the least whole numbers."""
     whole = np.empty(rows.shape, dtype=object)
     for i, row in enumerate(rows):
-        ratios = [(int(entry.p), int(entry.q)) for entry in row]
-        common = math.lcm(*{d for _, d in ratios})
-        whole[i] = [n * (common // d) for n, d in ratios]
+        numerators, _ = fmpq_mat([row.tolist()]).numer_denom()
+        whole[i] = list(map(int, numerators.entries()))
     return whole
 
 

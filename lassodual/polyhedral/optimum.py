@@ -4,13 +4,15 @@ The square-root loss is solved as the squared loss at `α = λσ`.
 """
 
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
-from flint import arb
+from flint import arb, fmpz
 
 from lassodual.arithmetic.precision import working_precision
 from lassodual.arithmetic.surds import Surd
+from lassodual.certify.checker import Real
 from lassodual.certify.optimality import Candidate
 from lassodual.data.inputs import Array, Indices
 from lassodual.lasso_data import Lasso
@@ -34,6 +36,8 @@ BITS = 256
 SURD_BITS = 4096
 # With no lower bound on α, the next trial is this many times smaller.
 PLUNGE = 2**20
+# Fractions of up to this many bits are reduced in microseconds.
+SHORT_BITS = 4096
 
 
 class Support(NamedTuple):
@@ -187,15 +191,26 @@ def exactly(lasso: Lasso, start: Array | Support) -> Optimum:
     return _optimise(Frame(lasso, Rationals()), *guess)
 
 
-def on_support(lasso: Lasso, known: Support) -> Optimum:
-    """The exact optimum where its support is known, which spares the squared loss all pivots."""
+def on_support(lasso: Lasso, known: Support, lowest_terms: bool = True) -> Candidate:
+    """The exact optimum where its support is known, which spares the squared loss all pivots.
+
+    Without `lowest_terms`, a long `p` is left as `Real`s, which a certificate can take.
+    """
     if lasso.sqrt:
-        return exactly(lasso, known)
+        return exactly(lasso, known).candidate
     frame, (columns, signs) = Frame(lasso, Rationals()), known
     side = frame.correlate(columns, frame.pull) - frame.weights(columns) * signs * frame.alpha
     x = frame.solve(columns, side[:, None])[:, 0]
-    fit = frame.weigh(frame.arithmetic.times(frame.block(columns).T, x))
-    return Optimum(frame, columns, signs, x, frame.pull - fit)
+    # With the common denominator out of the way, no sum needs a long common divisor.
+    common = reduce(fmpz.lcm, {entry.q for entry in x}, fmpz(1))
+    p = frame.pull * common - frame.weigh(
+        frame.arithmetic.times(frame.block(columns).T, x * common)
+    )
+    if lowest_terms or common.bit_length() <= SHORT_BITS:
+        p = [entry / common for entry in p]
+    else:
+        p = [Real(entry.p, 0, entry.q * common) for entry in p]
+    return Optimum(frame, columns, signs, x, p).candidate
 
 
 def _handed_over(number: Any) -> Any:

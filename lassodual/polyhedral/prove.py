@@ -60,9 +60,8 @@ class Proof(Result):
         if not self.unique:
             return Certificate(_in_rationals(lasso, known))
         require_size(lasso, len(known.columns), IN_RATIONALS)
-        return Certificate(
-            confirm(lasso, on_support(lasso, known).candidate, Witnesses({}, [], []))
-        )
+        point = on_support(lasso, known, lowest_terms=False)
+        return Certificate(confirm(lasso, point, Witnesses({}, [], [])))
 
 
 def _proof(cols: int, ranges: Ranges, method: str, witness: Any) -> Proof:

@@ -137,3 +137,15 @@ def test_the_checker_runs_alone_on_the_stored_version_one(tmp_path):
     for file, status in ((STORED, 0), (forged, 1)):
         run = subprocess.run([sys.executable, "-I", "-S", script, file], capture_output=True)
         assert (run.returncode, run.stderr) == (status, b"")
+
+
+@pytest.mark.parametrize("keywords", [{}, {"intercept": True, "l2": 0.3}])
+def test_a_long_solution_is_written_as_exact_gives_it(keywords, tmp_path):
+    rng = np.random.default_rng(0)
+    model = ld.lasso(rng.standard_normal((50, 40)), rng.standard_normal(50), 0.2, **keywords)
+    certificate = ld.prove(model).certificate
+    certificate.save(file := tmp_path / "proof.json")
+    document = json.loads(file.read_text())
+    assert document == certificate.to_dict()
+    assert ld.check_certificate(file)
+    assert tuple(map(Fraction, document["solution"]["p"])) == ld.exact(model).p
