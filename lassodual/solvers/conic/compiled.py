@@ -19,6 +19,8 @@ from lassodual.solvers.conic import clarabel
 from lassodual.solvers.conic.clarabel import Run
 
 METHOD = "lassodual-refill"
+# A small problem in good units needs no more scaling, and a second step of refinement is idle.
+LIGHT = {"equilibrate_enable": False, "presolve_enable": False, "iterative_refinement_max_iter": 1}
 _in_use = threading.Lock()
 
 
@@ -58,7 +60,7 @@ class Refilling:
         kept = entries[: len(rows)].nonzero()[0]
         A.data, A.indices, A.indptr = entries[kept], rows[kept], kept.searchsorted(ends)
         settings = CLARABEL.parse_solver_opts(False, options)
-        found = DefaultSolver(self.P, c, A, b, self.cones, settings).solve()
+        found = DefaultSolver(self.P, c.tolist(), A, b.tolist(), self.cones, settings).solve()
         stalled = cp.OPTIMAL_INACCURATE if options.get("accept_unknown") else cp.SOLVER_ERROR
         status = (CLARABEL.STATUS_MAP | {"InsufficientProgress": stalled})[str(found.status)]
         x = np.array(found.x)

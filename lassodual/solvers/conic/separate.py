@@ -23,8 +23,8 @@ from lassodual.structure import Regression
 
 # Up to this many entries, the Lasso's problems of one shape are compiled once.
 SMALL = 2000
-# Beside the support, at least this many of the blocks nearest to their limits are kept. Their
-# number is rounded up to a multiple of it, so that few shapes occur.
+# Beside the support, up to this many of the blocks nearest to their limits are kept. They make the
+# number of blocks a multiple of it, so that few shapes occur.
 NEAR_MISSES = 4
 # Past this many columns, each keeps only the constraint that the solution leans on.
 BOTH_SIGNS = 100
@@ -125,7 +125,7 @@ def working_set(regression: Regression, near: Point) -> Indices:
     slack = (regression.limits - sizes) / reduction.block_lengths(regression)
     slack = slack if penalty.separable else -sizes
     slack[active := np.unique(penalty.blocks.labels[used])] = -np.inf
-    count = (len(active) - 1) // NEAR_MISSES * NEAR_MISSES + 2 * NEAR_MISSES
+    count = (len(active) // NEAR_MISSES + 1) * NEAR_MISSES
     kept = np.zeros(len(slack), bool)
     kept[np.argpartition(slack, min(count, len(slack)) - 1)[:count]] = True
     return np.flatnonzero(penalty.by_column(kept))
@@ -162,7 +162,7 @@ def _solved(posed: Model, near: Point, names: list[str]) -> Runs:
     }
     if large or lasso.l2.value or lasso.sample_weight:
         return {name: clarabel.run(getattr(posed, name)(), **settings) for name in names}
-    return compiled.runs(lasso, names, **settings)
+    return compiled.runs(lasso, names, **settings, **compiled.LIGHT)
 
 
 def around(model: Model, near: Point) -> Runs:

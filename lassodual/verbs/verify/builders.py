@@ -99,10 +99,9 @@ def _in_balls(
     return _held(name, float(value), missed, enclosed.violation, 0.0, allowed)
 
 
-def hold(found: Solution, name: str, noise: Noise, allowed: float) -> Held:
-    """Evaluate one of the model's own problems, on all columns, at the certified points."""
+def _hold(found: Solution, name: str, points: dict[str, Any], noise: Noise, allowed: float) -> Held:
     problem, (a, b) = getattr(found.model, name)(), _conversion(found.model, name)
-    if not _assign(problem, _points(found)):
+    if not _assign(problem, points):
         return _held(name, math.nan, math.nan, math.nan, 0.0, allowed)
     value = a + b * float(problem.objective.value)
     missed = _missed(value, value, found.lower, found.upper)
@@ -118,6 +117,12 @@ def hold(found: Solution, name: str, noise: Noise, allowed: float) -> Held:
     with working_precision(bounds.BITS):
         balls = {each.name(): around(each.value, noise.share) for each in problem.variables()}
         return _in_balls(problem, name, found, balls, allowed)
+
+
+def hold(found: Solution, names: list[str], noise: Noise, allowed: float) -> dict[str, Held]:
+    """Evaluate the model's own problems, on all columns, at the certified points."""
+    points = _points(found)
+    return {name: _hold(found, name, points, noise, allowed) for name in names}
 
 
 def at_points(found: Solution, name: str, allowed: float) -> Witness | None:

@@ -71,7 +71,7 @@ def _built(
 ) -> tuple[dict[str, builders.Held], Witness | None, list[str]]:
     """Each problem at the certified points, a witness against one, and those left in doubt."""
     names = list(runs) if found.verdict == Verdict.VERIFIED else []
-    held = {name: builders.hold(found, name, rounding, allowed) for name in names}
+    held = builders.hold(found, names, rounding, allowed)
     failing = [name for name, each in held.items() if not each.holds]
     for name in failing:
         if witness := builders.at_points(found, name, allowed):
