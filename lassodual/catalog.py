@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 
 from lassodual import losses, penalties
-from lassodual.data.inputs import Constant, flag, scalar, vector
+from lassodual.data.inputs import Array, Constant, flag, scalar, vector
 from lassodual.data.labels import aligned, row_labels
 from lassodual.data.loading import design
 from lassodual.errors import InputError
+from lassodual.losses.base import Loss
 from lassodual.model import Model, as_model, penalty_parameter
 from lassodual.penalties.base import Penalty
 from lassodual.structure import Regression
@@ -34,6 +35,13 @@ def _weights(weights: Any, penalty: Penalty) -> Constant:
         for each in (found.value, found.exact)
     )
     return replace(found, value=values, exact=exact)
+
+
+def _first_point(loss: Loss, y: Array) -> Array | None:
+    """`p` at `x = 0`. The pass that checks `A` also yields `Aᵀp`, where solvers start."""
+    if y.ndim > 1:
+        return None
+    return y if loss.quadratic else -loss.derivatives(np.zeros(len(y)), y)[0]
 
 
 def regression(
@@ -63,8 +71,7 @@ def regression(
     response, labels = loss.response(aligned(y, names, "y", "row"))
     if np.shape(response.value)[1:] in ((), (1,), (0,)) and penalty.name != "multitask":
         response = vector(response, "y")
-    # The pass that checks A also yields a quadratic solver's first product.
-    matrix = design(A, response.value if response.value.ndim == 1 else None)
+    matrix = design(A, _first_point(loss, response.value))
     rows, cols = matrix.shape
     if len(response.value) != rows or not response.value.size:
         raise InputError(

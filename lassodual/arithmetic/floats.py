@@ -1,5 +1,6 @@
 """Read a formula in floating point."""
 
+import math
 from fractions import Fraction
 
 import numpy as np
@@ -162,7 +163,7 @@ def sorted_prox(v: Array, sequence: Array) -> Array:
 
 def binary_unit(v: Value) -> float:
     """A power of two near the largest entry. Dividing by it is exact."""
-    return float(np.ldexp(0.5, np.frexp(np.max(np.abs(v)))[1]))
+    return math.ldexp(0.5, math.frexp(np.abs(v).max())[1])
 
 
 def farthest(G: Constant, h: Constant, v: Array) -> Array | None:

@@ -109,10 +109,20 @@ class Intervals:
         return Interval.between(np.max(v.middle - v.reach), np.max(v.middle + v.reach))
 
     def inner(self, a: Interval, b: Interval) -> Interval:
+        """Where the radius is far from underflow, it covers that too, and one product serves."""
+        if np.ndim(a.middle) == np.ndim(b.middle) == 1:
+            left, right = abs(a.middle), abs(b.middle)
+            radius = gamma(sums.depth(len(left))) * (left @ right)
+            if not b.exact:
+                radius += np.add.reduce(left * b.radius)
+            if not a.exact:
+                radius += np.add.reduce(a.radius * (right + b.radius))
+            if radius > TINY:
+                return Interval(sums.products(a.middle[None], b.middle)[0], radius)
         return self.sum(a * b)
 
     def sum_squares(self, v: Interval) -> Interval:
-        return self.sum(v * v)
+        return self.inner(v, v)
 
     def norm(self, v: Interval, order: float | Fraction) -> Interval:
         if order == 2:

@@ -62,7 +62,7 @@ def partition(blocks: Any, name: str) -> Partition:
     if indices.dtype.kind not in "iu" or indices.ndim != 1 or sizes.min() < 1:
         raise InputError(f"{usage}: whole numbers, and no block empty.")
     order = np.arange(sizes.sum()) if by_size else indices
-    if (missing := np.setdiff1d(np.arange(len(order)), order)).size:
+    if not by_size and (missing := np.flatnonzero(~np.isin(np.arange(len(order)), order))).size:
         raise InputError(
             f"{name} must hold each index from 0 to {len(order) - 1} once, but {missing[0]} is "
             "missing. Count from 0, and let no two blocks overlap."

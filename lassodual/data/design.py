@@ -83,9 +83,9 @@ class Design:
 
     def safe_norms(self) -> Array:
         """The columns' lengths, or bounds on them where their squares leave the range of floats."""
-        extreme = np.flatnonzero(~((self.squares > NORM_PAD) & (self.squares < np.inf)))
         norms = np.sqrt(self.squares)
-        if extreme.size:
+        if not NORM_PAD < self.squares.min() <= self.squares.max() < np.inf:
+            extreme = np.flatnonzero(~((self.squares > NORM_PAD) & (self.squares < np.inf)))
             norms[extreme] = abs(self.values[:, extreme]).sum(axis=0)
         return norms
 

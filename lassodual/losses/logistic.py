@@ -41,7 +41,7 @@ class Logistic(Loss):
         signs, small = 1 - 2 * y, np.exp(-np.abs(z))
         likelier = 1 / (1 + small)
         small *= likelier
-        return signs * np.where(signs * z > 0, likelier, small), small * likelier
+        return signs * np.maximum(likelier * (signs * z > 0), small), small * likelier
 
     def receding(self, y: Array) -> Array:
         return 2 * y - 1

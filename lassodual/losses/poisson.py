@@ -31,8 +31,9 @@ class Poisson(Loss):
         return reweighted(PoissonDeviance(stacked(y)), for_each_entry(s, y))
 
     def values(self, z: Array, y: Array) -> Array:
-        excess = z - np.log(np.where(y > 0, y, 1.0))
-        return np.where(y > 0, y * (np.expm1(excess) - excess), np.exp(z))
+        none = y == 0
+        excess = z - np.log(y + none)
+        return np.where(none, np.exp(z), y * (np.expm1(excess) - excess))
 
     def derivatives(self, z: Array, y: Array) -> tuple[Array, Array]:
         means = np.exp(z)

@@ -1,23 +1,24 @@
-"""The columns of the working set, copied out of `A` as the rows of one block."""
+"""The columns of the working set, as the rows of one block."""
 
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from lassodual import memory
 from lassodual.data.compiled import kernel
 from lassodual.data.design import Design
 from lassodual.data.inputs import Array, Indices
-from lassodual.solvers.smooth.products import combine, correlate
+from lassodual.solvers.smooth.products import combine, combine_sparse, correlate, correlate_sparse
 
 # Sparse columns are copied dense if this share of their entries is stored, or if they are short.
 CROWDED, SHORT = 0.15, 100
+# A copy has room for this many entries from the start.
+ROOM = 2**18
 
 
 @kernel
-def _copy(source: Array, chosen: Indices, unit: float, shares: Array, out: Array) -> Array:
-    """Write `unit·source[chosen]`, less the means that `shares` weigh. Returns those means."""
+def _copy(source: Array, chosen: Indices, shares: Array, out: Array) -> Array:
+    """Write `source[chosen]`, less the means that `shares` weigh. Returns those means."""
     means = np.empty(len(chosen))
     for place in range(len(chosen)):
         column, copy, mean = source[chosen[place]], out[place], 0.0
@@ -27,9 +28,35 @@ def _copy(source: Array, chosen: Indices, unit: float, shares: Array, out: Array
                 mean += shares[i] * (column[i] - column[0])
             mean += column[0]
         for i in range(len(copy)):
-            copy[i] = (column[i] - mean) * unit
-        means[place] = mean * unit
+            copy[i] = column[i] - mean
+        means[place] = mean
     return means
+
+
+@kernel
+def _copy_sparse(
+    data: Array, indices: Any, starts: Any, chosen: Indices, first: int, height: int
+) -> tuple[Array, Indices, Indices]:
+    """Those rows of a CSR matrix, after `first` rows of ones."""
+    heads = np.zeros(first + len(chosen) + 1, np.intp)
+    heads[first] = first * height
+    for place, j in enumerate(chosen):
+        heads[first + place + 1] = heads[first + place] + starts[j + 1] - starts[j]
+    values, places = np.ones(heads[-1]), np.arange(heads[-1])
+    for place, j in enumerate(chosen):
+        for offset in range(starts[j + 1] - starts[j]):
+            values[heads[first + place] + offset] = data[starts[j] + offset]
+            places[heads[first + place] + offset] = indices[starts[j] + offset]
+    return values, places, heads
+
+
+@kernel
+def scale(source: Array, places: Indices, factors: Array, out: Array) -> None:
+    """`out = source[places]·factors`, in the precision of `out`."""
+    for j in range(len(places)):
+        row, target = source[places[j]], out[j]
+        for i in range(len(factors)):
+            target[i] = row[i] * factors[i]
 
 
 @kernel
@@ -42,65 +69,85 @@ def close_up(rows: Array, kept: Indices) -> None:
                 target[i] = source[i]
 
 
-def products(block: Array, rows: Indices, p: Array) -> Array:
-    """`block @ p` in those rows, flattened. For a few tasks it takes half as long as BLAS."""
-    correlate(block, rows, np.ascontiguousarray(p.T), out := np.zeros(len(block) * p.shape[1]))
+def products(source: Array, rows: Indices, p: Array) -> Array:
+    """`source[rows] @ p`, flattened. For a few tasks it takes half as long as BLAS."""
+    correlate(source, rows, np.ascontiguousarray(p.T), out := np.empty(len(rows) * p.shape[1]))
     return out
 
 
 class Columns:
-    """`block` has a row for each of `indices`, after a row of ones if there is an intercept.
+    """A block with a row for each of `indices`, after a row of ones if there is an intercept.
 
-    It holds `unit·A` on the given `rows`. With an intercept, a dense block is less its `means`.
+    It holds `A` on the given `rows`. A `dense` block is `source[places]`, where `source` is `Aᵀ`
+    itself if that serves, and with an intercept a copy less its `means`. Any other is `stored`.
     """
 
-    def __init__(self, design: Design, rows: Any, unit: float, shares: Array | None) -> None:
-        self.design, self.rows, self.unit = design, rows, unit
-        self.first = int(shares is not None)
+    def __init__(self, design: Design, rows: Any, shares: Array | None) -> None:
+        self.design, self.rows, self.first = design, rows, int(shares is not None)
         self.shares = np.empty(0) if shares is None else shares
         self.indices, self.means = np.empty(0, np.intp), np.zeros(self.first)
         height, cols = design.shape
         self.dense = height <= SHORT or design.values.size > CROWDED * height * cols
-        self.store = np.ones((self.first, height if rows is None else len(rows)))
-        self.block: Any = self.store
-        self.every = np.arange(self.first)
+        self.copied = design.sparse or self.first or rows is not None
+        self.size, self.height = self.first, height if rows is None else len(rows)
+        self.store = np.ones((self.first, self.height))
+        self.source: Any = None if self.copied else design.values.T
+        self.change(np.arange(self.first), self.indices)
+
+    @property
+    def entries(self) -> int:
+        return self.size * self.height if self.dense else len(self.stored[0])
 
     def change(self, kept: Indices, new: Indices) -> None:
         """Keep those rows of the block, and add the `new` columns of `A`."""
-        used, size, height = len(kept), len(kept) + len(new), self.store.shape[1]
         self.indices = np.concatenate((self.indices[kept[self.first :] - self.first], new))
-        self.every = np.arange(size)
+        self.size = len(kept) + len(new)
+        self.every = np.arange(self.size)
+        self.places = self.every if self.copied else self.indices
         if not self.dense:
-            parts = sparse.csr_array(self.store), self.unit * self._picked(self.indices).T
-            self.block, self.means = sparse.vstack(parts, format="csr"), np.zeros(size)
-            return
+            source, chosen = self._picked(self.indices)
+            parts = source.data, source.indices, source.indptr
+            self.stored = _copy_sparse(*parts, chosen, self.first, self.height)
+            self.means = np.zeros(self.size)
+        elif self.copied:
+            self._extend(kept, new)
+
+    def _extend(self, kept: Indices, new: Indices) -> None:
+        used, size = len(kept), self.size
         close_up(self.store, kept)
         if size > len(self.store):
-            room = min(self.design.shape[1] + self.first, max(4 * size, 512))
-            memory.require(8 * room * height, f"A working set of {size} columns")
-            old, self.store = self.store, np.empty((room, height))
+            room = min(self.design.shape[1] + self.first, max(3 * size, ROOM // self.height))
+            memory.require(8 * room * self.height, f"A working set of {size} columns")
+            old, self.store = self.store, np.empty((room, self.height))
             self.store[:used] = old[:used]
-        source = self.design.values
-        if self.design.sparse or self.rows is not None:
-            source, new = self._picked(new), np.arange(len(new))
-            source = source.toarray("F") if self.design.sparse else np.asfortranarray(source)
-            source.setflags(write=False)
-        means = _copy(source.T, new, self.unit, self.shares, self.store[used:size])
-        self.means, self.block = np.concatenate((self.means[kept], means)), self.store[:size]
+        source, new = self._picked(new)
+        if self.design.sparse:
+            source, new = source[:, new].toarray("F"), np.arange(len(new))
+        source, self.source = np.asfortranarray(source).T, self.store[:size]
+        # One compiled loop then serves `A` and its copies.
+        source.flags.writeable = self.source.flags.writeable = False
+        means = _copy(source, new, self.shares, self.store[used:size])
+        self.means = np.concatenate((self.means[kept], means))
+
+    def _picked(self, columns: Indices) -> tuple[Any, Indices]:
+        """A matrix with the block's rows of `A`, and where those columns are in it."""
+        if self.rows is None:
+            return self.design.values, columns
+        return self.design.values[:, columns][self.rows], np.arange(len(columns))
 
     def fit(self, d: Array, tasks: int) -> Array:
         """`dᵀ·block`, where both `d` and the result are flattened by row."""
-        if not isinstance(self.block, np.ndarray):
-            return np.ravel(self.block.T @ d.reshape(-1, tasks))
-        combine(self.block, d, out := np.zeros((tasks, self.block.shape[1])))
+        out = np.zeros((tasks, self.height))
+        if self.dense:
+            combine(self.source, self.places, d, out)
+        else:
+            combine_sparse(*self.stored, d, out)
         return out.T.ravel()
 
     def correlate(self, p: Array, tasks: int) -> Array:
         """`block·p`, flattened likewise."""
-        if not isinstance(self.block, np.ndarray):
-            return np.ravel(self.block @ p.reshape(-1, tasks))
-        return products(self.block, self.every, p.reshape(-1, tasks))
-
-    def _picked(self, columns: Indices) -> Any:
-        picked = self.design.values[:, columns]
-        return picked if self.rows is None else picked[self.rows]
+        if self.dense:
+            return products(self.source, self.places, p.reshape(-1, tasks))
+        p, out = np.ascontiguousarray(p.reshape(-1, tasks).T), np.empty(self.size * tasks)
+        correlate_sparse(*self.stored, self.every, p, out)
+        return out

@@ -26,7 +26,7 @@ LEVEL, TRIALS = 0.8, 40
 LEAST_DAMPING = 2.0**-40
 # Below this many entries in A, single precision saves nothing.
 SINGLE_SIZE = 20_000
-# Single precision holds the products of numbers in this range.
+# Single precision holds the Hessian for curvatures in this range.
 RANGE = 2.0**-30, 2.0**30
 # The most columns for a Gram matrix, and the most for one that serves only a rough step.
 GRAM_SIZE, ROUGH_SIZE = 2500, 100
@@ -121,7 +121,7 @@ class Descent:
     def _equip(self, norm: Norm, rough: bool) -> None:
         """Choose the form of the Hessian for the present set."""
         rows, columns, constant = self.rows, self.columns, self.rows.loss.quadratic
-        size, height = columns.block.shape
+        size, height = columns.size, columns.height
         most = min(
             WIDTHS[not constant] * height, ROUGH_SIZE if rough and not constant else GRAM_SIZE
         )
@@ -158,7 +158,7 @@ class Descent:
     def _iterate(self, norm: Norm, goal: float, c: Array | None) -> None:
         rows, columns, constant = self.rows, self.columns, self.rows.loss.quadratic
         penalty, least, idle, error = self._penalty(norm, self.x), math.inf, 0, math.inf
-        size, height = columns.block.shape
+        size, height = columns.size, columns.height
         lag = min(LAG, THRIFT * size**2 * height / (OVERHEAD + height * (ROW + 12 * size)))
         while size:
             fit, x = self.fit, self.x

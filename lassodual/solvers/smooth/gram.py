@@ -6,24 +6,18 @@ from lassodual import memory
 from lassodual.data.compiled import kernel
 from lassodual.data.inputs import Array, Indices
 from lassodual.solvers.pieces import cross
-from lassodual.solvers.smooth.columns import close_up
+from lassodual.solvers.smooth.columns import ROOM, close_up, scale
 from lassodual.solvers.smooth.hessian import BOOKKEEPING, NONE, Hessian
 
 
 @kernel
-def _scale(block: Array, roots: Array, out: Array) -> None:
-    for j in range(len(block)):
-        source, target = block[j], out[j]
-        for i in range(len(roots)):
-            target[i] = source[i] * roots[i]
-
-
-@kernel
-def _rescale(block: Array, rows: Indices, roots: Array, changes: Array, scaled: Array) -> Array:
+def _rescale(
+    block: Array, places: Indices, rows: Indices, roots: Array, changes: Array, scaled: Array
+) -> Array:
     """Give those `rows` of `scaled` new `roots`. Returns them times `changes` instead."""
-    out = np.empty((len(block), len(rows)), scaled.dtype)
-    for j in range(len(block)):
-        source, target, part = block[j], scaled[j], out[j]
+    out = np.empty((len(places), len(rows)), scaled.dtype)
+    for j in range(len(places)):
+        source, target, part = block[places[j]], scaled[j], out[j]
         for place in range(len(rows)):
             i = np.uintp(rows[place])
             target[i], part[place] = source[i] * roots[place], source[i] * changes[place]
@@ -70,8 +64,8 @@ class Gram(Hessian):
         self.grown = True
 
     def update(self, weights: Array, lag: float) -> None:
-        block, used = self.columns.block, len(self.G)
-        size, height = block.shape
+        columns, used = self.columns, len(self.G)
+        size, height = columns.size, columns.height
         if weights is not self.weights:
             self.weights, new = weights, weights[:: self.tasks].copy()
             if not (used and self._reweigh(new, lag)):
@@ -79,26 +73,26 @@ class Gram(Hessian):
         elif not self.grown:
             return
         if len(self.store) < size:
-            room = len(self.columns.store)
+            room = min(columns.design.shape[1] + columns.first, max(3 * size, ROOM // height))
             memory.require(8 * (room * height + 3 * size**2), f"A working set of {size} columns")
             old, self.store = self.store, np.empty((room, height), self.dtype)
             if used:
                 self.store[:used] = old[:used]
         if used < size:
             fresh, G = self.store[used:size], np.empty((size, size), self.dtype)
-            _scale(block[used:], np.sqrt(self.held), fresh)
+            scale(columns.source, columns.places[used:], np.sqrt(self.held), fresh)
             cross(fresh, fresh, G[used:, used:])
             if used:
                 cross(fresh, self.store[:used], G[used:, :used])
                 G[:used, :used], G[:used, used:] = self.G, G[used:, :used].T
             self.G = G
-        self.parts = self.G, NONE, NONE
+        self.parts = self.G, columns.every, NONE
         self.cost = size**2 * (1 + self.tasks) / 2 + BOOKKEEPING * size * self.tasks
         self._keep(self.G.diagonal().astype(float), self.chances)
 
     def _reweigh(self, new: Array, lag: float) -> bool:
         """Mend `G` in the rows that lag, or return False if it is better formed anew."""
-        held, block = self.held, self.columns.block[: len(self.G)]
+        held, block = self.held, (self.columns.source, self.columns.places[: len(self.G)])
         rose, fell = _lagging(held, new, lag)
         # Subtracting rows would cost the digits that double precision is there for.
         if len(rose) + len(fell) > (len(held) // 3 if self.dtype is np.float32 else 0):
@@ -106,7 +100,7 @@ class Gram(Hessian):
         for rows, combine in ((rose, np.add), (fell, np.subtract)):
             if len(rows):
                 roots = np.sqrt(new[rows]), np.sqrt(np.abs(new[rows] - held[rows]))
-                part = _rescale(block, rows, *roots, self.store)
+                part = _rescale(*block, rows, *roots, self.store)
                 combine(self.G, cross(part, part), out=self.G)
                 held[rows] = new[rows]
         return True

@@ -7,13 +7,14 @@ precision, which is twice as fast, and may lag behind `D`.
 from typing import Any
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from lassodual import memory
 from lassodual.data.compiled import kernel
 from lassodual.data.inputs import Array, Indices
 from lassodual.solvers.pieces import cross
-from lassodual.solvers.smooth.columns import Columns
-from lassodual.solvers.smooth.products import times
+from lassodual.solvers.smooth.columns import Columns, scale
+from lassodual.solvers.smooth.products import correlate_sparse, times
 
 # The share by which the diagonal is raised, to keep a rounded or singular Hessian definite.
 DAMPING = {np.float32: 2.0**-21, np.float64: 2.0**-46}
@@ -64,15 +65,17 @@ class Hessian:
 
     def update(self, weights: Array, lag: float) -> None:
         """Take the curvatures, flat like `y`, to within the share `lag`."""
-        block, dense = self.columns.block, self.columns.dense
+        columns = self.columns
         if self.grown:
-            self.block = copy = block.astype(self.dtype, copy=False)
-            self.parts = copy, NONE, NONE
-            if not dense:
-                indices, starts = (each.astype(np.intp) for each in (copy.indices, copy.indptr))
-                self.parts, self.squared = (copy.data[None], indices, starts), block.power(2)
-            self.cost = 2 * block.size * (1 + self.tasks) / 2 * (1 if dense else SPARSE)
-            self.cost += BOOKKEEPING * block.shape[0] * self.tasks
+            if columns.dense:
+                self.block = np.empty((columns.size, columns.height), self.dtype)
+                scale(columns.source, columns.places, np.ones(columns.height), self.block)
+                self.parts = self.block, columns.every, NONE
+            else:
+                data, indices, starts = columns.stored
+                self.parts, self.squared = (data[None], indices, starts), (data**2, indices, starts)
+            self.cost = columns.entries * (1 + self.tasks) * (1 if columns.dense else SPARSE)
+            self.cost += BOOKKEEPING * columns.size * self.tasks
         elif weights is self.weights:
             return
         self.weights, D = weights, weights.reshape(-1, self.tasks).T
@@ -82,7 +85,13 @@ class Hessian:
             self.chances = chances.astype(self.dtype, order="C")
             self.own = (D * ((1 - np.eye(self.tasks)) @ chances)).astype(self.dtype)
         mean = self.own.mean(axis=0) if self.tasks > 1 else self.own[0]
-        self._keep(_squares(self.block, mean) if dense else self.squared @ mean, self.D)
+        if columns.dense:
+            squares = _squares(self.block, mean)
+        else:
+            correlate_sparse(
+                *self.squared, columns.every, mean[None], squares := np.empty(columns.size)
+            )
+        self._keep(squares, self.D)
 
     def _keep(self, squares: Array, D: Array) -> None:
         settings = self.tasks, self.columns.first, self.l2, DAMPING[self.dtype]
@@ -96,7 +105,7 @@ class Hessian:
 
     def part_cost(self, size: int) -> float:
         """What `part` costs for that many entries."""
-        filling = self.columns.block.size / self.columns.block.shape[0]
+        filling = self.columns.entries / self.columns.size
         filling *= 1 if self.columns.dense else SPARSE * BLOCKED * filling / self.D.shape[1]
         return float(size**2 * filling / 2 / BLOCKED)
 
@@ -111,12 +120,18 @@ class Hessian:
         def product(a: Any, b: Any) -> Any:
             return cross(a, b) if self.columns.dense else (a @ b.T).toarray(order="C")
 
+        columns = self.columns
+        whole = (
+            self.block
+            if columns.dense
+            else csr_array(columns.stored, (columns.size, columns.height))
+        )
         if self.tasks == 1:
-            scaled = self.block[rows] * np.sqrt(self.own[0])
+            scaled = whole[rows] * np.sqrt(self.own[0])
             return np.asarray(product(scaled, scaled), float)
         part = np.zeros((len(rows), len(rows)))
         places = [np.flatnonzero(tasks == k) for k in range(self.tasks)]
-        blocks = [self.block[rows[each]] for each in places]
+        blocks = [whole[rows[each]] for each in places]
         for k, block in enumerate(blocks):
             scaled = block * np.sqrt(self.own[k])
             part[np.ix_(places[k], places[k])] = product(scaled, scaled)

@@ -8,24 +8,25 @@ from lassodual.data.compiled import kernel
 from lassodual.data.inputs import Array, Indices
 
 # `(B, indices, starts, D, chances, ridge)` stands for `B·D·Bᵀ + diag(ridge)`. `D` is tasks × rows.
-# With no rows in `D`, `B` is the product itself. With `starts`, it is the data of a CSR matrix.
+# With no rows in `D`, `B` is the product itself. With `starts`, it is the data of a CSR matrix,
+# and without, `indices` counts its rows.
 # With `chances`, a row of the data has the Hessian `diag(D) − D·chancesᵀ` across its tasks.
 Operator = tuple[Any, Indices, Indices, Any, Any, Array]
 
 
 @kernel
-def combine(B: Array, v: Array, out: Array) -> None:
-    """`out += vᵀB`. Rows go four at a time, to load and store `out` less often."""
+def combine(B: Array, rows: Indices, v: Array, out: Array) -> None:
+    """`out += vᵀB[rows]`. Rows go four at a time, to load and store `out` less often."""
     tasks, count = len(out), 0
-    rows, factors = np.zeros(len(B) + 4, np.intp), np.zeros((len(B) + 4, tasks), out.dtype)
-    for j in range(len(B)):
-        rows[count], moves = j, False
+    used, factors = np.zeros(len(rows) + 4, np.intp), np.zeros((len(rows) + 4, tasks), out.dtype)
+    for j in range(len(rows)):
+        used[count], moves = rows[j], False
         for k in range(tasks):
             factors[count, k] = v[j * tasks + k]
             moves |= v[j * tasks + k] != 0
         count += moves
     for i in range(0, count, 4):
-        a, b, c, d = B[rows[i]], B[rows[i + 1]], B[rows[i + 2]], B[rows[i + 3]]
+        a, b, c, d = B[used[i]], B[used[i + 1]], B[used[i + 2]], B[used[i + 3]]
         for k in range(tasks):
             p, q, r, s = factors[i, k], factors[i + 1, k], factors[i + 2, k], factors[i + 3, k]
             total = out[k]
@@ -35,7 +36,7 @@ def combine(B: Array, v: Array, out: Array) -> None:
 
 @kernel
 def correlate(B: Array, rows: Indices, fit: Array, out: Array) -> None:
-    """`out += B·fitᵀ` in those `rows`: four at a time, from the last, which are in the cache."""
+    """`out = B[rows]·fitᵀ`: four rows at a time, from the last, which are in the cache."""
     tasks, zero = len(fit), fit.dtype.type(0)
     for i in range(len(rows) - 1, -1, -4):
         a, b = B[rows[i]], B[rows[max(i - 1, 0)]]
@@ -49,7 +50,33 @@ def correlate(B: Array, rows: Indices, fit: Array, out: Array) -> None:
                 s += d[t] * line[t]
             for back, total in enumerate((p, q, r, s)):
                 if back <= i:
-                    out[rows[i - back] * tasks + k] += total
+                    out[(i - back) * tasks + k] = total
+
+
+@kernel
+def combine_sparse(data: Array, indices: Any, starts: Any, v: Array, out: Array) -> None:
+    """`out += vᵀB`, for a CSR matrix."""
+    for k in range(len(out)):
+        line = out[k]
+        for j in range(len(starts) - 1):
+            factor = v[j * len(out) + k]
+            if factor != 0:
+                for entry in range(np.uintp(starts[j]), np.uintp(starts[j + 1])):
+                    line[np.uintp(indices[entry])] += factor * data[entry]
+
+
+@kernel
+def correlate_sparse(
+    data: Array, indices: Any, starts: Any, rows: Indices, fit: Array, out: Array
+) -> None:
+    """`out = B[rows]·fitᵀ`, for a CSR matrix."""
+    for k in range(len(fit)):
+        line = fit[k]
+        for place, j in enumerate(rows):
+            total = 0.0
+            for entry in range(np.uintp(starts[j]), np.uintp(starts[j + 1])):
+                total += data[entry] * line[np.uintp(indices[entry])]
+            out[place * len(fit) + k] = total
 
 
 @kernel
@@ -74,32 +101,25 @@ def _bend(D: Array, chances: Array, fit: Array) -> None:
 def times(H: Operator, rows: Indices, v: Array, out: Array) -> None:
     """`out = H·v`, in those `rows` of the block at least."""
     B, indices, starts, D, chances, ridge = H
-    tasks, data = len(D), B[0]
+    tasks = len(D)
     fit = np.zeros((tasks, D.shape[1] or len(B)), B.dtype)
     for j in range(len(v)):
         out[j] = ridge[j] * v[j]
     if len(starts):
-        for k in range(tasks):
-            line = fit[k]
-            for j in range(len(starts) - 1):
-                factor = v[j * tasks + k]
-                if factor != 0:
-                    for entry in range(np.uintp(starts[j]), np.uintp(starts[j + 1])):
-                        line[np.uintp(indices[entry])] += factor * data[entry]
-        _bend(D, chances, fit)
-        for k in range(tasks):
-            line = fit[k]
-            for j in rows:
-                total = 0.0
-                for entry in range(np.uintp(starts[j]), np.uintp(starts[j + 1])):
-                    total += data[entry] * line[np.uintp(indices[entry])]
-                out[j * tasks + k] += total
-        return
-    combine(B, v, fit)
-    if D.shape[1]:
-        _bend(D, chances, fit)
-        correlate(B, rows, fit, out)
+        combine_sparse(B[0], indices, starts, v, fit)
     else:
+        combine(B, indices, v, fit)
+    if not D.shape[1]:
         for k in range(tasks):
             for j in range(len(B)):
                 out[j * tasks + k] += fit[k, j]
+        return
+    _bend(D, chances, fit)
+    image = np.empty(len(rows) * tasks)
+    if len(starts):
+        correlate_sparse(B[0], indices, starts, rows, fit, image)
+    else:
+        correlate(B, rows, fit, image)
+    for place, j in enumerate(rows):
+        for k in range(tasks):
+            out[j * tasks + k] += image[place * tasks + k]

@@ -21,7 +21,9 @@ from lassodual.solvers.smooth.face import FINE, Norm
 # The fewest columns that may join in a round, and the share of the support that may.
 FEWEST, GROWTH = 40, 1.0
 # So many may join for each that breaks its limit, since those near theirs may be next.
-SPARE = 1.5
+SPARE = 0.5
+# But spare columns may add no more multiplications to a Gram matrix than this.
+WASTE = 1e7
 # A block at zero has no place in the set below this share of its limit.
 NEAR = 0.6
 
@@ -30,13 +32,18 @@ NEAR = 0.6
 def _measure(
     c: Array, unit: float, order: Indices, sizes: Indices, positive: bool, entrywise: bool
 ) -> Array:
-    """Each block's dual norm of the cols × tasks `c/unit`."""
-    out, start, inverse = np.empty(len(sizes)), 0, 1 / unit
+    """Each block's dual norm of `c/unit`, which is flattened by row."""
+    out, start, inverse, tasks = np.empty(len(sizes)), 0, 1 / unit, len(c) // len(order)
+    if len(c) == len(sizes):
+        for g in range(len(sizes)):
+            entry = c[np.uintp(order[g])] * inverse
+            out[g] = max(entry, 0.0) if positive else abs(entry)
+        return out
     for g in range(len(sizes)):
         total = 0.0
         for place in range(np.uintp(start), np.uintp(start + sizes[g])):
-            for k in range(c.shape[1]):
-                entry = c[np.uintp(order[place]), k] * inverse
+            for k in range(tasks):
+                entry = c[np.uintp(order[place] * tasks + k)] * inverse
                 entry = max(entry, 0.0) if positive else abs(entry)
                 total = max(total, entry) if entrywise else total + entry * entry
         out[g], start = total if entrywise else math.sqrt(total), start + sizes[g]
@@ -44,45 +51,59 @@ def _measure(
 
 
 @kernel
+def _set_apart(
+    pulls: Array, x: Array, members: Indices, sizes: Indices, tasks: int
+) -> tuple[Array, int]:
+    """Take the members' pulls out, with infinity for those not at zero, and count the latter."""
+    inside, start, count = np.empty(len(members)), 0, 0
+    for place, g in enumerate(members):
+        nonzero = False
+        for j in range(start, start + sizes[g] * tasks):
+            nonzero |= x[j] != 0
+        inside[place], pulls[g] = np.inf if nonzero else pulls[g], -np.inf
+        start, count = start + sizes[g] * tasks, count + nonzero
+    return inside, count
+
+
+@kernel
 def _broken(
-    pulls: Array, factors: Array, lengths: Array, members: Indices, alpha: float, noise: float
+    pulls: Array, factors: Array, lengths: Array, alpha: float, noise: float
 ) -> tuple[int, float]:
-    """How many other blocks break their limits, and the level at which none with a weight would."""
-    count, worst, outside = 0, alpha, np.ones(len(pulls), np.bool_)
-    for g in members:
-        outside[g] = False
+    """How many blocks break their limits, and the level at which none with a weight would."""
+    count, worst = 0, alpha
     for g in range(len(pulls)):
-        if pulls[g] - noise * lengths[g] > alpha * (1 + FINE) * factors[g] and outside[g]:
-            count += 1
-            worst = max(worst, pulls[g] / factors[g]) if factors[g] else worst
+        broken = pulls[g] - noise * lengths[g] > alpha * (1 + FINE) * factors[g]
+        count += broken
+        if broken & (pulls[g] > worst * factors[g]) & (factors[g] > 0):
+            worst = pulls[g] / factors[g]
     return count, worst
 
 
 @kernel
-def _score(
-    pulls: Array, factors: Array, lengths: Array, members: Indices, level: float
-) -> tuple[Array, Array]:
-    """Each block's excess per unit of length: for those outside, and for the members.
-
-    One that is far within its limit has minus infinity.
-    """
-    scores, inside = np.empty(len(pulls)), np.empty(len(members))
+def _score(pulls: Array, factors: Array, lengths: Array, level: float) -> tuple[Indices, Array]:
+    """The blocks that are near their limits or past them, and their excess per unit of length."""
+    near, count = np.empty(len(pulls), np.intp), 0
     for g in range(len(pulls)):
-        limit = level * factors[g]
-        scores[g] = (pulls[g] - limit) / lengths[g] if pulls[g] >= NEAR * limit else -np.inf
-    for place, g in enumerate(members):
-        inside[place], scores[g] = scores[g], -np.inf
-    return scores, inside
+        near[count] = g
+        count += pulls[g] >= NEAR * level * factors[g]
+    scores = np.empty(count)
+    for place in range(count):
+        g = np.uintp(near[place])
+        scores[place] = (pulls[g] - level * factors[g]) / lengths[g]
+    return near[:count], scores
 
 
 @kernel
-def _nonzero(x: Array, members: Indices, sizes: Indices, tasks: int) -> tuple[Any, int]:
-    nonzero, start, count = np.zeros(len(members), np.bool_), 0, 0
+def _staying(
+    inside: Array, members: Indices, factors: Array, lengths: Array, level: float, least: float
+) -> tuple[Any, int]:
+    """Which members are near their limits and score more than `least`, and how many."""
+    stay, count = np.empty(len(members), np.bool_), 0
     for place, g in enumerate(members):
-        for j in range(start, start + sizes[g] * tasks):
-            nonzero[place] |= x[j] != 0
-        start, count = start + sizes[g] * tasks, count + nonzero[place]
-    return nonzero, count
+        pull, limit = inside[place], level * factors[g]
+        stay[place] = pull == np.inf or (pull >= NEAR * limit and pull - limit > least * lengths[g])
+        count += stay[place]
+    return stay, count
 
 
 @kernel
@@ -127,29 +148,28 @@ class Selection:
     def violators(self, c: Array, unit: float, alpha: float) -> tuple[int, float]:
         """How many other blocks break their limits at `c/unit`, and the level at which none do."""
         penalty, descent, (order, _, sizes) = self.penalty, self.descent, self.blocks
-        c, x = c.reshape(len(order), -1), descent.x[descent.first :]
-        entrywise = penalty.entrywise or not penalty.separable
-        self.pulls = _measure(c, unit, order, sizes, penalty.positive, entrywise)
-        self.nonzero, self.support = _nonzero(x, self.members, sizes, self.tasks)
-        noise = 4 * ROUNDING * descent.fit.length
-        self.factor = 1.0
-        if not penalty.separable and alpha:
-            pulls = (np.maximum(c, 0.0) if penalty.positive else np.abs(c)) / unit
-            pulls[self.members] *= x.reshape(-1, self.tasks) == 0
-            least, worst = self._sorted_limit(pulls, self.sequence[np.count_nonzero(x) :], alpha)
-            # A block's limit is about the least pull that enters, or the next in the sequence.
-            self.factor = min(least / max(worst, alpha), self.sequence[np.count_nonzero(x)])
-            least /= 1 + 2 * FINE
-            count, _ = _broken(
-                self.pulls, penalty.factors, self.lengths, self.members, least, noise
-            )
-            return count, worst if count else alpha
-        return _broken(self.pulls, penalty.factors, self.lengths, self.members, alpha, noise)
+        x, entrywise = descent.x[descent.first :], penalty.entrywise or not penalty.separable
+        self.pulls = _measure(c.ravel(), unit, order, sizes, penalty.positive, entrywise)
+        self.inside, self.support = _set_apart(self.pulls, x, self.members, sizes, self.tasks)
+        noise, self.factor = 4 * ROUNDING * descent.fit.length, 1.0
+        if penalty.separable or not alpha:
+            return _broken(self.pulls, penalty.factors, self.lengths, alpha, noise)
+        pulls = (np.maximum(c, 0.0) if penalty.positive else np.abs(c)).reshape(len(order), -1)
+        pulls[self.members] *= x.reshape(-1, self.tasks) == 0
+        rest = self.sequence[np.count_nonzero(x) :]
+        # A pull under the end of the sequence cannot help the larger ones to break a limit.
+        pulls = pulls.compress((pulls >= unit * alpha * rest[-1]).ravel()) / unit
+        least, worst = self._sorted_limit(pulls, rest, alpha)
+        # A block's limit is about the least pull that enters, or the next in the sequence.
+        self.factor = min(least / max(worst, alpha), rest[0])
+        count, _ = _broken(self.pulls, penalty.factors, self.lengths, least / (1 + 2 * FINE), noise)
+        return count, worst if count else alpha
 
     def _sorted_limit(self, pulls: Array, sequence: Array, alpha: float) -> tuple[float, float]:
         """The least pull that must enter, where the zero coefficients share this `sequence`."""
-        falling = np.sort(pulls, axis=None)[::-1][: len(sequence)]
-        totals, limits = falling.cumsum(), sequence.cumsum()
+        if not len(falling := np.sort(pulls)[::-1][: len(sequence)]):
+            return math.inf, alpha
+        totals, limits = falling.cumsum(), sequence[: len(falling)].cumsum()
         excess = totals - alpha * limits
         last = excess.argmax()
         least = falling[last] if excess[last] > FINE * alpha * self.sequence[0] else math.inf
@@ -159,21 +179,24 @@ class Selection:
         """Admit the best-scoring blocks, in place of members that are zero and score less."""
         penalty, members, cols, support = self.penalty, self.members, len(self.norms), self.support
         lengths = self.lengths if penalty.separable else penalty.factors
-        scores, inside = _score(self.pulls, penalty.factors, lengths, members, level * self.factor)
-        new, least = members[:0], -math.inf
+        limits, new, least = (penalty.factors, lengths, level * self.factor), members[:0], -math.inf
         if count:
-            fewest = max(FEWEST, math.sqrt(2 * cols)) * math.sqrt(len(scores) / cols)
-            wanted = int(min(max(fewest, GROWTH * support), SPARE * count + 4 + support / 8))
-            rest = max(0, len(scores) - wanted)
-            new = scores.argpartition(rest)[rest:]
-            least = scores[new[0]] if self.outside > 2 * wanted else least
-            new = np.sort(new[scores[new] > -math.inf])
-        stay = self.nonzero | (inside > least)
-        if not len(new) and 8 * np.count_nonzero(stay) >= 7 * len(stay):
+            fewest = max(FEWEST, math.sqrt(2 * cols)) * math.sqrt(len(lengths) / cols)
+            width = cols / len(lengths)
+            spare = WASTE / (self.descent.columns.height * (support + count) * width**2)
+            spare = min(spare, SPARE * count + 4 + support / 8)
+            wanted = int(min(max(fewest, GROWTH * support), count + spare))
+            new, scores = _score(self.pulls, *limits)
+            if (rest := len(new) - wanted) > 0:
+                best = scores.argpartition(rest)[rest:]
+                new, least = new[best], scores[best[0]] if self.outside > 2 * wanted else least
+                new.sort()
+        stay, staying = _staying(self.inside, members, *limits, least)
+        if not len(new) and 8 * staying >= 7 * len(stay):
             return
         first = self.descent.columns.first
         self.members, kept, new = _regroup(members, stay, new, self.blocks, first)
-        self.outside = len(scores) - len(self.members)
+        self.outside = len(lengths) - len(self.members)
         self.descent.change(kept, new, self.norms)
 
     def norm(self, level: float) -> Norm:

@@ -4,10 +4,11 @@ import math
 
 import numpy as np
 
+from lassodual.arithmetic.floats import binary_unit
 from lassodual.data.inputs import Array
 from lassodual.solvers.point import Point
 from lassodual.solvers.smooth.columns import Columns, products
-from lassodual.solvers.smooth.descent import RANGE, Descent
+from lassodual.solvers.smooth.descent import Descent
 from lassodual.solvers.smooth.face import FINE
 from lassodual.solvers.smooth.fit import Rows
 from lassodual.solvers.smooth.selection import Selection
@@ -28,15 +29,12 @@ ROUGH = 0.2
 # An answer with this error nearly always tells which blocks must still join. Going on from there
 # costs about COSTLY products with the Hessian, and a round ROUND multiplications beside its pass.
 TELLING, COSTLY, ROUND = 3e-3, 30, 2e6
-
-
-def _unit(size: float) -> float:
-    """A power of two near `size`."""
-    return math.ldexp(0.5, math.frexp(size)[1]) if 0 < size < math.inf else 1.0
+# Single precision holds the Hessian of columns with lengths in this range.
+LENGTHS = 2.0**-24, 2.0**36
 
 
 class SmoothSolver:
-    """Works in units where the columns, the weights and `y` are near 1. Powers of two are exact."""
+    """Works in units where the weights and `y` are near 1. Powers of two are exact."""
 
     def __init__(self, regression: Regression) -> None:
         self.regression = regression
@@ -46,22 +44,20 @@ class SmoothSolver:
         self.rows = None if s.all() else s.nonzero()[0]
         if self.rows is not None:
             y, s = y[self.rows], s[self.rows]
-        norms = design.safe_norms()
-        column_unit, row_unit = _unit(norms.max() / math.sqrt(len(y))), _unit(s.max())
-        self.z_unit = _unit(np.abs(y).max()) if loss.degree else 1.0
+        row_unit = binary_unit(s)
+        self.z_unit = binary_unit(y) if loss.degree else 1.0
         degree = 2 if loss.euclidean else loss.degree or 1
-        self.x_unit, self.p_unit = self.z_unit / column_unit, row_unit * self.z_unit ** (degree - 1)
-        self.c_unit, self.norms = self.p_unit * column_unit or 1.0, norms / column_unit
+        self.p_unit = row_unit * self.z_unit ** (degree - 1) or 1.0
         self.shares = s / s.sum() if regression.intercept else None
         rows = Rows(loss.in_units(self.z_unit), y / self.z_unit, (s / row_unit).repeat(tasks))
-        self.columns = Columns(design, self.rows, 1 / column_unit, self.shares)
-        l2 = regression.l2.value * self.x_unit / self.c_unit
-        self.descent = Descent(rows, self.columns, l2)
-        self.descent.single = not ((self.norms < RANGE[0] ** 0.5) & (self.norms > 0)).any()
-        self.selection = Selection(regression.penalty, self.norms, self.descent)
+        self.columns, norms = Columns(design, self.rows, self.shares), design.safe_norms()
+        self.descent = Descent(rows, self.columns, regression.l2.value * self.z_unit / self.p_unit)
+        least = norms.min() or norms.min(where=norms > 0, initial=1.0)
+        self.descent.single = LENGTHS[0] < least and norms.max() < LENGTHS[1]
+        self.selection = Selection(regression.penalty, norms, self.descent)
 
     def solve(self, alpha: float) -> Point:
-        descent, alpha = self.descent, alpha / self.c_unit
+        descent, alpha = self.descent, alpha / self.p_unit
         with np.errstate(all="ignore"):
             p = self._rounds(alpha, FINE, PATIENCE, False)
             if not descent.steps or (descent.error > TELLING and not descent.vanished):
@@ -99,7 +95,7 @@ class SmoothSolver:
             p, c, count, worst = self._dual_point(solved or not self.descent.steps), None, 0, alpha
             if selection.outside and self.descent.steps and not self.descent.vanished:
                 c = self._correlate(p, solved)
-                count, worst = selection.violators(c, self.c_unit, alpha)
+                count, worst = selection.violators(c, self.p_unit, alpha)
             if (solved and not count) or not self.descent.steps or self.descent.vanished:
                 break
             stride = STRIDE * min(1.0, FILL * (selection.width + 20) / len(p))
@@ -127,9 +123,9 @@ class SmoothSolver:
         """The block's correlations, from those of `A` with a `p` that was centred as it is."""
         columns, descent = self.columns, self.descent
         # A constant column is centred to zeros, and rounding in its correlation would drive it off.
-        if c is None or not columns.dense or (columns.first and not columns.block[:, 0].all()):
+        if c is None or not columns.dense or (columns.first and not columns.source[:, 0].all()):
             return None
-        inside = c[columns.indices].ravel() / self.c_unit
+        inside = c[columns.indices].ravel() / self.p_unit
         if columns.first:
             return np.concatenate((descent.fit.p.reshape(-1, descent.first).sum(axis=0), inside))
         return inside
@@ -152,7 +148,7 @@ class SmoothSolver:
     def _point(self, p: Array) -> Point:
         columns, shape = self.columns, self.regression.x_shape
         values, x = self.descent.x.reshape(-1, *shape[1:]), np.zeros(shape)
-        x[columns.indices] = values[columns.first :] * self.x_unit + 0.0
+        x[columns.indices] = values[columns.first :] * self.z_unit + 0.0
         b = np.zeros(shape[1:])
         if columns.first:
             b = (values[0] - columns.means @ values) * self.z_unit
