@@ -16,6 +16,9 @@ from lassodual.functions.rules.separable import Separable
 from lassodual.losses.responses import Response, numeric
 from lassodual.losses.spelling import Spelling
 
+# The value of each row or of each entry, and the slope and the curvature in each entry.
+Expansion = tuple[Array, Array, Array]
+
 
 class Reading(NamedTuple):
     """A function as `gain·loss + offset`: `spelling` has those two, and the sample weights."""
@@ -60,12 +63,16 @@ class Loss(ABC):
         return Separable([self.weighted(y.take(kept), s.take(kept)), Zero()], blocks)
 
     @abstractmethod
-    def values(self, z: Array, y: Array) -> Array:
-        """The loss of each row, or of each entry, in floats and before its weight."""
+    def expansion(self, z: Array, y: Array) -> Expansion:
+        """The loss around `z`, before the weights. `z` holds floats, or balls for more digits."""
 
-    @abstractmethod
+    def values(self, z: Array, y: Array) -> Array:
+        return self.expansion(z, y)[0]
+
     def derivatives(self, z: Array, y: Array) -> tuple[Array, Array]:
-        """The slope and the curvature in each entry of `z`, in floats and before the weights."""
+        # The value may overflow where its derivatives do not.
+        with np.errstate(over="ignore", invalid="ignore"):
+            return self.expansion(z, y)[1:]
 
     def greatest_curvature(self, p: Array, y: Array, s: Any, gap: float) -> float:
         """For screening: bounds the weighted curvature between `p*` and a `p` with this gap."""

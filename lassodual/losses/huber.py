@@ -6,13 +6,12 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from lassodual.arithmetic.floats import Floats
 from lassodual.data.inputs import Array, Constant
 from lassodual.functions import huber
 from lassodual.functions.base import Function, positive
 from lassodual.functions.rules.reweighted import reweighted
 from lassodual.functions.rules.shift import Shift
-from lassodual.losses.base import Loss, Reading, for_each_entry, stacked
+from lassodual.losses.base import Expansion, Loss, Reading, for_each_entry, stacked
 from lassodual.losses.spelling import Spelling
 
 
@@ -31,13 +30,10 @@ class Huber(Loss):
     def weighted(self, y: Constant, s: Constant | None) -> Function:
         return Shift(reweighted(huber.Huber(self.delta), for_each_entry(s, y)), stacked(y))
 
-    def values(self, z: Array, y: Array) -> Array:
-        return np.asarray(Floats().huber(z - y, self.delta))
-
-    def derivatives(self, z: Array, y: Array) -> tuple[Array, Array]:
+    def expansion(self, z: Array, y: Array) -> Expansion:
         r, delta = z - y, self.delta.value
         slopes = np.maximum(np.minimum(r, delta), -delta)
-        return slopes, (slopes == r).astype(float)
+        return slopes * (r - slopes / 2), slopes, (slopes == r).astype(float)
 
     def in_units(self, unit: float) -> Self:
         return type(self)(self.delta.value / unit)

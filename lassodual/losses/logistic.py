@@ -12,7 +12,7 @@ from lassodual.functions import logistic
 from lassodual.functions.base import Function
 from lassodual.functions.rules.reweighted import reweighted
 from lassodual.functions.rules.stretch import Stretch
-from lassodual.losses.base import Loss, Reading, for_each_entry, stacked
+from lassodual.losses.base import Expansion, Loss, Reading, for_each_entry, stacked
 from lassodual.losses.responses import Response, draw_two_classes, two_classes
 from lassodual.losses.spelling import Spelling
 
@@ -34,14 +34,12 @@ class Logistic(Loss):
         signs = Constant(1 - 2 * stacked(y).value, "stretch")
         return Stretch(reweighted(logistic.Logistic(), for_each_entry(s, y)), signs)
 
-    def values(self, z: Array, y: Array) -> Array:
-        return np.asarray(np.maximum((1 - 2 * y) * z, 0.0) + np.log1p(np.exp(-np.abs(z))))
-
-    def derivatives(self, z: Array, y: Array) -> tuple[Array, Array]:
-        signs, small = 1 - 2 * y, np.exp(-np.abs(z))
-        likelier = 1 / (1 + small)
-        small *= likelier
-        return signs * np.maximum(likelier * (signs * z > 0), small), small * likelier
+    def expansion(self, z: Array, y: Array) -> Expansion:
+        signs = 1 - 2 * y
+        wrong, odds = signs * z, np.exp(-np.abs(z))
+        values, likelier = np.maximum(wrong, 0.0) + np.log1p(odds), 1 / (1 + odds)
+        other = odds * likelier
+        return values, signs * np.maximum(likelier * (wrong > 0), other), other * likelier
 
     def receding(self, y: Array) -> Array:
         return 2 * y - 1

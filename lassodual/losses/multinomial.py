@@ -12,7 +12,7 @@ from lassodual.errors import InputError
 from lassodual.functions.base import Function
 from lassodual.functions.log_sum_exp import LogSumExp
 from lassodual.functions.rules.shift import Tilt
-from lassodual.losses.base import Loss, Reading, for_each_entry, stacked
+from lassodual.losses.base import Expansion, Loss, Reading, for_each_entry, stacked
 from lassodual.losses.responses import Response, classes, listed, standardised
 from lassodual.losses.spelling import Spelling
 from lassodual.memory import require
@@ -44,18 +44,14 @@ class Multinomial(Loss):
         exact = None if entries is None or entries.exact is None else -entries.exact * (labels > 0)
         return Tilt(LogSumExp(y.value.shape, s), Constant(slope, "slope", exact))
 
-    def values(self, z: Array, y: Array) -> Array:
+    def expansion(self, z: Array, y: Array) -> Expansion:
         margins = z - (z * y).sum(axis=1, keepdims=True)
         peaks = margins.max(axis=1, keepdims=True)
-        others = (np.exp(margins - peaks) * (1 - y)).sum(axis=1, keepdims=True)
-        return np.asarray(peaks + np.log1p(others + np.expm1(-peaks)))
-
-    def derivatives(self, z: Array, y: Array) -> tuple[Array, Array]:
-        chances = np.exp(z - z.max(axis=1, keepdims=True))
-        chances /= chances.sum(axis=1, keepdims=True)
+        odds = np.exp(margins - peaks)
         # Summing the other classes keeps the digits of a chance near 1.
-        others = chances * (1 - y)
-        return others - y * others.sum(axis=1, keepdims=True), chances
+        others = odds * (1 - y)
+        rest, total = others.sum(axis=1, keepdims=True), odds.sum(axis=1, keepdims=True)
+        return peaks + np.log1p(rest + np.expm1(-peaks)), (others - y * rest) / total, odds / total
 
     def pivots(self, y: Array) -> Indices:
         return np.asarray(y.argmax(axis=1))

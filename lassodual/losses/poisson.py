@@ -13,7 +13,7 @@ from lassodual.functions.base import Function
 from lassodual.functions.exp import Exp
 from lassodual.functions.poisson import PoissonDeviance
 from lassodual.functions.rules.reweighted import reweighted
-from lassodual.losses.base import Loss, Reading, for_each_entry, stacked
+from lassodual.losses.base import Expansion, Loss, Reading, for_each_entry, stacked
 from lassodual.losses.responses import Response, numeric, standardised
 from lassodual.losses.spelling import Spelling
 
@@ -30,14 +30,10 @@ class Poisson(Loss):
     def weighted(self, y: Constant, s: Constant | None) -> Function:
         return reweighted(PoissonDeviance(stacked(y)), for_each_entry(s, y))
 
-    def values(self, z: Array, y: Array) -> Array:
-        none = y == 0
+    def expansion(self, z: Array, y: Array) -> Expansion:
+        means, none = np.exp(z), y == 0
         excess = z - np.log(y + none)
-        return np.where(none, np.exp(z), y * (np.expm1(excess) - excess))
-
-    def derivatives(self, z: Array, y: Array) -> tuple[Array, Array]:
-        means = np.exp(z)
-        return means - y, means
+        return np.where(none, means, y * (np.expm1(excess) - excess)), means - y, means
 
     def greatest_curvature(self, p: Array, y: Array, s: Any, gap: float) -> float:
         """The curvature is the mean, and the gap is at least `s·(√μ − √μ*)²` in each row."""

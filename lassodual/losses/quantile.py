@@ -14,7 +14,7 @@ from lassodual.functions.l1 import L1
 from lassodual.functions.rules.reweighted import reweighted
 from lassodual.functions.rules.shift import Shift
 from lassodual.functions.rules.stretch import Stretch
-from lassodual.losses.base import Loss, Reading, for_each_entry, stacked
+from lassodual.losses.base import Expansion, Loss, Reading, for_each_entry, stacked
 from lassodual.losses.spelling import Spelling
 
 MINUS = Constant(-1.0, "stretch")
@@ -38,11 +38,9 @@ class Quantile(Loss):
         of_residual = reweighted(quantile.Quantile(self.tau), for_each_entry(s, y))
         return Shift(Stretch(of_residual, MINUS), stacked(y))
 
-    def values(self, z: Array, y: Array) -> Array:
-        return np.asarray(self.derivatives(z, y)[0] * (z - y))
-
-    def derivatives(self, z: Array, y: Array) -> tuple[Array, Array]:
-        return np.clip(np.sign(z - y), *self.slopes()), np.zeros_like(z)
+    def expansion(self, z: Array, y: Array) -> Expansion:
+        slopes = np.clip(np.sign(r := z - y), *self.slopes())
+        return slopes * r, slopes, np.zeros_like(z)
 
     def slopes(self) -> tuple[float, float]:
         return -self.tau.value, 1 - self.tau.value

@@ -12,7 +12,7 @@ from lassodual.functions.base import Function
 from lassodual.functions.l2 import L2
 from lassodual.functions.rules.shift import Shift
 from lassodual.functions.weighted_l2 import WeightedL2
-from lassodual.losses.base import Loss, Reading, for_each_entry, stacked
+from lassodual.losses.base import Expansion, Loss, Reading, for_each_entry, stacked
 from lassodual.losses.spelling import Spelling
 from lassodual.losses.squared import Squared
 
@@ -31,11 +31,8 @@ class SquareRoot(Loss):
 
     function = weighted
 
-    def values(self, z: Array, y: Array) -> Array:
-        return Squared().values(z, y)
-
-    def derivatives(self, z: Array, y: Array) -> tuple[Array, Array]:
-        return Squared().derivatives(z, y)
+    def expansion(self, z: Array, y: Array) -> Expansion:
+        return Squared().expansion(z, y)
 
     def allowance(self, z: Array, y: Array, error: Array, s: Any) -> float:
         return float(Floats().norm(np.sqrt(s) * error, 2))

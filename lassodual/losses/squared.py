@@ -10,7 +10,7 @@ from lassodual.data.inputs import Array, Constant
 from lassodual.functions.base import Function
 from lassodual.functions.rules.shift import Shift
 from lassodual.functions.squared_norm import SquaredNorm
-from lassodual.losses.base import Loss, Reading, for_each_entry, stacked
+from lassodual.losses.base import Expansion, Loss, Reading, for_each_entry, stacked
 from lassodual.losses.spelling import Spelling
 
 
@@ -28,11 +28,9 @@ class Squared(Loss):
 
     function = weighted
 
-    def values(self, z: Array, y: Array) -> Array:
-        return np.square(z - y) / 2
-
-    def derivatives(self, z: Array, y: Array) -> tuple[Array, Array]:
-        return z - y, np.ones_like(z)
+    def expansion(self, z: Array, y: Array) -> Expansion:
+        r = z - y
+        return r * r / 2, r, np.ones(r.shape)
 
     @classmethod
     def read(cls, spelling: Spelling, shape: tuple[int, ...]) -> Reading | None:

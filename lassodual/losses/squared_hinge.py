@@ -11,7 +11,7 @@ from lassodual.data.inputs import Array, Constant
 from lassodual.functions.base import Function
 from lassodual.functions.rules.reweighted import reweighted
 from lassodual.functions.rules.stretch import Stretch
-from lassodual.losses.base import Loss, for_each_entry, stacked
+from lassodual.losses.base import Expansion, Loss, for_each_entry, stacked
 from lassodual.losses.responses import Response, draw_two_classes, two_classes
 
 
@@ -63,13 +63,10 @@ class SquaredHinge(Loss):
         signs = Constant(2 * stacked(y).value - 1, "stretch")
         return Stretch(reweighted(_OfMargins(), for_each_entry(s, y)), signs)
 
-    def values(self, z: Array, y: Array) -> Array:
-        return np.square(np.maximum(1 - (2 * y - 1) * z, 0.0))
-
-    def derivatives(self, z: Array, y: Array) -> tuple[Array, Array]:
+    def expansion(self, z: Array, y: Array) -> Expansion:
         signs = 2 * y - 1
         short = np.maximum(1 - signs * z, 0.0)
-        return -2 * signs * short, np.where(short > 0, 2.0, 0.0)
+        return short * short, -2 * signs * short, 2.0 * (short > 0)
 
     def draw(self, rng: Generator, signal: Array) -> Array:
         return draw_two_classes(rng, signal)

@@ -183,17 +183,14 @@ def test_it_stops_where_there_is_no_optimum():
 class Hinge(ld.losses.Logistic):
     """A loss that the solver has never met, with no curvature in places."""
 
-    def values(self, z, y):
-        return np.maximum(1 - (2 * y - 1) * z, 0) ** 2
-
-    def derivatives(self, z, y):
+    def expansion(self, z, y):
         short = np.maximum(1 - (2 * y - 1) * z, 0)
-        return 2 * (1 - 2 * y) * short, 2.0 * (short > 0)
+        return short**2, 2 * (1 - 2 * y) * short, 2.0 * (short > 0)
 
 
 @pytest.mark.parametrize("name", ["l1", "group", "slope"])
 @pytest.mark.parametrize("alpha", [3, 0.01])
-def test_a_new_loss_needs_only_its_values_and_derivatives(name, alpha):
+def test_a_new_loss_needs_only_its_expansion(name, alpha):
     A, y, penalty, shape = data("logistic", name, 30, 24)
     model = ld.regression(A, y, alpha, "logistic", penalty, intercept=True)
     point = choose(replace(model.regression, loss=Hinge())).solve(alpha)

@@ -28,8 +28,8 @@ LEAST_DAMPING = 2.0**-40
 SINGLE_SIZE = 20_000
 # Single precision holds the Hessian for curvatures in this range.
 RANGE = 2.0**-30, 2.0**30
-# The most columns for a Gram matrix, and the most for one that serves only a rough step.
-GRAM_SIZE, ROUGH_SIZE = 2500, 100
+# The most columns for a Gram matrix.
+GRAM_SIZE = 2500
 # The most columns for a Gram matrix for each row: with constant curvatures, and otherwise.
 WIDTHS = 1.5, 1.0
 # The share of its error that a step may leave where the model is exact, by the model's precision.
@@ -122,9 +122,8 @@ class Descent:
         """Choose the form of the Hessian for the present set."""
         rows, columns, constant = self.rows, self.columns, self.rows.loss.quadratic
         size, height = columns.size, columns.height
-        most = min(
-            WIDTHS[not constant] * height, ROUGH_SIZE if rough and not constant else GRAM_SIZE
-        )
+        # A Gram matrix that the next step outdates does not pay for a rough one.
+        most = min(WIDTHS[not constant] * height, 0 if rough and not constant else GRAM_SIZE)
         kind = Gram if columns.dense and size <= most and (constant or rows.tasks == 1) else Hessian
         single = self.single and columns.dense and columns.design.values.size > SINGLE_SIZE
         single = single and RANGE[0] < self.fit.weights.max() < RANGE[1]

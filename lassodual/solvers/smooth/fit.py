@@ -69,14 +69,11 @@ class Rows:
         self.tasks = math.prod(y.shape[1:])
 
     def at(self, z: Array, rest: Array, damping: float) -> Fit:
-        shaped = z.reshape(self.y.shape)
-        values = self.loss.values(shaped, self.y).ravel()
-        slopes, bends = self.loss.derivatives(shaped, self.y)
+        values, slopes, bends = self.loss.expansion(z.reshape(self.y.shape), self.y)
         if self.coupled:
             values, damping = (values / self.tasks).repeat(self.tasks), 0.0
-        return Fit(
-            z, rest, *_weigh(z, rest, values, slopes.ravel(), bends.ravel(), self.s, damping)
-        )
+        flat = values.ravel(), slopes.ravel(), bends.ravel()
+        return Fit(z, rest, *_weigh(z, rest, *flat, self.s, damping))
 
     def bent(self, fit: Fit, loss: Loss) -> Any:
         """Which entries have curvature under that loss."""

@@ -23,12 +23,12 @@ WIDER, WIDENINGS = 8.0, 20
 # A round lowers the penalty to no less than this share of the level of the worst violator, so that
 # the support follows the path and is not replaced wholesale. That matters as the support nears the
 # number of rows, so below 1/FILL of them the strides are longer.
-STRIDE, FILL = 0.35, 2.5
+STRIDE, FILL = 0.35, 4.0
 # A rough answer may break a condition by this share of what the worst violator did.
-ROUGH = 0.2
+ROUGH = 0.4
 # An answer with this error nearly always tells which blocks must still join. Going on from there
 # costs about COSTLY products with the Hessian, and a round ROUND multiplications beside its pass.
-TELLING, COSTLY, ROUND = 3e-3, 30, 2e6
+TELLING, COSTLY, ROUND = 1e-2, 30, 2e6
 # Single precision holds the Hessian of columns with lengths in this range.
 LENGTHS = 2.0**-24, 2.0**36
 

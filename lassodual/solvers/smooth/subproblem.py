@@ -16,7 +16,7 @@ from lassodual.solvers.smooth.hessian import Hessian
 from lassodual.solvers.smooth.system import System
 
 # The most turns, and the most gradient steps in the first of them where a factor is cheap.
-TURNS, GRADIENT_STEPS = 12, 60
+TURNS, GRADIENT_STEPS = 12, 150
 # What Python adds to a Newton step, in multiplications.
 OVERHEAD = 2e6
 # A Newton step is solved until this share of its residual is left, as its face may still change.
