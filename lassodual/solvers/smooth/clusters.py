@@ -35,7 +35,7 @@ def _pool(values: Array) -> int:
 
 @kernel
 def _sort(sizes: Array, order: Indices) -> None:
-    """Make `sizes[order]` fall, by merging. Runs that are already in order cost nothing."""
+    """Make `sizes[order]` fall, by a stable merge. Runs that are already in order cost nothing."""
     spare, width = np.empty(len(order), np.intp), 1
     while width < len(order):
         for middle in range(width, len(order), 2 * width):
@@ -77,12 +77,23 @@ def prox(norm: Parts, v: Array, metric: Array, step: float, out: Array) -> int:
 
 
 @kernel
-def _error(x: Array, pulls: Array, order: Indices, sequence: Array, scales: Array) -> float:
-    """`order` sorts by the size of `x`, and within a cluster by the outward pull."""
-    values, worst, start = np.empty(len(x)), 0.0, 0
-    for end in range(1, len(x) + 1):
+def _error(norm: Parts, x: Array, c: Array, scales: Array) -> float:
+    _, sequence, signed, order = norm
+    first, worst = len(x) - len(order), 0.0
+    for j in range(first):
+        worst = max(worst, abs(c[j]) / scales[j])
+    sizes, pulls = np.empty(len(x)), np.empty(len(x))
+    for j in order:
+        sizes[j] = abs(x[j])
+        pulls[j] = np.sign(x[j]) * c[j] if x[j] else abs(c[j]) if j < signed else c[j]
+    # By the size of `x`, and within a cluster by the outward pull.
+    order = order.copy()
+    _sort(pulls, order)
+    _sort(sizes, order)
+    values, start = np.empty(len(order)), 0
+    for end in range(1, len(order) + 1):
         values[end - 1] = pulls[order[end - 1]] - sequence[end - 1]
-        if end == len(x) or abs(x[order[end]]) != abs(x[order[start]]):
+        if end == len(order) or sizes[order[end]] != sizes[order[start]]:
             if end > start + 1:
                 _pool(values[start:end])
             scale = 0.0
@@ -133,7 +144,7 @@ class Clusters:
     """A `Norm` with this falling `sequence`, for the entries from `first` on."""
 
     def __init__(self, sequence: Array, first: int, positive: bool) -> None:
-        self.sequence, self.first, self.positive = sequence, first, positive
+        self.sequence, self.first = sequence, first
         self.limits = np.zeros(first + len(sequence))
         self.limits[first:] = sequence.sum() / len(sequence)
         order = np.arange(first, len(self.limits))
@@ -148,12 +159,7 @@ class Clusters:
         return np.where(metric > 0, metric, 1.0)
 
     def error(self, x: Array, c: Array, scales: Array) -> float:
-        first = self.first
-        free = max(np.abs(c[:first]) / scales[:first]) if first else 0.0
-        x, c = x[first:], c[first:]
-        pulls = c if self.positive else np.where(x, np.sign(x) * c, np.abs(c))
-        order = np.lexsort((-pulls, -np.abs(x)))
-        return float(max(free, _error(x, pulls, order, self.sequence, scales[first:])))
+        return float(_error(self.parts, x, c, scales))
 
     def face(self, x: Array) -> Face:
         order = (-np.abs(x[self.first :])).argsort(kind="stable")

@@ -16,7 +16,7 @@ Operator = tuple[Any, Indices, Indices, Any, Any, Array]
 
 @kernel
 def combine(B: Array, rows: Indices, v: Array, out: Array) -> None:
-    """`out += vᵀB[rows]`. Rows go four at a time, to load and store `out` less often."""
+    """`out += vᵀB[rows]`. Rows go four at a time and tasks two, for fewer loads and stores."""
     tasks, count = len(out), 0
     used, factors = np.zeros(len(rows) + 4, np.intp), np.zeros((len(rows) + 4, tasks), out.dtype)
     for j in range(len(rows)):
@@ -27,7 +27,16 @@ def combine(B: Array, rows: Indices, v: Array, out: Array) -> None:
         count += moves
     for i in range(0, count, 4):
         a, b, c, d = B[used[i]], B[used[i + 1]], B[used[i + 2]], B[used[i + 3]]
-        for k in range(tasks):
+        for k in range(1, tasks, 2):
+            p, q, r, s = factors[i, k], factors[i + 1, k], factors[i + 2, k], factors[i + 3, k]
+            P, Q = factors[i, k - 1], factors[i + 1, k - 1]
+            R, S = factors[i + 2, k - 1], factors[i + 3, k - 1]
+            total, other = out[k], out[k - 1]
+            for t in range(len(total)):
+                w, x, y, z = a[t], b[t], c[t], d[t]
+                total[t] += p * w + q * x + r * y + s * z
+                other[t] += P * w + Q * x + R * y + S * z
+        for k in range(tasks - tasks % 2, tasks):
             p, q, r, s = factors[i, k], factors[i + 1, k], factors[i + 2, k], factors[i + 3, k]
             total = out[k]
             for t in range(len(total)):
@@ -36,12 +45,23 @@ def combine(B: Array, rows: Indices, v: Array, out: Array) -> None:
 
 @kernel
 def correlate(B: Array, rows: Indices, fit: Array, out: Array) -> None:
-    """`out = B[rows]·fitᵀ`: four rows at a time, from the last, which are in the cache."""
+    """`out = B[rows]·fitᵀ`, likewise. It starts from the last rows, which are in the cache."""
     tasks, zero = len(fit), fit.dtype.type(0)
     for i in range(len(rows) - 1, -1, -4):
         a, b = B[rows[i]], B[rows[max(i - 1, 0)]]
         c, d = B[rows[max(i - 2, 0)]], B[rows[max(i - 3, 0)]]
-        for k in range(tasks):
+        for k in range(1, tasks, 2):
+            line, other = fit[k], fit[k - 1]
+            p = q = r = s = P = Q = R = S = zero
+            for t in range(len(line)):
+                p, P = p + a[t] * line[t], P + a[t] * other[t]
+                q, Q = q + b[t] * line[t], Q + b[t] * other[t]
+                r, R = r + c[t] * line[t], R + c[t] * other[t]
+                s, S = s + d[t] * line[t], S + d[t] * other[t]
+            for back, totals in enumerate(((p, P), (q, Q), (r, R), (s, S))):
+                if back <= i:
+                    out[(i - back) * tasks + k], out[(i - back) * tasks + k - 1] = totals
+        for k in range(tasks - tasks % 2, tasks):
             line, p, q, r, s = fit[k], zero, zero, zero, zero
             for t in range(len(line)):
                 p += a[t] * line[t]

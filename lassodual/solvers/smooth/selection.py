@@ -18,12 +18,10 @@ from lassodual.solvers.smooth.clusters import Clusters
 from lassodual.solvers.smooth.descent import Descent
 from lassodual.solvers.smooth.face import FINE, Norm
 
-# The fewest columns that may join in a round, and the share of the support that may.
-FEWEST, GROWTH = 40, 1.0
-# So many may join for each that breaks its limit, since those near theirs may be next.
-SPARE = 0.5
-# But spare columns may add no more multiplications to a Gram matrix than this.
-WASTE = 1e7
+# The fewest columns that may join in a round. Those near their limits join too, as they may be next.
+FEWEST = 40
+# Columns that may not be needed add no more multiplications to a Gram matrix than this.
+CHEAP = 5e6
 # A block at zero has no place in the set below this share of its limit.
 NEAR = 0.6
 
@@ -175,17 +173,22 @@ class Selection:
         least = falling[last] if excess[last] > FINE * alpha * self.sequence[0] else math.inf
         return least, float((totals / limits).max()) if limits[0] else alpha
 
+    def _intake(self, count: int) -> int:
+        """How many blocks may join, where `count` break their limits."""
+        cols, support, height = len(self.norms), self.support, self.descent.columns.height
+        width = cols / self.penalty.count
+        cheap = max(math.sqrt(CHEAP * self.tasks / height), math.sqrt(2 * cols))
+        fewest = min(max(FEWEST, math.sqrt(2 * cols)) * math.sqrt(width), cheap) / width
+        spare = min(count / 2 + 4 + support / 8, CHEAP / (height * (support + count) * width**2))
+        return math.ceil(min(max(fewest, support), count + spare))
+
     def recruit(self, count: int, level: float) -> None:
         """Admit the best-scoring blocks, in place of members that are zero and score less."""
-        penalty, members, cols, support = self.penalty, self.members, len(self.norms), self.support
+        penalty, members = self.penalty, self.members
         lengths = self.lengths if penalty.separable else penalty.factors
         limits, new, least = (penalty.factors, lengths, level * self.factor), members[:0], -math.inf
         if count:
-            fewest = max(FEWEST, math.sqrt(2 * cols)) * math.sqrt(len(lengths) / cols)
-            width = cols / len(lengths)
-            spare = WASTE / (self.descent.columns.height * (support + count) * width**2)
-            spare = min(spare, SPARE * count + 4 + support / 8)
-            wanted = int(min(max(fewest, GROWTH * support), count + spare))
+            wanted = self._intake(count)
             new, scores = _score(self.pulls, *limits)
             if (rest := len(new) - wanted) > 0:
                 best = scores.argpartition(rest)[rest:]
