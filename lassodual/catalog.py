@@ -41,7 +41,7 @@ def _first_point(loss: Loss, y: Array) -> Array | None:
     """`p` at `x = 0`. The pass that checks `A` also yields `Aᵀp`, where solvers start."""
     if y.ndim > 1:
         return None
-    return y if loss.quadratic else -loss.derivatives(np.zeros(len(y)), y)[0]
+    return y if loss.quadratic else -loss.derivatives(np.zeros(1), y)[0]
 
 
 def regression(

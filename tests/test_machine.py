@@ -64,6 +64,17 @@ def test_a_cache_that_fills_up_never_serves_the_old_source(fresh_kernel):
     assert [fresh_kernel(300), fresh_kernel(300)] == [0, 1]
 
 
+def test_a_changed_function_in_another_file_is_not_served_from_the_cache(tmp_path):
+    header = "from lassodual.data.compiled import kernel\n"
+    caller = "import inner\n@kernel\ndef outer(x):\n    return inner.times(x)\nprint(outer(7))\n"
+    (tmp_path / "outer.py").write_text(header + caller)
+    for factor in (2, 30):
+        callee = f"@kernel\ndef times(x):\n    return {factor} * x\n"
+        (tmp_path / "inner.py").write_text(header + callee)
+        printed = subprocess.check_output([sys.executable, tmp_path / "outer.py"])
+        assert int(printed) == 7 * factor
+
+
 def test_it_runs_where_no_folder_is_writable(fresh_kernel, monkeypatch):
     def refuse(*args, **keywords):
         raise PermissionError

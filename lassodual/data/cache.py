@@ -1,19 +1,39 @@
 """Numba's cache of compiled code, made harmless: any trouble with it only costs a compilation."""
 
 import hashlib
+import inspect
 import pickle
 from contextlib import suppress
 from typing import Any
 
 from numba.core import caching, serialize
+from numba.core.dispatcher import Dispatcher
+
+
+def _ingredients(function: Any) -> list[Any]:
+    """What is compiled into a function: its code, and the numbers and compiled functions it names.
+
+    Numba looks only at the function's own file, so it would keep an old copy of the others.
+    """
+    code, own = function.__code__, function.__globals__
+    modules = (vars(own[name]) for name in code.co_names if inspect.ismodule(own.get(name)))
+    named = [space.get(name) for space in (own, *modules) for name in code.co_names]
+    called = [_ingredients(each.py_func) for each in named if isinstance(each, Dispatcher)]
+    numbers = [each for each in (*named, *code.co_consts) if isinstance(each, int | float)]
+    return [code.co_code, code.co_names, numbers, called]
 
 
 class _Checksummed(caching.CompileResultCacheImpl):
     """Damaged machine code would crash or miscompute. The sum covers the source too, since a disk
     that fills during a save leaves a new index that points to the old source's code."""
 
+    def __init__(self, function: Any) -> None:
+        super().__init__(function)
+        self.function = function
+
     def _checksum(self, code: bytes) -> bytes:
-        return hashlib.sha256(repr(self.locator.get_source_stamp()).encode() + code).digest()
+        source = self.locator.get_source_stamp(), _ingredients(self.function)
+        return hashlib.sha256(repr(source).encode() + code).digest()
 
     def reduce(self, result: Any) -> tuple[bytes, bytes]:
         code = serialize.dumps(super().reduce(result))

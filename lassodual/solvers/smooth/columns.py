@@ -100,7 +100,7 @@ class Columns:
 
     def change(self, kept: Indices, new: Indices) -> None:
         """Keep those rows of the block, and add the `new` columns of `A`."""
-        self.indices = np.concatenate((self.indices[kept[self.first :] - self.first], new))
+        self.indices = np.concatenate((self.indices[kept[1:] - 1 if self.first else kept], new))
         self.size = len(kept) + len(new)
         self.every = np.arange(self.size)
         self.places = self.every if self.copied else self.indices

@@ -19,19 +19,20 @@ def descend(
     rows: Indices,
     norm: Parts,
     metric: Array,
-    allowed: Array,
-    x: Array,
-    c: Array,
+    scales: Array,
+    goal: float,
+    at: tuple[Array, Array, Array],
     step: float,
     least: int,
     most: int,
-) -> tuple[float, int]:
-    """Move `x` and its correlations `c`, until each error is `allowed`, or `most` steps are taken.
+) -> float:
+    """Move `x`, its step `d` and its correlations `c`, until no error passes `goal·scales`.
 
-    Stops after `least` steps if the face has stopped changing. Returns the steps' length, and their
-    number. The momentum restarts whenever it points uphill.
+    Stops after `most` steps, or after `least` if the face has stopped changing. The momentum
+    restarts whenever it points uphill. Returns the steps' length.
     """
-    size = len(x)
+    x, d, c = at
+    size, start = len(x), x.copy()
     y, at_y, v, new, image = x.copy(), c.copy(), x.copy(), x.copy(), x.copy()
     age = steady = parts = 0
     for taken in range(1, most + 1):
@@ -52,8 +53,8 @@ def descend(
             length += metric[j] * move * move
             curvature += move * (at_y[j] - c[j] + image[j])
             turning += metric[j] * move * v[j]
-            broken += abs(move) * metric[j] > step * allowed[j]
-            far += abs(move) * metric[j] > NEAR * step * allowed[j]
+            broken += abs(move) * metric[j] > step * goal * scales[j]
+            far += abs(move) * metric[j] > NEAR * step * goal * scales[j]
         if step * curvature > OVERSHOOT * length:
             step = min(0.7 * step, max(length / curvature, step / 100))
             continue
@@ -67,4 +68,6 @@ def descend(
             break
         if step * curvature < 0.8 * length:
             step *= BOLDER
-    return step, taken
+    for j in range(size):
+        d[j] += x[j] - start[j]
+    return step

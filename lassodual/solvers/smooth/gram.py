@@ -53,8 +53,7 @@ class Gram(Hessian):
     G = store = np.empty((0, 0))
 
     def change(self, kept: Indices) -> None:
-        if self.G.size:
-            kept = kept[kept < len(self.G)]
+        kept = kept[: kept.searchsorted(len(self.G))]
         if len(kept) < len(self.G):
             G = np.empty((len(kept), len(kept)), self.dtype)
             if len(kept):

@@ -18,7 +18,7 @@ from lassodual.solvers.smooth.clusters import Clusters
 from lassodual.solvers.smooth.descent import Descent
 from lassodual.solvers.smooth.face import FINE, Norm
 
-# The fewest columns that may join in a round. Those near their limits join too, as they may be next.
+# The fewest columns that may join in a round. Some that are only near their limits join too.
 FEWEST = 40
 # Columns that may not be needed add no more multiplications to a Gram matrix than this.
 CHEAP = 5e6

@@ -43,12 +43,15 @@ class Subproblem:
         self.norm, self.system, self.settled = norm, System(self.H), False
 
     def minimise(self, x: Array, c: Array, scales: Array, error: float, goal: float) -> Step:
-        """Minimise `½dᵀHd − ⟨c, d⟩ + norm(x + d)`, from that `error` in `scales` to `goal`."""
-        norm, at = self.norm, Step(x, np.zeros(len(x)), c)
+        """Minimise `½dᵀHd − ⟨c, d⟩ + norm(x + d)`, from that `error` in `scales` to `goal`.
+
+        `c` is used up.
+        """
+        norm, at = self.norm, Step(x.copy(), np.zeros(len(x)), c)
         self.metric = norm.metric(self.H.diagonal)
         for turn in range(TURNS):
             if not self.settled:
-                at = self._gradient_steps(at, goal * scales, 1.4**turn)
+                self._gradient_steps(at, scales, goal, 1.4**turn)
                 if (error := norm.error(at.x, at.c, scales)) <= 2 * goal:
                     break
             for _ in range(2 + 2 * turn):
@@ -62,14 +65,13 @@ class Subproblem:
                     break
         return at
 
-    def _gradient_steps(self, at: Step, allowed: Array, effort: float) -> Step:
-        H, x, c = self.H, at.x.copy(), at.c.copy()
+    def _gradient_steps(self, at: Step, scales: Array, goal: float, effort: float) -> None:
+        H = self.H
         least = min(OVERHEAD / H.cost, GRADIENT_STEPS)
         most = min(effort * GRADIENT_STEPS, 3 + 10 * PIECE / H.cost)
-        problem = H.operator, H.columns.every, self.norm.parts, self.metric, allowed
-        step, _ = gradient.descend(*problem, x, c, self.step, int(least), int(most))
-        self.step = min(max(step, 0.5 / len(x)), 2.0)
-        return Step(x, at.d + (x - at.x), c)
+        problem = H.operator, H.columns.every, self.norm.parts, self.metric, scales, goal
+        step = gradient.descend(*problem, tuple(at), self.step, int(least), int(most))
+        self.step = min(max(step, 0.5 / len(scales)), 2.0)
 
     def _newton_step(self, at: Step, error: float, share: float) -> tuple[Step, bool]:
         """Step towards the minimum on the face. Also says if the step stayed within it."""
