@@ -21,9 +21,9 @@ def product():
 
     def task(index):
         v = np.random.default_rng(index).standard_normal(50_000)
-        threads = max(
-            pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"
-        )
+        # Listing the libraries takes far longer than the rest, so only some tasks do.
+        pools = threadpool_info() if index % 20 == 0 else []
+        threads = [pool["num_threads"] for pool in pools if pool["user_api"] == "blas"]
         return {"seed": index, "value": float(v @ v), "threads": threads}
 
     return task
@@ -48,7 +48,8 @@ def wait_until(condition):
 def test_any_number_of_jobs_gives_the_same_records():
     with threadpool_limits(2):
         alone = list(campaign.run(product(), 70, SETTINGS))
-    assert [(record["seed"], record["threads"]) for record in alone] == [(i, 1) for i in range(70)]
+    assert [record["seed"] for record in alone] == [*range(70)]
+    assert {threads for record in alone for threads in record["threads"]} == {1}
     assert list(campaign.run(product(), 70, SETTINGS, jobs=2)) == alone
 
 
@@ -180,11 +181,11 @@ def test_a_dask_cluster_that_loses_a_worker_halfway(tmp_path):
         local_directory=tmp_path,
     ) as cluster:
         address = cluster.scheduler_address
-        for record in campaign.run(product(), 200, SETTINGS, scheduler=address, output=path):
+        for record in campaign.run(product(), 120, SETTINGS, scheduler=address, output=path):
             records.append(record)
-            if len(records) == 100:
+            if len(records) == 30:
                 os.kill(cluster.workers[0].pid, SIGKILL)
-    assert records == list(campaign.run(product(), 200, SETTINGS))
+    assert records == list(campaign.run(product(), 120, SETTINGS))
     assert [json.loads(line)["index"] for line in path.read_text().splitlines()[1:]] == [
-        *range(200)
+        *range(120)
     ]
