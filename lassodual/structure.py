@@ -127,8 +127,13 @@ class Regression:
     @cached_property
     def least_squares(self) -> Lasso | None:
         """The same problem as a Lasso, if it is one."""
+        return self.with_l1 if self.penalty.entrywise else None
+
+    @cached_property
+    def with_l1(self) -> Lasso | None:
+        """The Lasso with this loss, if there is one. Any other penalty gives way to ℓ1."""
         loss, penalty = self.loss, self.penalty
-        if not penalty.entrywise or self.y.value.ndim > 1 or self.excluded.size:
+        if self.y.value.ndim > 1 or self.excluded.size:
             return None
         plain = self.sample_weight is None and not self.l2.value and self.gain is ONE
         if not (loss.quadratic or (loss.euclidean and plain)):
@@ -138,7 +143,7 @@ class Regression:
             self.y,
             self.alpha,
             sqrt=loss.euclidean,
-            weights=penalty.weights,
+            weights=penalty.weights if penalty.entrywise else None,
             l2=self.l2,
             positive=penalty.positive,
             intercept=self.intercept,

@@ -23,7 +23,9 @@ from lassodual.certify.dual_point import DualPoint, Proposal
 from lassodual.certify.equalities import NotMet
 from lassodual.data.inputs import Array
 from lassodual.functions.base import Function
+from lassodual.functions.norm import Norm
 from lassodual.functions.point import Zero
+from lassodual.lasso_data import Lasso
 from lassodual.structure import Regression
 
 if TYPE_CHECKING:
@@ -87,11 +89,15 @@ def value(ops: Enclosing, f: Function, v: Value, balanced: bool = False) -> Valu
     return f.formula(ops, v) if all(map(ops.holds, conditions)) else None
 
 
-def _written_out(model: "Model", bits: int | None) -> Any:
-    """The model's data, if the quicker formulas of `least_squares` serve."""
-    if bits is None and (lasso := model.lasso) and trusted_regression(model):
-        return lasso if least_squares.applies(lasso) else None
-    return None
+def _written_out(model: "Model", bits: int | None) -> tuple[Lasso, Norm | None] | None:
+    """The model's data and any norm other than ℓ1, if the formulas of `least_squares` serve."""
+    regression = trusted_regression(model)
+    if bits is not None or not regression or regression.rounded:
+        return None
+    lasso, norm = regression.least_squares, None
+    if not (lasso or regression.l2.value):
+        lasso, norm = regression.with_l1, regression.penalty.norm
+    return (lasso, norm) if lasso and least_squares.applies(lasso) else None
 
 
 def _fits(model: "Model", x: Any, intercept: Any, bits: int | None) -> Iterator[Value]:
@@ -106,8 +112,8 @@ def _fits(model: "Model", x: Any, intercept: Any, bits: int | None) -> Iterator[
 
 def objective(model: "Model", x: Any, intercept: Any = 0.0, bits: int | None = None) -> Enclosure:
     """Encloses `P(x)`, if `x` is proved to be in the domain. With `bits` it may hold fractions."""
-    if lasso := _written_out(model, bits):
-        return Enclosure(*least_squares.objective(lasso, x, intercept))
+    if data := _written_out(model, bits):
+        return Enclosure(*least_squares.objective(data[0], x, intercept, data[1]))
     if not trusted((model.f, model.g)):
         return UNKNOWN
     f, g, point = model.f, model.g, x
@@ -175,8 +181,8 @@ def trivial_bound(model: "Model") -> DualBound:
 def dual_bound(model: "Model", p: Any, bits: int | None = None) -> DualBound:
     """A proved lower bound from any point. With `bits` it may hold fractions or balls."""
     regression = model.regression
-    if (lasso := _written_out(model, bits)) and regression and not regression.free.size:
-        return DualBound(*least_squares.feasible_point(lasso, p))
+    if (data := _written_out(model, bits)) and regression and not regression.free.size:
+        return DualBound(*least_squares.feasible_point(data[0], p, data[1]))
     found = _from(model, p, bits) if trusted((model.f, model.g)) else None
     if found and found.lower > (regression.offset.value if regression else -math.inf):
         return found

@@ -1,13 +1,17 @@
 """The bounds of `bounds.py`, written out for a Lasso whose columns are all penalised.
 
-They take a fifth of the time, which small problems need. Each quantity is moved to the safe side by
-a bound on its rounding. Overflow and NaN end in the trivial bounds, 0 and +∞.
+They take a fifth of the time, which small problems need. Another `norm` may stand in for ℓ1, where
+there is no ridge term. Each quantity is moved to the safe side by a bound on its rounding.
+Overflow and NaN end in the trivial bounds, 0 and +∞.
 """
 
 import math
+from contextlib import suppress
 
 import numpy as np
 
+from lassodual.arithmetic.interval import Interval
+from lassodual.arithmetic.intervals import Intervals, NotEnclosed
 from lassodual.certify.rounding import (
     correlation_error,
     fit_error,
@@ -16,6 +20,7 @@ from lassodual.certify.rounding import (
 )
 from lassodual.data.design import NORM_PAD
 from lassodual.data.inputs import Array
+from lassodual.functions.norm import Norm
 from lassodual.lasso_data import Lasso
 
 # With α, l2 and all weights zero or within this factor of 1, their products neither underflow nor
@@ -39,7 +44,17 @@ def applies(lasso: Lasso) -> bool:
     return not (lasso.rounded or lasso.offset.value)
 
 
-def objective(lasso: Lasso, x: Array, intercept: float = 0.0) -> tuple[float, float]:
+def _enclosed(norm: Norm, v: Array) -> tuple[float, float]:
+    """Bounds on the norm, from its own formula."""
+    with np.errstate(all="ignore"), suppress(NotEnclosed):
+        found = norm.formula(ops := Intervals(), Interval(v))
+        return max(ops.below(found), 0.0), ops.above(found)
+    return 0.0, math.inf
+
+
+def objective(
+    lasso: Lasso, x: Array, intercept: float = 0.0, norm: Norm | None = None
+) -> tuple[float, float]:
     """`low ≤ P(x) ≤ high`."""
     support = (x != 0).nonzero()[0]
     if lasso.positive and (x[support] < 0).any():
@@ -52,36 +67,38 @@ def objective(lasso: Lasso, x: Array, intercept: float = 0.0) -> tuple[float, fl
     if s is not None:
         r *= np.sqrt(s)
         error *= math.sqrt(s.max())
-    norm = math.sqrt(r @ r)
-    error += gamma(len(y)) * norm + NORM_PAD
-    low, high = max(norm - error, 0.0), norm + error
+    size = math.sqrt(r @ r)
+    error += gamma(len(y)) * size + NORM_PAD
+    low, high = max(size - error, 0.0), size + error
     if not lasso.sqrt:
         low, high = low * low / 2, high * high / 2
-    penalty = float(sizes.sum() if lasso.weights is None else sizes @ lasso.weights.value[support])
-    penalty *= lasso.alpha.value
-    if lasso.l2.value:
-        penalty += lasso.l2.value * float(sizes @ sizes) / 2
-    slack = gamma(len(support)) + LAST_STEPS
-    high = (high + penalty) * (1 + slack) + UNDERFLOW
+    if norm is None:
+        weights = lasso.weights
+        least = most = float(sizes.sum() if weights is None else sizes @ weights.value[support])
+    else:
+        least, most = _enclosed(norm, x)
+    ridge = lasso.l2.value * float(sizes @ sizes) / 2 if lasso.l2.value else 0.0
+    alpha, slack = lasso.alpha.value, gamma(len(support)) + LAST_STEPS
+    high = (high + alpha * most + ridge) * (1 + slack) + UNDERFLOW
     if not high < math.inf:
         return 0.0, math.inf
-    return max((low + penalty) * (1 - slack) - UNDERFLOW, 0.0), high
+    return max((low + alpha * least + ridge) * (1 - slack) - UNDERFLOW, 0.0), high
 
 
-def _reach(lasso: Lasso, p: Array, radius: float) -> Array:
+def _reach(lasso: Lasso, p: Array, radius: float, loose: bool = True) -> Array:
     """Bounds `|A_jᵀq|`, or `A_jᵀq` under `positive`, for every `q` within `radius` of `p`.
 
-    A bound that is under its column's limit may be loose.
+    A bound that is under its column's limit may be `loose`.
     """
-    weights = 1.0 if lasso.weights is None else lasso.weights.value
-    v = lasso.design.correlate_near(p, lasso.alpha.value, weights)[0]
+    design, weights = lasso.design, 1.0 if lasso.weights is None else lasso.weights.value
+    v = design.correlate_near(p, lasso.alpha.value, weights)[0] if loose else design.correlate(p)
     bound = correlation_error(lasso.design, p, radius)
     # A sum that overflowed to −∞ must not pass for a small one.
     bound += np.where(v > -np.inf, v, np.inf) if lasso.positive else np.abs(v)
     return bound
 
 
-def feasible_point(lasso: Lasso, p: Array) -> tuple[float, Array, float]:
+def feasible_point(lasso: Lasso, p: Array, norm: Norm | None = None) -> tuple[float, Array, float]:
     """`lower`, `t·p` and `offset`: a feasible `q` within `offset` of `t·p` has `D(q) ≥ lower`."""
     if not length(p) < math.inf:
         return 0.0, np.zeros(len(p)), 0.0
@@ -95,12 +112,16 @@ def feasible_point(lasso: Lasso, p: Array) -> tuple[float, Array, float]:
             p = p - total / moving * (1.0 if s is None else s > 0)
             total = math.fsum(p)
         radius = abs(total) * (1 + LAST_STEPS) / math.sqrt(moving)
-    reached, limits = _reach(lasso, p, radius), lasso.penalties
+    reached, limits = _reach(lasso, p, radius, loose=norm is None), lasso.penalties
     if lasso.l2.value:
         size = length(np.maximum(reached - limits * (1 - LAST_STEPS), 0.0))
         t, cost = 1.0, size * size / (2 * lasso.l2.value)
     else:
-        worst = reached.max() / limits if lasso.weights is None else (reached / limits).max()
+        if norm is not None:
+            # These norms do not fall as an entry's size rises.
+            worst = _enclosed(norm.dual(), reached)[1] / limits
+        else:
+            worst = reached.max() / limits if lasso.weights is None else (reached / limits).max()
         worst = float(worst) * (1 + LAST_STEPS)
         t, cost = 1.0 if worst <= 1 else 1 / worst, 0.0
     size = length(p)

@@ -66,7 +66,7 @@ class SquaredHinge(Loss):
     def expansion(self, z: Array, y: Array) -> Expansion:
         signs = 2 * y - 1
         short = np.maximum(1 - signs * z, 0.0)
-        return short * short, -2 * signs * short, 2.0 * (short > 0)
+        return short * short, -2 * signs * short, np.where(short > 0, 2.0, 0.0)
 
     def draw(self, rng: Generator, signal: Array) -> Array:
         return draw_two_classes(rng, signal)

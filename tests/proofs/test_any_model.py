@@ -69,8 +69,9 @@ def test_no_point_gives_a_false_bound(name, spread):
 
 @pytest.mark.parametrize("loss", ["squared", "sqrt"])
 @pytest.mark.parametrize("keywords", [{}, {"intercept": True}, {"positive": True}, {"l2": 0.3}])
-def test_the_written_out_bounds_agree_with_the_general_ones(monkeypatch, loss, keywords):
-    model = ld.instances.draw("gaussian", 0, loss).model(**keywords)
+@pytest.mark.parametrize("penalty", ["l1", "group", "slope"])
+def test_the_written_out_bounds_agree_with_the_general_ones(monkeypatch, loss, keywords, penalty):
+    model = ld.instances.draw("gaussian", 0, loss, penalty=penalty).model(**keywords)
     x = 0.9 * ld.solve(model).x
     written = ld.bounds(model, x)
     monkeypatch.setattr(least_squares, "applies", lambda _: False)

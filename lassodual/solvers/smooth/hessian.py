@@ -57,7 +57,7 @@ class Hessian:
     def __init__(self, columns: Columns, tasks: int, l2: float, coupled: bool, dtype: Any) -> None:
         self.columns, self.tasks, self.l2, self.coupled = columns, tasks, l2, coupled
         self.dtype, self.chances = dtype, np.empty((tasks, 0), dtype)
-        self.weights, self.grown = np.empty(0), True
+        self.weights, self.grown, self.cost = np.empty(0), True, 0.0
 
     def change(self, kept: Indices) -> None:
         """Follow `Columns.change`."""

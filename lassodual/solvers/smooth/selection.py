@@ -86,8 +86,8 @@ def _score(pulls: Array, factors: Array, lengths: Array, level: float) -> tuple[
         count += pulls[g] >= NEAR * level * factors[g]
     scores = np.empty(count)
     for place in range(count):
-        g = np.uintp(near[place])
-        scores[place] = (pulls[g] - level * factors[g]) / lengths[g]
+        block = np.uintp(near[place])
+        scores[place] = (pulls[block] - level * factors[block]) / lengths[block]
     return near[:count], scores
 
 
