@@ -23,6 +23,8 @@ POWERS = np.array([pow(2, exponent, PRIME) for exponent in range(1025 - LOWEST_E
 BATCH = 64
 # One elimination takes about this many entries, so that it is short.
 PIECE = 2**21
+# Products that agree to this share differ only by the order of their sums.
+SAME_PRODUCT = 2.0**-48
 
 
 def weighted_rows(lasso: Lasso) -> Indices:
@@ -37,6 +39,22 @@ def most_independent(lasso: Lasso) -> int:
     return (
         lasso.design.shape[1] + 1 if lasso.l2.value else len(weighted_rows(lasso)) - lasso.intercept
     )
+
+
+def has_copy(lasso: Lasso, columns: Indices) -> bool:
+    """Whether floats suggest that one of these columns has a copy, with which it ties.
+
+    Copies have the same product with any vector, per unit of weight. Most text data have some.
+    """
+    if lasso.l2.value:
+        return False
+    probe = np.random.default_rng(0).standard_normal(lasso.design.shape[0])
+    with np.errstate(all="ignore"):
+        marks = (probe - lasso.intercept * probe.mean()) @ lasso.design.values / lasso.factors
+        marks = marks if lasso.positive else np.abs(marks)
+        order = np.argsort(marks)
+        same = np.abs(np.diff(marks[order]) / marks[order[1:]]) < SAME_PRODUCT
+    return bool(np.isin(columns, [order[:-1][same], order[1:][same]]).any())
 
 
 def _residues(lasso: Lasso, columns: Indices) -> Any:

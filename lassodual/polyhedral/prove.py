@@ -18,8 +18,8 @@ from lassodual.lasso_data import Lasso
 from lassodual.model import Model, require_model
 from lassodual.polyhedral.algebra import ball
 from lassodual.polyhedral.certificate import Certificate
-from lassodual.polyhedral.exact import require_size, warm_start
-from lassodual.polyhedral.independence import independent, most_independent
+from lassodual.polyhedral.exact import LARGEST_SYSTEM, require_size, warm_start
+from lassodual.polyhedral.independence import has_copy, independent, most_independent
 from lassodual.polyhedral.optimum import Support, exactly, likely_support, on_support, support
 from lassodual.polyhedral.solution_set import SolutionSet
 from lassodual.results import Result
@@ -121,6 +121,9 @@ def prove(model: Model) -> Proof:
     if proof is None:
         proof = _without_ties(lasso, guess)
     if proof is None:
+        # Many bits take minutes over a long support, and cannot settle a tie.
+        if size > LARGEST_SYSTEM and has_copy(lasso, guess.columns):
+            require_size(lasso, size, IN_RATIONALS)
         guess = likely_support(lasso, start)
         proof = None if small else _without_ties(lasso, guess)
     if proof is not None:

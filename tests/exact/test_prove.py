@@ -162,3 +162,11 @@ def test_the_fit_is_exact_below_the_threshold_and_not_above(family):
 @given(small_cases().filter(lambda case: case.loss == "sqrt"))
 def test_the_threshold_with_ties(case):
     assert_threshold(case)
+
+
+def test_a_long_support_with_a_copied_column_is_refused_before_any_pivot(monkeypatch):
+    A, y = np.eye(600), np.linspace(2, 3, 600)
+    assert ld.prove(ld.lasso(np.column_stack([A, -A[:, 7] / 2]), y, 1)).unique
+    monkeypatch.delattr("lassodual.polyhedral.prove.likely_support")
+    with pytest.raises(ld.InputError, match="ties and certificates need, is limited to 500"):
+        ld.prove(ld.lasso(np.column_stack([A, -A[:, 7]]), y, 1))
