@@ -54,7 +54,7 @@ def _infeasible(found: Comparison) -> tuple[Finding, bool]:
 
 def _intercept(found: Comparison) -> list[Finding]:
     refitted = _again(found, found.x)
-    if refitted.verdict != Verdict.PASS:
+    if refitted.verdict != Verdict.PASS or refitted.share > found.share / BETTER:
         return []
     cause = Cause.WRONG_INTERCEPT if np.any(found.intercept) else Cause.INTERCEPT_MISSING
     given, best = listed(found.intercept, refitted.intercept)
@@ -137,8 +137,8 @@ def _on_its_support(found: Comparison) -> list[Finding]:
     return [Finding(Cause.ALL_ZERO, f"{text}.{_left_out(found)}")]
 
 
-def _unfinished(found: Comparison, tighten: str, hint: str) -> Finding:
-    """Guess at an early stop only if `x` has come far, and gives no `hint` of having converged."""
+def _unfinished(found: Comparison, tighten: str, search: Explanation) -> Finding:
+    """Guess at an early stop only if `x` has come far, and gives no hint of having converged."""
     model, x, ours = found.model, found.x, found.reference.x
     lengths = by_row(model.design.norms, x)
     name, place = _entry(found, np.abs((x - ours) * lengths).argmax())
@@ -149,10 +149,12 @@ def _unfinished(found: Comparison, tighten: str, hint: str) -> Finding:
         tried = "The model is no regression, so " + (
             "only another α was tried." if _implied_alpha(found) else "no other problem was tried."
         )
+    elif search.chance:
+        tried = search.chance
     elif few:
         tried = "With so few nonzeros many problems fit by chance, so none is named."
     else:
-        tried = f"None of these explains it: {TRIED}."
+        tried = f"No evidence was found of {TRIED}."
     rtol, start = found.passing_rtol, _again(found, np.zeros(x.shape)).excess.upper
     above = f"x is {found.share:.2g} of the optimum above it"
     if not rtol < np.inf:
@@ -163,7 +165,7 @@ def _unfinished(found: Comparison, tighten: str, hint: str) -> Finding:
         text = f"A near miss: {above}, and passes with rtol={rtol:g}. {tried}"
     else:
         text = f"{above if few or descended else 'x is far from optimal'}: {facts} {tried}"
-    if hint:
+    if hint := search.hint:
         text += f" But {hint}, so it may have converged on another problem. To tell, {tighten}."
     if hint or not (near or descended):
         return Finding(Cause.UNEXPLAINED, text)
@@ -188,10 +190,10 @@ def why_wrong(found: Comparison, intercept: Any, tighten: str) -> list[Finding]:
     def other() -> Explanation:
         if parts(model)[0] is None:
             return Explanation(_other_alpha(found))
-        findings, hint = other_problem(found, intercept)
+        findings = (search := other_problem(found, intercept)).findings
         if findings and findings[-1].cause == Cause.NEAR_MISS:
             findings[-1] = Finding(Cause.NEAR_MISS, f"{findings[-1].text} To do better, {tighten}.")
-        return Explanation(findings, hint)
+        return search
 
     if found.value.lower == np.inf:
         finding, is_all = _infeasible(found)
@@ -202,5 +204,5 @@ def why_wrong(found: Comparison, intercept: Any, tighten: str) -> list[Finding]:
         or (explanation := other()).findings
         or (_intercept(found) if refit else [])
         or _on_its_support(found)
-        or [_unfinished(found, tighten, explanation.hint)]
+        or [_unfinished(found, tighten, explanation)]
     )

@@ -250,8 +250,12 @@ def variants(start: Variant, wanted: Callable[[float], bool]) -> Iterator[Varian
                 yield from [variant] * _descends(variant)
 
 
-def parameters(tried: list[Variant], wanted: Callable[[float], bool]) -> Iterator[Variant]:
+def parameters(tried: list[Conditions], wanted: Callable[[float], bool]) -> Iterator[Variant]:
     """Other parameters of the loss, for the simplest variants: each takes many fits."""
-    for variant in tried:
+    for conditions in tried:
+        variant = conditions.variant
+        # Whatever its slopes, a piecewise linear loss has solutions that fit some rows exactly.
+        if variant.problem.loss.slopes() is not None and len(conditions.kinks) <= variant.refitted:
+            continue
         if variant.cost <= 2 * USUAL and variant.centres is None and wanted(variant.cost + FITTED):
             yield from _other_parameters(variant)

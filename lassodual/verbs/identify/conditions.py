@@ -6,6 +6,7 @@ At a solution, `Aᵀp − l2·x` lies in `α·∂penalty(x)` for some `p` in `�
 
 import copy
 import math
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ from lassodual.conventions.scales import by_row
 from lassodual.data.inputs import Array, Indices
 from lassodual.structure import Regression
 from lassodual.verbs.identify.variants import Variant
+from lassodual.verbs.solve.points import best_shift
 
 # Interior-point solvers leave no zeros. A coefficient that moves the fit this many times less than
 # the largest does counts as zero, and sizes that differ by this share count as tied.
@@ -57,13 +59,17 @@ def _subdifferential(
 
 
 class Conditions:
-    """The conditions of one variant. Vectors over the coefficients are flattened by row."""
+    """The conditions of one variant. Vectors over the coefficients are flattened by row.
 
-    def __init__(self, variant: Variant) -> None:
+    The loss's slope is taken at `z`, which is by default the answer's fit.
+    """
+
+    def __init__(self, variant: Variant, z: Array | None = None) -> None:
         self.variant, self.penalty, x = variant, variant.penalty, variant.point.x
         self._measure_columns()
-        p, kinks, self.room, self.size = _subdifferential(
-            variant.problem, variant.fit + variant.b, self.centres is not None
+        z = variant.fit + variant.b if z is None else z
+        p, self.kinks, self.room, self.size = _subdifferential(
+            variant.problem, z, self.centres is not None
         )
         self.x = self._without_noise(x)
         self.ridge = by_row(variant.ridge_factors, x) * x
@@ -80,8 +86,20 @@ class Conditions:
         terms = np.stack([v, -np.nan_to_num(slope), -self.ridge], axis=-1).reshape(-1, 3)
         self.equations = np.vstack([face @ terms, np.outer(sums, [1, 0, 0])])
         self.moves = np.zeros((0, 3))
-        if kinks.size and len(self.equations):
-            self._use_kinks(face, p.shape, kinks)
+        if self.kinks.size and len(self.equations):
+            self._use_kinks(face, p.shape, self.kinks)
+
+    @property
+    def at_vertex(self) -> bool:
+        """Whether `p` at the kinks can meet every equation, so that only inequalities test α."""
+        return 0 < len(self.equations) <= len(self.kinks)
+
+    @cached_property
+    def first_step(self) -> float:
+        """The misfit of `x` as a proximal gradient step from zero, whose length is `1/l2`."""
+        problem, z = self.variant.problem, np.zeros_like(self.variant.fit)
+        start = z + best_shift(problem, z) if problem.intercept else z
+        return Conditions(self.variant, start).fit(np.zeros(2), BOTH).misfit
 
     def trimmed(self) -> "Conditions":
         """Only the equations of the larger coefficients: those hold on a chord of the path too."""

@@ -21,11 +21,13 @@ from lassodual.verbs.identify.variants import Columns, Variant
 
 TRIED = (
     "another α, ridge term, loss, scaling of the columns or treatment of the intercept, an ignored "
-    "keyword, and interpolation along the path"
+    "keyword, or interpolation along the path"
 )
 # The other problem must leave this many times less excess, or an answer just past the tolerance
 # would pass in some neighbouring problem by chance.
 BETTER = 100.0
+# For a near miss there, each number that was fitted to the answer must gain this factor more.
+BETTER_IF_FITTED = 10.0
 # Popular solvers can stop this far above the optimum by default, on correlated columns. Where a
 # number was fitted to the answer, the miss must be as small as the second.
 LOOSE, LOOSE_IF_FITTED = 1e-2, 1e-3
@@ -35,13 +37,20 @@ UNKNOWNS = 2
 MOST_PROOFS = 3
 # A mean of two solutions that leaves this share of what the nearest solution leaves is a hint.
 HINTED = 0.4
+# Of the vertices within this many pivots of the solution, many solve some neighbouring problem.
+PIVOTS = 2
+RANGE = " A vertex such as x is usually optimal over a range of α, so this is one value of many."
 
 
 class Explanation(NamedTuple):
-    """Without findings, `hint` gives any sign that `x` came from a solver that did converge."""
+    """Without findings, `hint` gives any sign that `x` came from a solver that did converge.
+
+    `chance` tells of a problem that `x` solves, but that a wrong answer might solve as well.
+    """
 
     findings: list[Finding]
     hint: str = ""
+    chance: str = ""
 
 
 def _proved(found: Comparison, candidate: Candidate, more: list[Finding]) -> list[Finding]:
@@ -50,8 +59,8 @@ def _proved(found: Comparison, candidate: Candidate, more: list[Finding]) -> lis
     tried = attempt(candidate.model(), *candidate.variant.point, min(found.rtol, limit))
     findings, opening = candidate.findings(), "x is optimal"
     if tried.verdict != Verdict.PASS:
-        fitted = candidate.variant.fitted or candidate.strengths.fitted or more
-        if not tried.passing_rtol <= min(limit, LOOSE_IF_FITTED if fitted else LOOSE):
+        loose = LOOSE_IF_FITTED if candidate.fitted or more else LOOSE
+        if not tried.passing_rtol <= min(limit / BETTER_IF_FITTED**candidate.fitted, loose):
             return []
         opening = "x is nearly optimal"
         text = f"It is a near miss there too, and passes with rtol={tried.passing_rtol:g}."
@@ -96,8 +105,8 @@ def _held_at_zero(found: Comparison, candidate: Candidate) -> list[Finding]:
     return [Finding(Cause.INTERCEPT_PENALISED, text)] * (tried.verdict == Verdict.PASS)
 
 
-def _by_chance(found: Comparison, start: Variant) -> list[Finding]:
-    """With one equation some α always fits, so it is named with that warning."""
+def _lone(found: Comparison, start: Variant) -> Explanation:
+    """With one equation some α always fits. It is a cause only if no answer could show more."""
     start = replace(start, b=found.intercept)
     conditions, problem = Conditions(start), start.problem
     if (
@@ -105,16 +114,31 @@ def _by_chance(found: Comparison, start: Variant) -> list[Finding]:
         or not problem.alpha.value
         or not LOOSE_IF_FITTED < found.share < math.inf
     ):
-        return []
+        return Explanation([])
     alpha, l2, _ = conditions.fit(np.array([0.0, problem.l2.value]), BOTH[:1])
     if attempt(start.model(alpha, l2), *start.point, found.rtol).verdict != Verdict.PASS:
-        return []
+        return Explanation([])
     times = alpha / problem.alpha.value
     text = (
         f"x is optimal at α = {alpha:.6g}, which is {times:.6g} times α. A lone nonzero fits some "
         "α by chance, so the cause may be another."
     )
-    return [Finding(Cause.OTHER_ALPHA, text, times)]
+    return Explanation([Finding(Cause.OTHER_ALPHA, text, times)] * (start.x.size == 1), chance=text)
+
+
+def _at_vertex(
+    found: Comparison, start: Variant, candidate: Candidate, findings: list[Finding]
+) -> Explanation:
+    """A simplex method that is cut short ends on a vertex too, and near the solution."""
+    ours = Conditions(replace(start, x=found.reference.x, b=found.reference.intercept))
+    pivots = np.setdiff1d(Conditions(candidate.variant).kinks, ours.kinks).size
+    if candidate.fitted and pivots <= PIVOTS:
+        text = " ".join(each.text for each in findings)
+        text += " A vertex so near the solution often fits such a problem by chance."
+        return Explanation([], chance=text)
+    return Explanation(
+        [replace(each, text=each.text + RANGE * bool(each.factor)) for each in findings]
+    )
 
 
 def _hint(search: Search, nearness: Nearness) -> str:
@@ -144,7 +168,11 @@ def other_problem(found: Comparison, intercept: Any) -> Explanation:
                 return Explanation(findings)
             nearness = nearness.least(near)
     ahead = takewhile(lambda each: each.is_changed and each.score < 0, ranked[:MOST_PROOFS])
+    hint = _hint(search, nearness)
     for candidate in ahead:
         if findings := _proved(found, candidate, []):
-            return Explanation(findings + _held_at_zero(found, candidate))
-    return Explanation(_by_chance(found, start), _hint(search, nearness))
+            findings += _held_at_zero(found, candidate)
+            if Conditions(candidate.variant).at_vertex:
+                return _at_vertex(found, start, candidate, findings)._replace(hint=hint)
+            return Explanation(findings)
+    return _lone(found, start)._replace(hint=hint)

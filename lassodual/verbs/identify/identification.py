@@ -21,7 +21,8 @@ from lassodual.verbs.check import reading
 from lassodual.verbs.check.excess import Comparison, attempt
 from lassodual.verbs.check.findings import Cause
 from lassodual.verbs.identify import changes, strengths
-from lassodual.verbs.identify.explanation import LOOSE_IF_FITTED, MOST_PROOFS, UNKNOWNS
+from lassodual.verbs.identify.conditions import Conditions
+from lassodual.verbs.identify.explanation import LOOSE_IF_FITTED, MOST_PROOFS, RANGE, UNKNOWNS
 from lassodual.verbs.identify.search import Candidate, Search, weight
 from lassodual.verbs.identify.variants import Columns, Point, Variant
 
@@ -177,6 +178,7 @@ def _described(candidate: Candidate, tried: Comparison) -> Identification:
             f"No problem was found for which x passes with rtol={rtol:g}. With "
             f"rtol={tried.passing_rtol:g} it passes {_sentence(candidate)}."
         )
+    text += RANGE * Conditions(candidate.variant).at_vertex
     calls, note = _calls(candidate, model)
     problem = candidate.variant.problem
     return Identification(

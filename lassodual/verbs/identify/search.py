@@ -23,7 +23,7 @@ BEHIND = 1.0
 ROUGH_THRIFT = 0.3
 # A misfit this small is that of a converged answer.
 TIGHT = 1e-12
-# The penalty must leave at most this share of the misfit that there is without it.
+# The penalty must leave at most this share of the misfit that a simpler account leaves.
 FELT = 0.1
 
 Choices = Callable[[Regression, list[float]], Iterable[Strengths]]
@@ -42,6 +42,11 @@ class Candidate(NamedTuple):
     def is_changed(self) -> bool:
         return bool(self.variant.cost + self.strengths.cost)
 
+    @property
+    def fitted(self) -> int:
+        """How many numbers were chosen to suit the answer."""
+        return self.variant.fitted + self.strengths.fitted
+
     def model(self) -> Model:
         return self.variant.model(self.fit.alpha, self.fit.l2)
 
@@ -53,8 +58,13 @@ def weight(spare: int) -> float:
     return max(1.0, AMPLE / spare) if spare > 0 else math.inf
 
 
-def _is_felt(fit: Fit, conditions: Conditions) -> bool:
-    """Whether the strengths matter to the fit. All that are small beside its misfit fit alike."""
+def _is_evidence(fit: Fit, strengths: Strengths, conditions: Conditions) -> bool:
+    """Whether the fit is far better than those that need no such strengths."""
+    # The first iterates of a gradient method solve the problem with some heavy ridge term, or
+    # nearly. A true solution feels how the loss bends between zero and itself.
+    if strengths.l2.value is None and not fit.misfit <= FELT * conditions.first_step:
+        return False
+    # All strengths that are small beside the misfit fit alike.
     if fit.misfit <= TIGHT or not (fit.alpha or fit.l2):
         return True
     return fit.misfit <= FELT * conditions.fit(np.zeros(2)).misfit
@@ -88,7 +98,9 @@ class Search:
             if least + cost < self.best + BEHIND:
                 fit = conditions.fit(*strengths.line(given))
                 score = math.log10(fit.misfit) + cost
-                if score < self.best + BEHIND and (not cost or _is_felt(fit, conditions)):
+                if score < self.best + BEHIND and (
+                    not cost or _is_evidence(fit, strengths, conditions)
+                ):
                     self.found.append(Candidate(score, variant, strengths, fit, spare))
                     self.best = min(self.best, score)
 
@@ -96,7 +108,7 @@ class Search:
         for start in starts:
             for variant in changes.variants(start, self._wanted):
                 self.add(Conditions(variant))
-        for variant in changes.parameters([each.variant for each in self.tried], self._wanted):
+        for variant in changes.parameters(self.tried.copy(), self._wanted):
             self.add(Conditions(variant))
         return self.ranked()
 
