@@ -145,6 +145,8 @@ def outcome(name, faults, seed):
         return "guessed" if causes <= GUESSES else "invented", result
     if not np.any(b) and wanted & AT_ZERO and causes >= AT_ZERO:
         wanted |= AT_ZERO
+    if "stopped-early" in causes:
+        return "called stopped-early", result
     return "found" if causes == wanted else "guessed" if causes & GUESSES else "other", result
 
 

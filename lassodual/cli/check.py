@@ -90,8 +90,8 @@ def _points(answers: "CoefficientTable", is_matrix: bool, count: int) -> list[tu
     points = [(X, intercepts)] if is_matrix else points
     if len(points) != count:
         raise InputError(
-            f"--coef holds {len(points)} answers. Give one penalty for each with --alpha: with "
-            "commas between, or in a file."
+            f"--coef holds {len(points)} answers. Give one penalty for each with --alpha or "
+            "--lambda: with commas between, or in a file."
         )
     return points
 

@@ -11,7 +11,7 @@ from broken_solvers import BROKEN, drops_a_column_on_a_tie, in_this_process, rig
 from scipy import sparse
 
 import lassodual as ld
-from lassodual.verbs.audit import examples, peers, tally
+from lassodual.verbs.audit import examples, peers, runner, tally, worker
 from lassodual.verbs.audit.case import Setup
 from lassodual.verbs.audit.cases import RANDOM, SMALL, Cases
 
@@ -232,3 +232,19 @@ def test_stopping_early_is_a_guess_and_no_cause():
         result = ld.audit(solver, family="wide", count=12)
     assert "a guess" in result.cause
     assert "explains" not in result.cause
+
+
+def test_only_a_slow_solvers_shrinking_depends_on_its_time(monkeypatch):
+    def shrunk(seconds):
+        calls = []
+
+        def ask(self, request):
+            calls.append(request)
+            return worker.respond(lambda A, y, alpha: right(A, y, 1.1 * alpha), request), seconds
+
+        monkeypatch.setattr(runner.Runner, "ask", ask)
+        return ld.audit(right, family="tall", count=2).failures[0].test, len(calls)
+
+    monkeypatch.setattr(examples, "SECONDS", 0.1)
+    assert shrunk(0.0) == shrunk(0.019)
+    assert shrunk(1.0)[1] <= 4 < shrunk(0.0)[1]

@@ -253,3 +253,41 @@ def test_a_logistic_answer_gets_no_sentence_about_squares(factor):
     result = ld.check(model, ld.solve(model.with_alpha(0.05 * factor)).x)
     assert result.findings[0].factor == pytest.approx(factor)
     assert not re.search("½|sklearn|scikit", result.diagnosis)
+
+
+@pytest.mark.parametrize("loss", ["sqrt", ld.losses.Quantile(0.3)], ids=str)
+def test_a_first_gradient_step_is_not_taken_for_a_heavy_ridge_term(loss):
+    model = ld.regression(A, Y, 1.0, loss)
+    v = A.T @ model.regression.dual_point(np.zeros(N))
+    x = 1e-6 * np.sign(v) * np.maximum(np.abs(v) - 1, 0)
+    assert ld.check(ld.regression(A, Y, 1.0, loss, l2=1e6), x).verdict == "pass"
+    assert ld.check(model, x).causes == ("unexplained",)
+    assert ld.identify(A, Y, x, 0, loss=loss).verdict == "inconclusive"
+    converged = ld.solve(ld.regression(A, Y, 1.0, loss, l2=30)).x
+    assert ld.check(model, converged).causes == ("other-ridge",)
+
+
+def test_a_vertex_is_evidence_only_far_from_the_solution():
+    model = ld.regression(A, Y, 3, ld.losses.Quantile(0.3))
+    solutions = (ld.solve(model.with_alpha(alpha)).x for alpha in np.arange(3, 9, 0.1))
+    near = ld.check(model, next(x for x in solutions if ld.check(model, x).verdict == "fail"))
+    assert near.causes == ("unexplained",)
+    assert "by chance" in near.diagnosis
+    # This one's range of α holds √n times α.
+    assert ld.check(model, ld.solve(model.with_alpha(21)).x).causes == ("unexplained",)
+    far = ld.check(model.with_alpha(0.01), ld.solve(model).x)
+    assert far.causes == ("other-alpha",)
+    assert "range of α" in far.diagnosis
+
+
+def test_a_lone_nonzero_among_several_columns_is_no_evidence():
+    result = ld.check(ld.lasso(np.eye(3), [5, 1.2, 1.1], 1), [3.7, 0, 0])
+    assert result.cause in planting.GUESSES
+    assert "α = 1.3, which is 1.3 times α. A lone nonzero" in result.diagnosis
+
+
+def test_an_intercept_is_not_blamed_for_the_last_part_of_a_miss():
+    ours, step = ld.solve(WITH_INTERCEPT), 1e-3 * np.eye(8)[0]
+    rtol = 1.1 * ld.check(WITH_INTERCEPT, ours.x + step).passing_rtol
+    result = ld.check(WITH_INTERCEPT, ours.x + step, rtol, intercept=ours.intercept + 1e-3)
+    assert result.cause in planting.GUESSES

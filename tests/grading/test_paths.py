@@ -61,6 +61,16 @@ def test_near_misses_say_which_tolerance_passes():
     assert ld.check_path(model, N * ALPHAS, near, rtol=rtol / 1.2).verdict == "fail"
 
 
+def test_a_near_miss_does_not_speak_for_an_answer_that_is_further_off():
+    """glmnet's ridge path starts with 1e-36 for every coefficient."""
+    alphas = [900.0, 30.0, 10.0, 3.0]
+    ridges = [lm.Ridge(N * each, fit_intercept=False).fit(A, Y).coef_ for each in alphas]
+    path = np.transpose(ridges) * [1e-36, 1, 1, 1] * (1 + 5e-3 * np.cos(np.arange(6) ** 2))[:, None]
+    words = ld.check_path(ld.lasso(A, Y, 0, l2=1), alphas, path, None, 1e-7, convention="sklearn")
+    assert "4 of the 4 answers fail. Each of 3 is a near miss" in words.diagnosis
+    assert "At the penalty 900: x is all zeros, up to rounding" in words.diagnosis
+
+
 def test_labels_count():
     x = pd.Series(FIT.coef_, FRAME.columns)[::-1]
     assert ld.check(MODEL, x).verdict == "pass"

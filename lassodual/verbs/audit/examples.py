@@ -22,9 +22,12 @@ from lassodual.verbs.audit.runner import TIMEOUT
 from lassodual.verbs.audit.shrink import READABLE, cost, shrink, text
 from lassodual.verbs.solve.solving import PROMISE, solve_to
 
-# All shrinking together gets this many calls, and this many seconds of the solver's time. An
-# example may take a share of what is left, so the smallest, which come first, get the most.
-CALLS, SECONDS, SHARE = 2500, 5.0, 1 / 3
+# All shrinking together gets this many calls. An example may take a share of what is left, so the
+# smallest, which come first, get the most.
+CALLS, SHARE = 2500, 1 / 3
+# Slow solvers also get only this many seconds. What a quick call takes is not counted, so that the
+# examples of other solvers do not depend on the machine or its load.
+SECONDS, QUICK_SECONDS = 5.0, 0.02
 # A wrong answer that stays this severe is plainly wrong. A milder one may not get much milder,
 # or shrinking would drift from a fault to mere rounding.
 PLAINLY_WRONG, MILDER = 1e-3, 0.1
@@ -191,7 +194,8 @@ class _Shrinker:
                 if self.calls < calls or self.seconds < seconds or not other.has_optimum():
                     return False
                 reply, taken = self.plan.runner().ask(request)
-                self.calls, self.seconds = self.calls - 1, self.seconds - taken
+                self.calls -= 1
+                self.seconds -= max(taken - QUICK_SECONDS, 0.0)
                 self.seen[key] = assess(other, reply, self.plan.rtol)
             if found := _alike(first, self.seen[key]):
                 kept = self.seen[key]

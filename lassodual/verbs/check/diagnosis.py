@@ -77,9 +77,14 @@ def _by_column(x: Array) -> Array:
     return np.asarray(np.abs(x).reshape(len(x), -1).max(axis=1))
 
 
+def _used(found: Comparison) -> Any:
+    """Where `x` is not zero beside our solution. glmnet's ridge path starts from 1e-36."""
+    return _by_column(found.x) > np.finfo(float).eps * _by_column(found.reference.x)
+
+
 def _absent(found: Comparison) -> Indices:
     """The columns that are zero in `x` and not in our solution, the weightiest first."""
-    effects = _by_column(found.reference.x) * (_by_column(found.x) == 0) * found.model.design.norms
+    effects = _by_column(found.reference.x) * ~_used(found) * found.model.design.norms
     return np.argsort(-effects, kind="stable")[: np.count_nonzero(effects)]
 
 
@@ -114,7 +119,7 @@ def _other_alpha(found: Comparison) -> list[Finding]:
 
 def _on_its_support(found: Comparison) -> list[Finding]:
     """Whether all that is wrong is which columns `x` uses."""
-    model, x, support = found.model, found.x, np.flatnonzero(_by_column(found.x))
+    model, x, support = found.model, found.x, np.flatnonzero(_used(found))
     problem = parts(model)[0]
     if problem is None or not _absent(found).size:
         return []
@@ -126,6 +131,7 @@ def _on_its_support(found: Comparison) -> list[Finding]:
         text = "x is optimal on the columns that it uses."
         return [Finding(Cause.MISSING_COLUMN, text + _left_out(found))]
     text = "x is all zeros" + " where it is penalised" * bool(support.size)
+    text += ", up to rounding" * bool(np.delete(x, support, axis=0).any())
     z = problem.design.values @ x + _again(found, x).intercept
     level = problem.penalty.dual_norm(problem.design.correlate(problem.dual_point(z)))
     if 0 < problem.alpha.value < level < np.inf and _passes(model.with_alpha(level), x, found.rtol):
@@ -165,7 +171,10 @@ def _unfinished(found: Comparison, tighten: str, search: Explanation) -> Finding
         text = f"A near miss: {above}, and passes with rtol={rtol:g}. {tried}"
     else:
         text = f"{above if few or descended else 'x is far from optimal'}: {facts} {tried}"
-    if hint := search.hint:
+    if (hint := search.hint) and near:
+        text += f" To do better, {tighten}. If that changes nothing, it may have converged on "
+        text += f"another problem, since {hint}."
+    elif hint:
         text += f" But {hint}, so it may have converged on another problem. To tell, {tighten}."
     if hint or not (near or descended):
         return Finding(Cause.UNEXPLAINED, text)

@@ -22,6 +22,7 @@ from lassodual.verbs.check.findings import Cause
 
 # A diagnosis may take several solves, so only this many answers get one unasked.
 EXAMINED = 5
+ENDINGS = (Cause.NEAR_MISS, Cause.STOPPED_EARLY, Cause.UNEXPLAINED)
 FROM_THE_WORST = (Verdict.FAIL, Verdict.INCONCLUSIVE, Verdict.CONSISTENT, Verdict.PASS)
 
 
@@ -36,6 +37,13 @@ class PathCheck(Result):
     def _with(self, verdict: Verdict) -> list[int]:
         return [k for k, each in enumerate(self.results) if each.verdict == verdict]
 
+    def _rtol(self, k: int) -> float:
+        return self.results[k].passing_rtol
+
+    def _named(self, k: int) -> tuple[Cause, ...]:
+        """An answer's causes, without those that only say how it stopped."""
+        return tuple(cause for cause in self.results[k].causes if cause not in ENDINGS)
+
     @cached_property
     def _typical(self) -> tuple[int, int, int] | None:
         """An answer with the commonest causes, how many share them, and how many were examined."""
@@ -45,10 +53,9 @@ class PathCheck(Result):
         if not failed:
             return None
         spread = np.unique(np.linspace(0, len(failed) - 1, EXAMINED).round().astype(int))
-        causes = {failed[i]: self.results[failed[i]].causes for i in spread}
+        causes = {failed[i]: self._named(failed[i]) for i in spread}
         common, times = Counter(causes.values()).most_common(1)[0]
-        sharing = [k for k in causes if causes[k] == common]
-        return max(sharing, key=lambda k: self.results[k].passing_rtol), times, len(causes)
+        return max((k for k in causes if causes[k] == common), key=self._rtol), times, len(causes)
 
     @property
     def causes(self) -> tuple[Cause, ...]:
@@ -65,12 +72,19 @@ class PathCheck(Result):
         total, failed, words = len(self.results), self._with(Verdict.FAIL), []
         if self._typical:
             k, times, examined = self._typical
+            near = [each for each in failed if self._rtol(each) <= NEAR]
             words.append(f"{len(failed)} of the {total} answers fail.")
-            if (rtol := max(self.results[k].passing_rtol for k in failed)) <= NEAR:
-                words.append(f"Each is a near miss, and passes with rtol={rtol:g}.")
-            if examined > 1:
+            if near:
+                which = "Each" if near == failed else f"Each of {len(near)}"
+                rtol = max(map(self._rtol, near))
+                words.append(f"{which} is a near miss, and passes with rtol={rtol:g}.")
+            if examined > 1 and self._named(k):
                 words.append(f"Of {examined} that were examined, {times} have these causes.")
-            words.append(f"At the penalty {self.alphas[k]:.6g}: {self.results[k].diagnosis}")
+            # A near miss does not speak for an answer that is further off.
+            worst = max(failed, key=self._rtol)
+            for each in [k] + [worst] * (k in near and worst not in near):
+                words.append(f"At the penalty {self.alphas[each]:.6g}:")
+                words.append(self.results[each].diagnosis)
         if unproved := total - len(failed) - len(self._with(Verdict.PASS)):
             words.append(f"For {unproved} of the {total} answers, nothing was proved.")
         return " ".join(words)

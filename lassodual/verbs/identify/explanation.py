@@ -37,7 +37,7 @@ UNKNOWNS = 2
 MOST_PROOFS = 3
 # A mean of two solutions that leaves this share of what the nearest solution leaves is a hint.
 HINTED = 0.4
-# Of the vertices within this many pivots of the solution, many solve some neighbouring problem.
+# Of the vertices within this many pivots of the solution, many solve some far-fetched problem.
 PIVOTS = 2
 RANGE = " A vertex such as x is usually optimal over a range of α, so this is one value of many."
 
@@ -132,9 +132,10 @@ def _at_vertex(
     """A simplex method that is cut short ends on a vertex too, and near the solution."""
     ours = Conditions(replace(start, x=found.reference.x, b=found.reference.intercept))
     pivots = np.setdiff1d(Conditions(candidate.variant).kinks, ours.kinks).size
-    if candidate.fitted and pivots <= PIVOTS:
+    few = pivots <= PIVOTS or np.count_nonzero(start.x) <= UNKNOWNS
+    if few and candidate.cost > changes.RARE:
         text = " ".join(each.text for each in findings)
-        text += " A vertex so near the solution often fits such a problem by chance."
+        text += " But a vertex with so few nonzeros, or so near the solution, often fits by chance."
         return Explanation([], chance=text)
     return Explanation(
         [replace(each, text=each.text + RANGE * bool(each.factor)) for each in findings]
@@ -163,11 +164,10 @@ def other_problem(found: Comparison, intercept: Any) -> Explanation:
     nearness = Nearness()
     if ranked and ranked[0].fit.misfit > TIGHT:
         for candidate in leads(search, start):
-            between, near = interpolation(candidate)
+            between, nearness = interpolation(candidate, nearness)
             if between and (findings := _interpolated(found, start, candidate, between)):
                 return Explanation(findings)
-            nearness = nearness.least(near)
-    ahead = takewhile(lambda each: each.is_changed and each.score < 0, ranked[:MOST_PROOFS])
+    ahead = takewhile(lambda each: each.cost > 0 and each.score < 0, ranked[:MOST_PROOFS])
     hint = _hint(search, nearness)
     for candidate in ahead:
         if findings := _proved(found, candidate, []):

@@ -25,6 +25,8 @@ PROMISING, PROMISING_AT_KINKS = 0.55, 0.8
 # Refining ends once a round, or three at kinks, leave more than this share of what there was.
 STALLED = 0.9
 ROUNDS, POLISHING_STEPS, WIDEST = 10, 12, 6
+# No further path is begun after this many solves. A mean is nearly always found on the first.
+MOST_SOLVES = 120
 # An excess below this share of the optimum needs no explanation.
 NOISE = 1e-9
 # The two ends and the weight are fitted. The weight then gives α, or is given by it.
@@ -45,9 +47,11 @@ class Nearness(NamedTuple):
 
     solution: float = math.inf
     mean: float = math.inf
+    solves: int = 0
 
-    def least(self, other: "Nearness") -> "Nearness":
-        return Nearness(*map(min, self, other))
+    def including(self, path: "_Path") -> "Nearness":
+        solution = min(self.solution, *map(path.distance, path.solved))
+        return Nearness(solution, min(self.mean, path.chord().left), self.solves + len(path.solved))
 
 
 class _Chord(NamedTuple):
@@ -133,9 +137,6 @@ class _Path:
         misses = ((ends, *self.miss(*ends)) for ends in combinations(sorted(self.solved), 2))
         return min(_Chord(float(way @ way), *ends, share) for ends, way, share in misses)
 
-    def nearness(self) -> Nearness:
-        return Nearness(min(map(self.distance, self.solved)), self.chord().left)
-
 
 def _middle(path: _Path, chord: _Chord) -> float:
     """The `t` that a chord's weight gives.
@@ -214,19 +215,25 @@ def _confirmed(path: _Path, needed: float) -> Interpolation | None:
     return Interpolation((low * strength, high * strength), variant.at(repaired))
 
 
-def interpolation(candidate: Candidate) -> tuple[Interpolation | None, Nearness]:
-    """The ends of a chord of the candidate's path that is far nearer to `x` than the path is."""
+def interpolation(candidate: Candidate, seen: Nearness) -> tuple[Interpolation | None, Nearness]:
+    """The ends of a chord of the candidate's path that is far nearer to `x` than the path is.
+
+    What is `seen` on the way is added to that of earlier paths.
+    """
     alpha, l2, _ = candidate.fit
-    spare, nearness = candidate.spare + (candidate.strengths.alpha.value is None), Nearness()
+    spare = candidate.spare + (candidate.strengths.alpha.value is None)
     if spare <= UNKNOWNS or not (alpha or l2):
-        return None, nearness
+        return None, seen
     needed = NEARER ** weight(spare - UNKNOWNS)
     # Another problem than the user's may have no optimum.
     with suppress(InputError):
         for along in (True, False) if alpha and l2 else (True,):
+            if seen.solves >= MOST_SOLVES:
+                break
             path = _fitted(first := _Path(candidate, along), needed)
             found = _confirmed(path, needed)
-            nearness = nearness.least(first.nearness()).least(path.nearness())
+            for each in {first, path}:
+                seen = seen.including(each)
             if found:
-                return found, nearness
-    return None, nearness
+                return found, seen
+    return None, seen

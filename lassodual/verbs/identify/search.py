@@ -39,8 +39,8 @@ class Candidate(NamedTuple):
     spare: int
 
     @property
-    def is_changed(self) -> bool:
-        return bool(self.variant.cost + self.strengths.cost)
+    def cost(self) -> float:
+        return self.variant.cost + self.strengths.cost
 
     @property
     def fitted(self) -> int:
