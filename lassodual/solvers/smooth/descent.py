@@ -31,14 +31,11 @@ RANGE = 2.0**-30, 2.0**30
 # The most columns for a Gram matrix.
 GRAM_SIZE = 2500
 # The most columns for a Gram matrix for each row: with constant curvatures, and otherwise.
-WIDTHS = 1.5, 1.0
+WIDTHS = 1.5, 0.3
 # The share of its error that a step may leave where the model is exact, by the model's precision.
 EXACT = {np.float32: 1e-5, np.float64: 1e-12}
 # The share by which the Hessian's weights may lag at first.
-LAG = 0.3
-# The lag is this share of what a Gram matrix costs beside a step without one. That is OVERHEAD
-# multiplications, and ROW for the loss of each row, and the products with the block.
-THRIFT, OVERHEAD, ROW = 0.005, 6e6, 2000
+LAG = 0.1
 # A goal above this is rough.
 ROUGH = 0.01
 # A coefficient that moves its correlation by less than this share of its limit may be an error.
@@ -157,9 +154,8 @@ class Descent:
     def _iterate(self, norm: Norm, goal: float, c: Array | None) -> None:
         rows, columns, constant = self.rows, self.columns, self.rows.loss.quadratic
         penalty, least, idle, error = self._penalty(norm, self.x), math.inf, 0, math.inf
-        size, height = columns.size, columns.height
-        lag = min(LAG, THRIFT * size**2 * height / (OVERHEAD + height * (ROW + 12 * size)))
-        while size:
+        lag = LAG
+        while columns.size:
             fit, x = self.fit, self.x
             c = columns.correlate(fit.p, rows.tasks) if c is None else c
             if self.l2:

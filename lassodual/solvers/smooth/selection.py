@@ -22,8 +22,11 @@ from lassodual.solvers.smooth.face import FINE, Norm
 FEWEST = 40
 # Columns that may not be needed add no more multiplications to a Gram matrix than this.
 CHEAP = 5e6
-# A block at zero has no place in the set below this share of its limit.
-NEAR = 0.6
+# A block at zero has no place in the set below a share of its limit. That rises from the first of
+# these to the second, as the worst violator comes near its own limit.
+NEAR, NEAREST = 0.6, 0.97
+# The blocks' weights and lengths, the penalty's level, and the share of a limit that is near it.
+Limits = tuple[Array, Array, float, float]
 
 
 @kernel
@@ -78,12 +81,13 @@ def _broken(
 
 
 @kernel
-def _score(pulls: Array, factors: Array, lengths: Array, level: float) -> tuple[Indices, Array]:
+def _score(pulls: Array, limits: Limits) -> tuple[Indices, Array]:
     """The blocks that are near their limits or past them, and their excess per unit of length."""
+    factors, lengths, level, share = limits
     near, count = np.empty(len(pulls), np.intp), 0
     for g in range(len(pulls)):
         near[count] = g
-        count += pulls[g] >= NEAR * level * factors[g]
+        count += pulls[g] >= share * level * factors[g]
     scores = np.empty(count)
     for place in range(count):
         block = np.uintp(near[place])
@@ -92,14 +96,14 @@ def _score(pulls: Array, factors: Array, lengths: Array, level: float) -> tuple[
 
 
 @kernel
-def _staying(
-    inside: Array, members: Indices, factors: Array, lengths: Array, level: float, least: float
-) -> tuple[Any, int]:
+def _staying(inside: Array, members: Indices, limits: Limits, least: float) -> tuple[Any, int]:
     """Which members are near their limits and score more than `least`, and how many."""
+    factors, lengths, level, share = limits
     stay, count = np.empty(len(members), np.bool_), 0
     for place, g in enumerate(members):
         pull, limit = inside[place], level * factors[g]
-        stay[place] = pull == np.inf or (pull >= NEAR * limit and pull - limit > least * lengths[g])
+        scoring = pull >= share * limit and pull - limit > least * lengths[g]
+        stay[place] = scoring or pull == np.inf
         count += stay[place]
     return stay, count
 
@@ -182,19 +186,21 @@ class Selection:
         spare = min(count / 2 + 4 + support / 8, CHEAP / (height * (support + count) * width**2))
         return math.ceil(min(max(fewest, support), count + spare))
 
-    def recruit(self, count: int, level: float) -> None:
+    def recruit(self, count: int, level: float, worst: float) -> None:
         """Admit the best-scoring blocks, in place of members that are zero and score less."""
         penalty, members = self.penalty, self.members
         lengths = self.lengths if penalty.separable else penalty.factors
-        limits, new, least = (penalty.factors, lengths, level * self.factor), members[:0], -math.inf
+        share = max(NEAR, NEAREST - abs(worst / level - 1) / 2) if level else NEAR
+        limits = penalty.factors, lengths, level * self.factor, share
+        new, least = members[:0], -math.inf
         if count:
             wanted = self._intake(count)
-            new, scores = _score(self.pulls, *limits)
+            new, scores = _score(self.pulls, limits)
             if (rest := len(new) - wanted) > 0:
                 best = scores.argpartition(rest)[rest:]
                 new, least = new[best], scores[best[0]] if self.outside > 2 * wanted else least
                 new.sort()
-        stay, staying = _staying(self.inside, members, *limits, least)
+        stay, staying = _staying(self.inside, members, limits, least)
         if not len(new) and 8 * staying >= 7 * len(stay):
             return
         first = self.descent.columns.first

@@ -102,7 +102,7 @@ class SmoothSolver:
             # If the level could rise again, the rounds might cycle.
             level = alpha if tall or not alpha else max(alpha, min(level, stride * worst))
             if c is not None:
-                selection.recruit(count, level)
+                selection.recruit(count, level, worst)
             # A pass over A is worth making early if it is cheap beside the work that it may save.
             costly = COSTLY * self.descent.cost > design.values.size * p.size / len(p) + ROUND
             if selection.outside and (level > alpha or 10 * count > selection.support):
