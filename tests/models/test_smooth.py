@@ -16,6 +16,7 @@ from lassodual.penalties import Group, Slope
 from lassodual.solvers import pieces
 from lassodual.solvers.choice import choose
 from lassodual.solvers.smooth.solver import SmoothSolver
+from lassodual.solvers.smooth.system import System
 
 LOSSES = ["squared", "logistic", "poisson", "huber", "multinomial"]
 PENALTIES = ["l1", "group", "multitask", "slope"]
@@ -110,6 +111,24 @@ def test_the_dual_point_is_feasible_with_a_working_set(loss, name, kind):
     assert regression.penalty.dual_norm(A.T @ point.p) == pytest.approx(model.alpha, rel=FEASIBLE)
     assert np.allclose(point.p, regression.dual_point(A @ point.x + point.intercept), atol=1e-9)
     assert_proved(model, point)
+
+
+@pytest.mark.parametrize("loss", ["logistic", "huber"])
+def test_a_grid_on_sparse_data_starts_with_no_columns(loss):
+    A, y, _, _ = data(loss, "l1", 120, 210)
+    A = sparse.csc_array(A * (np.random.default_rng(1).random(A.shape) < 0.08))
+    model = ld.regression(A, y, 1, loss, intercept=True)
+    first, last = ld.solve_grid(model, np.array([1, 0.3]) * ld.alpha_max(model))
+    assert (first.verdict, first.x.any(), last.verdict) == ("verified", False, "verified")
+
+
+@pytest.mark.parametrize("name", ["group", "multitask"])
+def test_a_fit_that_nearly_interpolates_takes_few_newton_steps(monkeypatch, name):
+    A, y, penalty, _ = data("squared", name, 60, 300)
+    solve, steps = System.solve, []
+    monkeypatch.setattr(System, "solve", lambda *given: steps.append(1) or solve(*given))
+    assert_proved(*solved(A, y, 1e-5, "squared", penalty, intercept=True))
+    assert len(steps) < 60, len(steps)
 
 
 @pytest.mark.parametrize("unit", [2.0**-200, 2.0**-40, 2.0**40, 2.0**200])

@@ -96,7 +96,7 @@ class Descent:
         self.fit = rows.at(np.zeros(rows.y.size), np.zeros(rows.y.size), self.damping)
         self.start, self.vanished, self.last = self.fit.value, False, self.x
         self.H: Any = None
-        self.error = self.cost = 0.0
+        self.error = self.cost = self.penalty = 0.0
 
     def change(self, kept: Indices, new: Indices, norms: Array) -> None:
         """Keep those rows of the block, and add `new` columns of `A`, which has these `norms`."""
@@ -153,7 +153,7 @@ class Descent:
 
     def _iterate(self, norm: Norm, goal: float, c: Array | None) -> None:
         rows, columns, constant = self.rows, self.columns, self.rows.loss.quadratic
-        penalty, least, idle, error = self._penalty(norm, self.x), math.inf, 0, math.inf
+        self.penalty, least, idle, error = self._penalty(norm, self.x), math.inf, 0, math.inf
         lag = LAG
         while columns.size:
             fit, x = self.fit, self.x
@@ -164,7 +164,7 @@ class Descent:
             before, error = error, norm.error(x, c, scales)
             self.error = error
             least, idle = (error, 0) if error < least / 2 else (least, idle + 1)
-            self.vanished = fit.value + penalty <= VANISHED * self.start
+            self.vanished = fit.value + self.penalty <= VANISHED * self.start
             if error <= goal or self.vanished or idle > IDLE or not self.steps:
                 return
             self.steps -= 1
@@ -179,11 +179,11 @@ class Descent:
             if self.following:
                 share, self.inner.settled, self.following = 0.0, True, False
             step = self.inner.minimise(x, c, scales, error, max(goal / 3, share * error))
-            self.last, total, c = step.d, fit.value + penalty, None
-            penalty = self._search(norm, step, columns.fit(step.d, rows.tasks), penalty)
+            self.last, total, c = step.d, fit.value + self.penalty, None
+            self._search(norm, step, columns.fit(step.d, rows.tasks))
             if self.x is step.x and goal > (FINE if constant else ROUGH):
                 return
-            if self.fit.value + penalty < total - 16 * fit.rounding - 1e-13 * total:
+            if self.fit.value + self.penalty < total - 16 * fit.rounding - 1e-13 * total:
                 idle = 0
 
     def _agrees(self) -> bool:
@@ -191,14 +191,14 @@ class Descent:
         d = self.last
         return bool(d @ self.H(d) > 16 * DAMPING[np.float32] * (d @ (self.H.diagonal * d)))
 
-    def _search(self, norm: Norm, step: Step, change: Array, penalty: float) -> float:
+    def _search(self, norm: Norm, step: Step, change: Array) -> None:
         """Take the whole step, or a part where the objective is lower and nearly level.
 
-        That stops inside a narrow zone of curvature, and not short of it. Returns the new penalty.
+        That stops inside a narrow zone of curvature, and not short of it.
         """
         start, fit, x, share, low, high = self.x, self.fit, step.x, 1.0, 0.0, 1.0
-        new, hidden, before = self._penalty(norm, x), 64 * ROUNDING * penalty, penalty
-        chord = new - penalty
+        new, hidden, before = self._penalty(norm, x), 64 * ROUNDING * self.penalty, self.penalty
+        chord = new - before
         slope = min(chord - float(fit.p @ change), 0.0)
         former, damping = self.damping, max(self.damping / 8, LEAST_DAMPING)
         for _ in range(TRIALS):
@@ -206,7 +206,7 @@ class Descent:
             gain = trial.value - fit.value + new - before
             lower = gain <= SUFFICIENT * share * slope + fit.rounding + hidden
             if lower:
-                self.x, self.fit, self.damping, penalty = x, trial, damping, new
+                self.x, self.fit, self.damping, self.penalty = x, trial, damping, new
                 if share == 1 and gain < -fit.rounding - hidden:
                     break
                 rise = chord - float(trial.p @ change)
@@ -218,4 +218,3 @@ class Descent:
             share = (low + high) / 2 if low else share * (min(best, 0.5) if best > 0.1 else 0.1)
             damping = min(former / share, 1.0)
             new = self._penalty(norm, x := start + share * step.d)
-        return penalty

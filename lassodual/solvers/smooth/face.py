@@ -8,7 +8,7 @@ from lassodual.data.compiled import kernel
 from lassodual.data.inputs import Array, Indices
 
 # The share of its limit to which each optimality condition is met in the end.
-FINE = 2e-10
+FINE = 1e-10
 # A penalty as compiled code takes it: `(starts, limits, signed, order)`. Entries from `signed` on
 # may not be negative. Blocks have no `order`. Clusters have a falling sequence as their `limits`.
 Parts = tuple[Indices, Array, int, Indices]

@@ -22,13 +22,18 @@ STEPS, PATIENCE = 400, 80
 WIDER, WIDENINGS = 8.0, 20
 # A round lowers the penalty to no less than this share of the level of the worst violator, so that
 # the support follows the path and is not replaced wholesale. That matters as the support nears the
-# number of rows, so below 1/FILL of them the strides are longer.
+# number of rows, so below 1/FILL of them the strides are longer. Past half of them, a round also keeps
+# this share of the last level.
 STRIDE, FILL = 0.35, 4.0
 # A rough answer may break a condition by this share of what the worst violator did.
 ROUGH = 0.4
 # An answer with this error nearly always tells which blocks must still join. Going on from there
 # costs about COSTLY products with the Hessian, and a round ROUND multiplications beside its pass.
 TELLING, COSTLY, ROUND = 1e-2, 30, 2e6
+# Once the loss is under this share of the penalty, the fit nearly interpolates. Gradient steps then
+# crawl, but the path is nearly straight. So each level is solved to the error SETTLED, and a Newton
+# step on its face leads to the next.
+STRAIGHT, SETTLED = 0.15, 0.05
 # Single precision holds the Hessian of columns with lengths in this range.
 LENGTHS = 2.0**-24, 2.0**36
 
@@ -85,32 +90,47 @@ class SmoothSolver:
 
     def _rounds(self, alpha: float, finest: float, steps: int, near: bool) -> Array:
         """Solve to the error `finest` in so many steps, from an `x` that may be `near`, for `p`."""
-        design, selection = self.regression.design, self.selection
-        self.descent.steps, self.descent.vanished, goal, level = steps, False, 1.0, math.inf
+        descent, selection = self.descent, self.selection
+        descent.steps, descent.vanished, goal, level = steps, False, 1.0, math.inf
         if near:
-            self.descent.minimise(selection.norm(level := alpha), goal := finest, None)
-        tall = design.shape[0] > 3 * design.shape[1]
+            descent.minimise(selection.norm(level := alpha), goal := finest, None)
         for _ in range(ROUNDS):
             solved = level == alpha and goal == finest
-            p, c, count, worst = self._dual_point(solved or not self.descent.steps), None, 0, alpha
-            if selection.outside and self.descent.steps and not self.descent.vanished:
+            p, c, count, worst = self._dual_point(solved or not descent.steps), None, 0, alpha
+            straight = alpha < level < math.inf and descent.fit.value < STRAIGHT * descent.penalty
+            if selection.outside and descent.steps and not descent.vanished:
                 c = self._correlate(p, solved)
-                count, worst = selection.violators(c, self.p_unit, alpha)
-            if (solved and not count) or not self.descent.steps or self.descent.vanished:
+                count, worst = selection.violators(c, self.p_unit, level if straight else alpha)
+            if (solved and not count) or not descent.steps or descent.vanished:
                 break
-            stride = STRIDE * min(1.0, FILL * (selection.width + 20) / len(p))
-            # If the level could rise again, the rounds might cycle.
-            level = alpha if tall or not alpha else max(alpha, min(level, stride * worst))
+            if not straight:
+                level = self._next_level(alpha, level, worst)
             if c is not None:
                 selection.recruit(count, level, worst)
-            # A pass over A is worth making early if it is cheap beside the work that it may save.
-            costly = COSTLY * self.descent.cost > design.values.size * p.size / len(p) + ROUND
-            if selection.outside and (level > alpha or 10 * count > selection.support):
+            if straight:
+                if goal <= SETTLED and 10 * count <= selection.support:
+                    level, descent.following = max(alpha, STRIDE * level), True
+                goal = SETTLED
+            elif selection.outside and (level > alpha or 10 * count > selection.support):
                 goal = max(finest, ROUGH * min(1.0, worst / level - 1)) if level else ROUGH
             else:
-                goal = TELLING if selection.outside and costly and goal > TELLING else finest
-            self.descent.minimise(selection.norm(level), goal, None if solved else self._inside(c))
+                goal = TELLING if goal > TELLING and self._worth_a_pass() else finest
+            descent.minimise(selection.norm(level), goal, None if solved else self._inside(c))
         return p
+
+    def _next_level(self, alpha: float, level: float, worst: float) -> float:
+        """The penalty for the next round. If it could rise again, the rounds might cycle."""
+        rows, cols = self.regression.design.shape
+        if rows > 3 * cols or not alpha:
+            return alpha
+        width = self.selection.width
+        floor = STRIDE * level if level < math.inf and 2 * width > rows else 0.0
+        return max(alpha, floor, min(level, STRIDE * min(1.0, FILL * (width + 20) / rows) * worst))
+
+    def _worth_a_pass(self) -> bool:
+        """Whether an early pass over `A` is cheap beside the work that it may save."""
+        cost = self.regression.design.values.size * self.descent.rows.tasks + ROUND
+        return bool(self.selection.outside and COSTLY * self.descent.cost > cost)
 
     def _correlate(self, p: Array, last: bool) -> Array:
         """`Aᵀp`. The design keeps the last one, for the proof."""
