@@ -22,8 +22,8 @@ STEPS, PATIENCE = 400, 80
 WIDER, WIDENINGS = 8.0, 20
 # A round lowers the penalty to no less than this share of the level of the worst violator, so that
 # the support follows the path and is not replaced wholesale. That matters as the support nears the
-# number of rows, so below 1/FILL of them the strides are longer. Past half of them, a round also keeps
-# this share of the last level.
+# number of rows, so below 1/FILL of them the strides are longer. Past half of them, a round
+# also keeps this share of the last level.
 STRIDE, FILL = 0.35, 4.0
 # A rough answer may break a condition by this share of what the worst violator did.
 ROUGH = 0.4
