@@ -195,7 +195,7 @@ def test_every_loss_is_checked_and_a_pass_needs_no_solve(loss, monkeypatch):
     X = rng.standard_normal((40, 5))
     y = ld.losses.named(loss).draw(rng, X @ [1, -2, 1, 0, 2] + rng.standard_normal(40))
     model = ld.regression(X, y, 1, loss, intercept=True)
-    model = model.with_alpha(ld.alpha_max(model) / 10)
+    model = model.with_alpha(ld.alpha_max(model) / 20)
     ours, other = ld.solve(model), ld.solve(model.with_alpha(3.3 * model.alpha))
     failed = ld.check(model, other.x, intercept=other.intercept, p=ours.p)
     excess = model.value(other.x, other.intercept) - ours.value

@@ -257,5 +257,7 @@ def parameters(tried: list[Conditions], wanted: Callable[[float], bool]) -> Iter
         # Whatever its slopes, a piecewise linear loss has solutions that fit some rows exactly.
         if variant.problem.loss.slopes() is not None and len(conditions.kinks) <= variant.refitted:
             continue
+        if conditions.count <= 1 + variant.fitted:
+            continue
         if variant.cost <= 2 * USUAL and variant.centres is None and wanted(variant.cost + FITTED):
             yield from _other_parameters(variant)

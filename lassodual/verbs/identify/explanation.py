@@ -115,7 +115,9 @@ def _lone(found: Comparison, start: Variant) -> Explanation:
         or not LOOSE_IF_FITTED < found.share < math.inf
     ):
         return Explanation([])
-    alpha, l2, _ = conditions.fit(np.array([0.0, problem.l2.value]), BOTH[:1])
+    alpha, l2, misfit = conditions.fit(np.array([0.0, problem.l2.value]), BOTH[:1])
+    if misfit > LOOSE_IF_FITTED:
+        return Explanation([])
     if attempt(start.model(alpha, l2), *start.point, found.rtol).verdict != Verdict.PASS:
         return Explanation([])
     times = alpha / problem.alpha.value
@@ -131,11 +133,12 @@ def _at_vertex(
 ) -> Explanation:
     """A simplex method that is cut short ends on a vertex too, and near the solution."""
     ours = Conditions(replace(start, x=found.reference.x, b=found.reference.intercept))
-    pivots = np.setdiff1d(Conditions(candidate.variant).kinks, ours.kinks).size
+    rows, our_rows = set(Conditions(candidate.variant).kinks), set(ours.kinks)
+    pivots = max(len(rows - our_rows), len(our_rows - rows))
     few = pivots <= PIVOTS or np.count_nonzero(start.x) <= UNKNOWNS
     if few and candidate.cost > changes.RARE:
         text = " ".join(each.text for each in findings)
-        text += " But a vertex with so few nonzeros, or so near the solution, often fits by chance."
+        text += " A vertex with so few nonzeros, or so near the solution, often fits by chance."
         return Explanation([], chance=text)
     return Explanation(
         [replace(each, text=each.text + RANGE * bool(each.factor)) for each in findings]
