@@ -89,11 +89,10 @@ class Convex:
             return cp.Constant(data.value)
         if data not in self.parameters:
             self.parameters[data] = cp.Parameter(
-                np.shape(data.value),
-                name=data.name,
-                value=data.value,
-                nonneg=bool(np.all(data.value >= 0)),
+                np.shape(data.value), name=data.name, nonneg=bool(np.all(data.value >= 0))
             )
+            # The data are checked already, and CVXPY's check would take longer than the rest.
+            self.parameters[data].save_value(np.array(data.value, dtype=float)[()])
         return self.parameters[data]
 
     def multiply(self, a: Value, b: Value) -> Value:
