@@ -10,6 +10,7 @@ import pytest
 
 import lassodual as ld
 from lassodual import functions as F
+from lassodual import programs
 from lassodual.solvers.conic import compiled
 
 rng = np.random.default_rng(3)
@@ -239,3 +240,12 @@ def test_results_are_frozen_printable_and_have_no_truth_value():
         report.lower = 0
     with pytest.raises(ValueError, match="read-only"):
         report.x[0] = 1
+
+
+def test_a_problem_that_does_not_compile_is_a_run_that_failed(monkeypatch):
+    right = programs.primal
+    concave = with_objective(lambda value: -value)
+    monkeypatch.setattr(programs, "primal", lambda *parts: concave(right(*parts)))
+    monkeypatch.setattr(compiled, "problems", compiled.problems.__wrapped__)
+    runs = compiled.runs(ld.lasso(A, y, 1, weights=[1] * 9).lasso, ["primal"], tolerance=1e-9)
+    assert (runs["primal"].status, runs["primal"].points) == ("failed with DCPError", {})

@@ -24,6 +24,10 @@ LIGHT = {"equilibrate_enable": False, "presolve_enable": False, "iterative_refin
 _in_use = threading.Lock()
 
 
+def _entries(data: dict[str, Any]) -> Array:
+    return np.concatenate([data["A"].data, data["b"], data["c"]])
+
+
 class Refilling:
     """Solves one problem, in whose matrices each entry reads at most one parameter.
 
@@ -32,28 +36,31 @@ class Refilling:
     """
 
     def __init__(self, problem: cp.Problem) -> None:
-        self.problem, count = problem, sum(each.size for each in problem.parameters())
-        probes = np.ones(count), np.full(count, 2.0), 1.0 + np.arange(count)
-        ones, twos, counted = map(self._filled, probes)
-        self.slopes, self.constants = twos - ones, 2 * ones - twos
-        self.places = ((counted - ones) / np.where(self.slopes, self.slopes, 1)).astype(int)
-        self.A, self.cones = self.data["A"].copy(), dims_to_solver_cones(self.data["dims"])
-        self.P = triu(self.data.get("P", csc_array((self.A.shape[1],) * 2))).tocsc()
-        self.pattern = self.A.indices, self.A.indptr
-        self.starts = self.data[cp.settings.PARAM_PROB].var_id_to_col
-        del self.data
+        self.problem, self.is_compiled = problem, False
 
-    def _filled(self, values: Array) -> Array:
+    def _filled(self, values: Any) -> Any:
         parameters = self.problem.parameters()
         ends = np.cumsum([each.size for each in parameters])
         for each, part in zip(parameters, np.split(values, ends), strict=False):
             each.save_value(part.reshape(each.shape))
-        self.data = self.problem.get_problem_data(cp.CLARABEL, ignore_dpp=True)[0]
-        return np.concatenate([self.data["A"].data, self.data["b"], self.data["c"]])
+        return self.problem.get_problem_data(cp.CLARABEL, ignore_dpp=True)[0]
+
+    def _compile(self, values: Array) -> None:
+        probes = np.ones(len(values)), np.full(len(values), 2.0), 1.0 + np.arange(len(values))
+        ones, twos, counted = (_entries(data := self._filled(each)) for each in probes)
+        self._filled(values)
+        self.slopes, self.constants = twos - ones, 2 * ones - twos
+        self.places = ((counted - ones) / np.where(self.slopes, self.slopes, 1)).astype(int)
+        self.A, self.cones = data["A"].copy(), dims_to_solver_cones(data["dims"])
+        self.P = triu(data.get("P", csc_array((len(data["c"]),) * 2))).tocsc()
+        self.pattern = self.A.indices, self.A.indptr
+        self.starts, self.is_compiled = data[cp.settings.PARAM_PROB].var_id_to_col, True
 
     def solve(self, options: dict[str, Any]) -> None:
-        problem, A, (rows, ends) = self.problem, self.A, self.pattern
-        values = np.concatenate([each.value.ravel() for each in problem.parameters()])
+        values = np.concatenate([each.value.ravel() for each in self.problem.parameters()])
+        if not self.is_compiled:
+            self._compile(values)
+        A, (rows, ends) = self.A, self.pattern
         entries = self.constants + self.slopes * values[self.places]
         b, c = entries[len(rows) : -A.shape[1]], entries[-A.shape[1] :]
         # Half of a triangle's entries are zeros, and Clarabel would work on those too.
@@ -61,13 +68,14 @@ class Refilling:
         A.data, A.indices, A.indptr = entries[kept], rows[kept], kept.searchsorted(ends)
         settings = CLARABEL.parse_solver_opts(False, options)
         found = DefaultSolver(self.P, c.tolist(), A, b.tolist(), self.cones, settings).solve()
-        stalled = cp.OPTIMAL_INACCURATE if options.get("accept_unknown") else cp.SOLVER_ERROR
-        status = (CLARABEL.STATUS_MAP | {"InsufficientProgress": stalled})[str(found.status)]
-        x = np.array(found.x)
-        points = {
-            v.id: x[self.starts[v.id] :][: v.size].reshape(v.shape) for v in problem.variables()
-        }
-        problem.unpack(Solution(status, np.nan, points, {}, {}))
+        status = CLARABEL.STATUS_MAP.get(str(found.status), cp.SOLVER_ERROR)
+        if str(found.status) == "InsufficientProgress" and options.get("accept_unknown"):
+            status = cp.OPTIMAL_INACCURATE
+        if status == cp.SOLVER_ERROR:
+            raise cp.SolverError(str(found.status))
+        x, variables = np.array(found.x), self.problem.variables()
+        points = {v.id: x[self.starts[v.id] :][: v.size].reshape(v.shape) for v in variables}
+        self.problem.unpack(Solution(status, np.nan, points, {}, {}))
 
 
 cp.Problem.register_solve(METHOD, lambda _, solver, warm_start, **options: solver.solve(options))
