@@ -6,7 +6,6 @@ To add a row, write a function from the seed to the two times, and list it in `R
 import json
 import tempfile
 import time
-import tracemalloc
 from argparse import Namespace
 from collections.abc import Callable
 from functools import partial
@@ -19,7 +18,7 @@ import pandas as pd
 from cases import Case, draw, matrix, response, scattered
 from contenders import GRID, best_time, lars
 from tables import header, ms, row
-from verbs import by_hand, verified
+from verbs import by_hand, peak_bytes, verified
 
 import lassodual as ld
 from lassodual.polyhedral import certificate
@@ -63,7 +62,7 @@ def _large_model(seed: int) -> ld.Model:
     """About 300 coefficients are nonzero."""
     rng = np.random.default_rng(seed)
     A, y = rng.standard_normal((500, 5000)), rng.standard_normal(500)
-    return ld.lasso(A, y, 0.245 * np.abs(y @ A).max())
+    return ld.lasso(A, y, 0.2 * np.abs(y @ A).max())
 
 
 def write_certificate(seed: int) -> tuple[float, float]:
@@ -95,11 +94,7 @@ def verify_copies(seed: int) -> float:
     A, y, alpha, _ = draw(Case(300, 10_000, "ar", 0, 0.3), seed)
     model = ld.lasso(A, y, alpha)
     ld.verify(model)
-    tracemalloc.start()
-    ld.verify(model)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return peak / A.nbytes
+    return peak_bytes(partial(ld.verify, model)) / A.nbytes
 
 
 def _solved(A: Any, y: Any, alpha: float) -> None:

@@ -5,43 +5,55 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 import tracemalloc
 from argparse import Namespace
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import cvxpy as cp
+import model_cases
 import numpy as np
+import pandas as pd
 from cases import Case, draw
 from contenders import best_time
+from model_contenders import proved
 from tables import header, ms, row
 
 import lassodual as ld
 
-SIZES = [
-    Case(10, 20, "ar", 0.5, 0.1),
-    Case(100, 1000, "ar", 0.5, 0.1),
-    Case(100, 1000, "ar", 0.5, 0.5, loss="sqrt"),
-    Case(2000, 50000, "ar", 0.5, 0.3),
-    Case(20000, 1_000_000, "sparse", 0, 0.3),
+MODELS = ["squared", "sqrt", "logistic", "squared_hinge", "multinomial", "poisson", "huber"]
+MODELS += ["quantile", "group", "multitask", "slope"]
+USUAL = Case(200, 1000, "ar", 0.5, 0.1)
+INPUTS = [
+    replace(case, loss=model)
+    for case in (
+        replace(USUAL, order="C", dtype="float32"),
+        replace(USUAL, share=1e-5),
+        Case(2000, 50, "ar", 0.5, 0.1, "frame"),
+        Case(1000, 5000, "text", 0, 0.1),
+    )
+    for model in ("squared", "logistic")
 ]
+GROWING = ["solve", "verify"]
+FLAGS = ["--loss logistic", "--loss quantile", "--penalty group --groups 5", "--penalty slope"]
+# The seconds for which one call is repeated.
+BUDGET = 0.05
 
 
 def _model(case: Case, A: Any, y: Any, alpha: float) -> ld.Model:
     return (ld.sqrt_lasso if case.loss == "sqrt" else ld.lasso)(A, y, alpha)
 
 
-def _peak(call: Callable[[], Any], A: Any) -> str:
-    """The most that Python and NumPy allocate during a call, in units of the size of `A`."""
+def peak_bytes(call: Callable[[], Any]) -> int:
+    """The most bytes that Python and NumPy allocate during a call."""
     tracemalloc.start()
     call()
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    size = A.nbytes if isinstance(A, np.ndarray) else A.data.nbytes + A.indices.nbytes
-    return f"{peak / size:.2f}"
+    return peak
 
 
 def by_hand(case: Case, A: Any, y: Any, alpha: float) -> None:
@@ -77,73 +89,104 @@ def verify(options: Namespace) -> None:
         theirs, own = best_time(partial(by_hand, case, A, y, alpha)), best_time(ours)
         support = np.count_nonzero(ld.solve(_model(case, A, y, alpha)).x)
         name = f"{rows} × {cols}, {loss}" + ", y pure noise" * noise
-        row(name, support, ms(theirs), ms(own), f"{theirs / own:.1f}", _peak(ours, A))
+        copies = f"{peak_bytes(ours) / A.nbytes:.2f}"
+        row(name, support, ms(theirs), ms(own), f"{theirs / own:.1f}", copies)
 
 
-def _on_new_model(verb: Callable[..., Any], model: Callable[[], ld.Model], *more: Any) -> Any:
-    return verb(model(), *more)
+def builder(case: Case, seed: int) -> Callable[[], ld.Model]:
+    """Makes the model that the case's `loss` names. The keyword "frame" mixes a frame's types."""
+    drawn_as = "logistic" if case.loss == "squared_hinge" else case.loss
+    problem = model_cases.draw(replace(case, loss=drawn_as), seed)
+    A, regression = problem.A, proved(problem._replace(model=case.loss)).model.regression
+    if case.keyword == "frame":
+        A = pd.DataFrame(A).astype({0: "Float64", 1: "float32", 2: object})
+        A[3] = A[3] > 0
+    parts = regression.loss, regression.penalty
+    alpha = case.share * ld.alpha_max(ld.regression(A, problem.y, 1, *parts))
+    return partial(ld.regression, A, problem.y, alpha, *parts)
 
 
-def _time_or_refusal(call: Callable[[], Any]) -> str:
+def _seconds(verb: Callable[..., Any], build: Callable[[], ld.Model], *more: Any) -> float:
+    """Each call gets a model of its own, whose making is timed too."""
+    return best_time(lambda: verb(build(), *more), BUDGET)
+
+
+def _cell(*arguments: Any) -> str:
     try:
-        return ms(best_time(call, 0.2))
+        return ms(_seconds(*arguments))
     except ld.InputError:
         return "refused"
 
 
+def _warm(case: Case, seed: int) -> None:
+    """Compile, and import, what the case needs."""
+    model = builder(replace(case, rows=30, cols=50, share=0.3), seed)()
+    ld.verify(model)
+    ld.derive(model)
+
+
 def in_python(options: Namespace) -> None:
-    """Milliseconds. Each verb gets a model of its own, whose making is timed too."""
-    verbs = ["one pass", "model", "solve", "verify", "check", "screen", "prove", "exact", "path"]
-    header("Case", *verbs, "derive")
-    for case in SIZES:
-        A, y, alpha, _ = draw(case, options.seed)
-        model = partial(_model, case, A, y, alpha)
-        x, calls = ld.solve(model()).x, [partial(A.T.dot, y), model]
-        for name in [*verbs[2:], "derive"]:
-            more = (x,) if name in ("check", "screen") else ()
-            calls.append(partial(_on_new_model, getattr(ld, name), model, *more))
-        row(case, *map(_time_or_refusal, calls))
-
-
-def _wall_time(*arguments: Any, repeats: int = 3, **environment: str) -> float:
-    times = []
-    for _ in range(repeats):
-        start, command = time.perf_counter(), [sys.executable, *map(str, arguments)]
-        subprocess.run(command, check=True, capture_output=True, env=os.environ | environment)
-        times.append(time.perf_counter() - start)
-    return min(times)
-
-
-def commands(options: Namespace) -> None:
-    """Wall time of whole commands, on a CSV file of 200 × 1000."""
-    A, y, alpha, _ = draw(Case(200, 1000, "ar", 0.5, 0.1), options.seed)
-    run = partial(_wall_time, "-m", "lassodual")
-    header("Command", "ms")
-    row('`python -c "import cvxpy"`', ms(_wall_time("-c", "import cvxpy", repeats=9)))
-    row("`lassodual --help`", ms(run("--help", repeats=9)))
-    with tempfile.TemporaryDirectory() as folder:
-        table, answer = Path(folder, "data.csv"), Path(folder, "answer.json")
-        names = ",".join([*(f"x{j}" for j in range(1000)), "y"])
-        np.savetxt(table, np.column_stack([A, y]), delimiter=",", header=names, comments="")
-        answer.write_text(json.dumps(ld.solve(ld.lasso(A, y, alpha)).to_dict()))
-        first = run("verify", repeats=1, NUMBA_CACHE_DIR=folder)
-        row("`lassodual verify`, the first time after installing", ms(first))
-        row("`lassodual verify`", ms(run("verify")))
-        data = [table, "--target", "y", "--alpha", alpha]
-        for name in ("verify", "solve", "check", "path", "derive"):
-            more = ["--coef", answer] if name == "check" else []
-            row(f"`lassodual {name} data.csv …`", ms(run(name, *data, *more)))
-    row("`lassodual audit --solver lassodual`", ms(run("audit", "--solver", "lassodual")))
-    row("`lassodual verify --count 1000`", ms(run("verify", "--count", 1000, repeats=1)))
+    """Milliseconds of CPU. `solve_grid` takes ten penalties, and `check` is given a solution."""
+    names = ["solve", "solve_grid", "verify", "check", "screen", "derive", "prove", "exact", "path"]
+    header("Case", "Support", *(f"`{name}`" for name in names))
+    for case in [replace(USUAL, loss=model) for model in MODELS] + INPUTS:
+        _warm(case, options.seed)
+        build = builder(case, options.seed)
+        model = build()
+        alphas = np.geomspace(model.alpha / case.share, model.alpha, 10)
+        x = ld.solve_grid(model, alphas)[-1].x
+        more = {"solve_grid": [alphas], "check": [x], "screen": [x]}
+        offered = names if model.lasso else names[: names.index("prove")]
+        cells = [_cell(getattr(ld, name), build, *more.get(name, [])) for name in offered]
+        row(case, np.count_nonzero(x), *cells, *[""] * (len(names) - len(cells)))
 
 
 def growth(options: Namespace) -> None:
-    """`solve` and `verify` at ten times the columns."""
-    header("Case", "`solve`, ms", "Peak memory / `A`", "`verify`, ms", "Peak memory / `A`")
-    for rows, cols, design in ((500, 20_000, "ar"), (5000, 100_000, "sparse")):
-        for case in (Case(rows, times * cols, design, 0, 0.3) for times in (1, 10)):
-            A, y, alpha, _ = draw(case, options.seed)
-            model, cells = partial(_model, case, A, y, alpha), []
-            for call in (partial(_on_new_model, verb, model) for verb in (ld.solve, ld.verify)):
-                cells += [ms(best_time(call)), _peak(call, A)]
-            row(case, *cells)
+    """By how many times the time and the peak memory grow, at ten times the columns or the rows."""
+    changes = [f"{name}, 10 × the {side}" for side in ("columns", "rows") for name in GROWING]
+    header("Case", *(f"{change}: time, memory" for change in changes))
+    cases = [Case(100, 500, "ar", 0.5, 0.3, loss=model) for model in MODELS]
+    cases += [Case(1000, 5000, "text", 0, 0.3, loss=model) for model in ("squared", "logistic")]
+    for case in cases:
+        _warm(case, options.seed)
+        sizes = case, replace(case, cols=10 * case.cols), replace(case, rows=10 * case.rows)
+        base, *larger = (_costs(builder(size, options.seed)) for size in sizes)
+        row(case, *(f"{t:.1f}, {m:.1f}" for costs in larger for t, m in costs / base))
+
+
+def _costs(build: Callable[[], ld.Model]) -> Any:
+    verbs = [getattr(ld, name) for name in GROWING]
+    return np.array(
+        [(_seconds(verb, build), peak_bytes(lambda v=verb: v(build()))) for verb in verbs]
+    )
+
+
+def _command_time(*arguments: Any, repeats: int = 1, **environment: str) -> str:
+    times = []
+    for _ in range(repeats):
+        start, command = os.times(), [sys.executable, *map(str, arguments)]
+        subprocess.run(command, check=True, capture_output=True, env=os.environ | environment)
+        times.append(sum(os.times()[2:4]) - sum(start[2:4]))
+    return ms(min(times))
+
+
+def commands(options: Namespace) -> None:
+    """The CPU time of whole commands, on a CSV file of 200 × 1000 whose `y` is 0 or 1."""
+    problem = model_cases.draw(replace(USUAL, loss="logistic"), options.seed)
+    run = partial(_command_time, "-m", "lassodual")
+    header("Command", "ms")
+    row('`python -c "import cvxpy"`', _command_time("-c", "import cvxpy", repeats=3))
+    row("`lassodual --help`", run("--help", repeats=3))
+    with tempfile.TemporaryDirectory() as folder:
+        table, answer = Path(folder, "data.csv"), Path(folder, "answer.json")
+        pd.DataFrame(problem.A).add_prefix("x").assign(y=problem.y).to_csv(table, index=False)
+        model = ld.lasso(problem.A, problem.y, problem.alpha)
+        answer.write_text(json.dumps(ld.solve(model).to_dict()))
+        row("`lassodual verify`, with nothing compiled", run("verify", NUMBA_CACHE_DIR=folder))
+        row("`lassodual verify`", run("verify", NUMBA_CACHE_DIR=folder))
+        data = [table, "--target", "y", "--alpha", problem.alpha]
+        for name in ("solve", "verify", "check", "path", "derive"):
+            more = ["--coef", answer] if name == "check" else []
+            row(f"`lassodual {name} data.csv …`", run(name, *data, *more))
+        for flags in FLAGS:
+            row(f"`lassodual solve data.csv … {flags}`", run("solve", *data, *flags.split()))

@@ -1,3 +1,4 @@
+import gc
 import os
 import shlex
 import signal
@@ -14,6 +15,12 @@ settings.load_profile("seeded")
 
 # A shell's background job ignores Ctrl-C, and so would the commands that tests interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+def pytest_collection_finish():
+    """Spare the collector from searching all modules and tests for cycles, again and again."""
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 @pytest.fixture

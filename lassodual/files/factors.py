@@ -14,6 +14,8 @@ from lassodual.files.text import repeated
 
 # In Unicode's collation these come in this order, before digits and letters.
 MARKS = " _-–—,;:!?.'’\"()[]{}@*/\\&#%`^°+±<=>|~≤≥$£€"
+# A table becomes sparse where coding makes it this many times wider, and past this many entries.
+SPARSE_WIDTH, LARGEST_DENSE = 10, 10**6
 
 
 def _collation_key(level: str) -> tuple[Any, ...]:
@@ -59,7 +61,7 @@ def with_factors(sheet: Sheet, factors: Collection[str]) -> tuple[Sheet, list[in
 
     Also gives the number of new columns for each old one.
     """
-    from scipy.sparse import hstack
+    from scipy.sparse import csc_array, hstack
 
     blocks: list[Any] = []
     names: list[str] = []
@@ -74,9 +76,9 @@ def with_factors(sheet: Sheet, factors: Collection[str]) -> tuple[Sheet, list[in
     names += sheet.names[start:]
     if (twice := repeated(names)) is not None:
         raise InputError(f"with the factors coded, two columns are named {twice!r}. Rename one.")
-    if sheet.sparse:
-        return Sheet(hstack(blocks, format="csc"), tuple(names)), widths.tolist()
-    rows = sheet.values.shape[0]
+    rows, cols = sheet.values.shape
+    if sheet.sparse or (len(names) > SPARSE_WIDTH * cols and rows * len(names) > LARGEST_DENSE):
+        return Sheet(hstack([*map(csc_array, blocks)], format="csc"), tuple(names)), widths.tolist()
     memory.require(16 * rows * len(names), f"with the factors coded, {rows} × {len(names)}")
     dense = [block if isinstance(block, np.ndarray) else block.toarray() for block in blocks]
     return Sheet(np.hstack(dense), tuple(names)), widths.tolist()

@@ -199,3 +199,10 @@ def test_a_file_that_unpacks_past_the_memory_is_refused(tmp_path, monkeypatch):
     (tmp_path / "t.gz").write_bytes(gzip.compress(bytes(2**20)) * 1000)
     with pytest.raises(ld.InputError, match=r"Unpacking.*memory"):
         ld.files.read_table(tmp_path / "t.gz")
+
+
+def test_a_factor_of_many_levels_stays_sparse(read):
+    text = "v,g,y\n" + "".join(f"{i}.5,k{i // 2:03},1\n" for i in range(2000))
+    A = read(text, factor=["g"]).A
+    assert (A.shape, A.nnz) == ((2000, 1000), 2000 + 1998)
+    assert (A[5, 0], A[5, 2]) == (5.5, 1)
