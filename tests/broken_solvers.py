@@ -1,5 +1,6 @@
 """Solvers with one subtle fault each, for testing the audit."""
 
+import pickle
 from contextlib import nullcontext
 from unittest import mock
 
@@ -9,11 +10,14 @@ import lassodual as ld
 from lassodual.verbs.audit import runner, worker
 
 
-def in_this_process(solver):
-    """Spares a test of the audit's findings the seconds that a new process takes to start."""
+def in_this_process(solver=None):
+    """Spares a test of the audit's findings the seconds that a new process takes to start.
+
+    Without a `solver`, it calls the one that would have been sent to that process.
+    """
 
     def ask(self, request):
-        return worker.respond(solver, request), 0.0
+        return worker.respond(solver or pickle.loads(self.program), request), 0.0
 
     return mock.patch.object(runner.Runner, "ask", ask)
 

@@ -94,7 +94,8 @@ def test_a_broken_solver_is_caught_with_a_small_true_counterexample(solver, monk
 
 def test_lassolars_is_wrong_on_ties_without_the_help_of_the_small_cases():
     pytest.importorskip("sklearn")
-    result = ld.audit(peers.lars, convention="sklearn", family="ties")
+    with in_this_process():
+        result = ld.audit(peers.lars, convention="sklearn", family="ties")
     failure = next(each for each in result.failures if each.outcome == "wrong in silence")
     assert max(failure.A.shape) <= 3
     assert np.isin(np.append(failure.A, failure.y), range(-9, 10)).all()
@@ -132,11 +133,11 @@ def test_the_other_loss_is_named_and_its_irrational_solution_is_stored():
 
 
 def test_a_keyword_that_is_ignored_stays_in_the_example():
-    result = ld.audit(
-        lambda A, y, alpha, positive=False, weights=None: right(A, y, alpha, positive=positive),
-        keywords=["positive", "weights"],
-        family="gaussian",
-    )
+    def solver(A, y, alpha, positive=False, weights=None):
+        return right(A, y, alpha, positive=positive)
+
+    with in_this_process(solver):
+        result = ld.audit(solver, keywords=["positive", "weights"], family="gaussian")
     assert list(result.failures[0].keywords) == ["weights"]
     with pytest.raises(AssertionError):
         run_pasted(result.failures[0], lambda A, y, alpha, weights: right(A, y, alpha), here=True)
@@ -146,11 +147,12 @@ def test_a_keyword_that_is_ignored_stays_in_the_example():
 def test_the_report_prints_renders_and_is_the_same_for_two_jobs_and_when_resumed(tmp_path):
     path = tmp_path / "audit.jsonl"
     options = {"family": "ties", "count": 12}
-    result = ld.audit(drops_a_column_on_a_tie, **options)
+    with in_this_process():
+        result = ld.audit(drops_a_column_on_a_tie, **options)
+        ld.audit(drops_a_column_on_a_tie, family="ties", count=5, output=path)
     assert "from broken_solvers import drops_a_column_on_a_tie as solver" in repr(result)
     assert "<td>ties</td>" in result._repr_html_()
     assert json.loads(result.to_json())["failures"][0]["A"] == result.failures[0].A.tolist()
-    ld.audit(drops_a_column_on_a_tie, family="ties", count=5, output=path)
     resumed = ld.audit(drops_a_column_on_a_tie, jobs=2, output=path, **options)
     assert resumed.to_json() == result.to_json()
     with pytest.raises(TypeError):
@@ -162,7 +164,8 @@ def test_the_file_of_another_solver_of_the_same_name_is_refused(tmp_path):
         return lambda A, y, alpha: right(A, y, factor * alpha)
 
     options = {"family": "tall", "count": 1, "output": tmp_path / "audit.jsonl"}
-    assert ld.audit(scaled(1), **options).verdict == "pass"
+    with in_this_process():
+        assert ld.audit(scaled(1), **options).verdict == "pass"
     with pytest.raises(ld.InputError, match="other settings: code"):
         ld.audit(scaled(2), **options)
 

@@ -1,9 +1,11 @@
 import json
 import shlex
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
+from broken_solvers import in_this_process
 from typer.testing import CliRunner
 
 import lassodual as ld
@@ -143,7 +145,8 @@ def test_version_2_is_sent_only_where_version_1_cannot_state_the_model(tmp_path)
     ],
 )
 def test_peers_are_right_on_an_easy_family(words):
-    status, result = audit("--family", "tall", "--count", 4, "--solver", *words.split())
+    with nullcontext() if words.startswith(("glmnet", "CLARABEL")) else in_this_process():
+        status, result = audit("--family", "tall", "--count", 4, "--solver", *words.split())
     assert (status, result["verdict"]) == (0, "pass")
 
 

@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from broken_solvers import in_this_process
 
 RELEASED = Path(__file__).parents[1] / "released"
 
@@ -29,7 +30,8 @@ def resume(run, tmp_path, monkeypatch):
 def test_a_peer_resumes_as_if_the_campaign_were_whole(resume, run):
     words = "--solver lassolars --family ties --count 10"
     status, result = resume("lassolars", words)
-    assert (status, result) == (1, json.loads(run(f"audit {words} --json")[1]))
+    with in_this_process():
+        assert (status, result) == (1, json.loads(run(f"audit {words} --json")[1]))
     assert resume("lassolars", words.replace("lassolars", "sklearn"))[0] == 2
 
 

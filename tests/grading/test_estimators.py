@@ -161,6 +161,14 @@ def test_faults_of_a_fit():
     assert "sklearn's `tol`" in stopped.diagnosis
 
 
+@pytest.mark.parametrize(("scheme", "y"), [("ovr", THREE), ("multinomial", TWO)])
+def test_the_other_schemes_of_an_older_scikit_learn_are_refused(scheme, y):
+    fitted = lm.LogisticRegression().fit(A, y)
+    fitted.multi_class = scheme
+    with pytest.raises(ld.InputError, match=r"against the rest|multi_class"):
+        ld.check_estimator(fitted, A, y)
+
+
 def test_an_estimator_of_ones_own_names_its_convention():
     class Mine:
         alpha, coef_ = 0.3 * N, lm.Lasso(0.3, fit_intercept=False, **TIGHT).fit(A, Y).coef_

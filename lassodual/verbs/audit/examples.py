@@ -19,7 +19,7 @@ from lassodual.verbs.audit.causes import OTHER_PROBLEM, Example, telling
 from lassodual.verbs.audit.outcomes import FAILURES, WRONG, Outcome, assess, examine
 from lassodual.verbs.audit.plan import Plan
 from lassodual.verbs.audit.runner import TIMEOUT
-from lassodual.verbs.audit.shrink import READABLE, cost, shrink, text
+from lassodual.verbs.audit.shrink import READABLE, OutOfBudget, cost, shrink, text
 from lassodual.verbs.solve.solving import PROMISE, solve_to
 
 # All shrinking together gets this many calls. An example may take a share of what is left, so the
@@ -191,7 +191,9 @@ class _Shrinker:
             nonlocal kept
             key = repr(request := other.request())
             if key not in self.seen:
-                if self.calls < calls or self.seconds < seconds or not other.has_optimum():
+                if self.calls < calls or self.seconds < seconds:
+                    raise OutOfBudget
+                if not other.has_optimum():
                     return False
                 reply, taken = self.plan.runner().ask(request)
                 self.calls -= 1

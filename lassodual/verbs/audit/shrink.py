@@ -1,7 +1,9 @@
 """Make a failing case smaller and its numbers plainer, for as long as it still fails."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -15,6 +17,11 @@ LARGEST_INTEGERS = (1, 2, 4, 9, 99)
 PLAIN_ALPHAS = (1.0, 2.0, 3.0, 0.5, 0.25, 0.125, 0.0625)
 
 
+class OutOfBudget(Exception):
+    """The solver may be asked no more."""
+
+
+@lru_cache(1024)
 def text(number: float, dtype: str = "float64") -> str:
     """The shortest Python for a float of that type: 3 for 3.0, and 1e9 for a billion."""
     number = float(str(np.dtype(dtype).type(number)))
@@ -160,9 +167,10 @@ class _Search:
 
 
 def shrink(case: Case, fails: Callable[[Case], bool]) -> Case:
-    """The plainest case found on which `fails` holds. It may say no to all, to end the search."""
+    """The plainest case found on which `fails` holds. That ends the search by `OutOfBudget`."""
     search, before = _Search(case, fails), None
-    while search.case is not before:
-        before = search.case
-        search.sweep()
+    with suppress(OutOfBudget):
+        while search.case is not before:
+            before = search.case
+            search.sweep()
     return search.case

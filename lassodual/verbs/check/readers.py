@@ -94,7 +94,8 @@ def _weigh_classes(fitted: Any, fit: Fit, counts: Any) -> None:
     if fitted.class_weight is not None:
         y, s = np.ravel(fit.y), fit.keywords["sample_weight"]
         classes, places = np.unique(y, return_inverse=True)
-        each = compute_class_weight(fitted.class_weight, classes=classes, y=y, sample_weight=counts)
+        more = {} if counts is None else {"sample_weight": counts}
+        each = compute_class_weight(fitted.class_weight, classes=classes, y=y, **more)
         fit.keywords["sample_weight"] = each[places] * (1.0 if s is None else np.asarray(s))
 
 
@@ -108,6 +109,12 @@ def _ridge_classifier(fitted: Any, fit: Fit) -> None:
 def _logistic(fitted: Any, fit: Fit) -> None:
     if not getattr(fitted, "refit", True):
         raise _refusal(fitted, "averages its folds, which solves nothing. Fit with refit=True.")
+    # Before 1.8, scikit-learn could be asked for either scheme.
+    scheme = getattr(fitted, "multi_class", None)
+    if scheme == "ovr" or fitted.solver == "liblinear":
+        _require_two_classes(fitted)
+    if scheme == "multinomial" and len(fitted.classes_) == 2:
+        raise _refusal(fitted, "keeps half of a multinomial fit. Fit without multi_class.")
     _weigh_classes(fitted, fit, fit.keywords["sample_weight"])
     named = getattr(fitted, "penalty", "deprecated")
     ratio = {"l1": 1.0, "l2": 0.0}.get(named, np.ravel(_setting(fitted, "l1_ratio"))[0] or 0.0)
