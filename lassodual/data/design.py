@@ -180,9 +180,17 @@ class Design:
         return kept.v, kept.computed
 
     def remember(self, p: Array, v: Array) -> None:
-        """Keep `v = Aᵀp`, from the pass that made the matrix, unless that summed too long."""
+        """Keep `v = Aᵀp`, from the pass that made the matrix. A long sum is only an estimate."""
         if self.sparse or len(p) <= sums.LONG:
             self._keep(_Product(p.tobytes(), v))
+        else:
+            v.setflags(write=False)
+            self._known["estimate"] = _Product(p.tobytes(), v, False)
+
+    def estimate(self, p: Array) -> Array:
+        """`correlate` with no bound on its rounding, for solvers."""
+        known = self._known.get("estimate")
+        return known.v if known and known.key == p.tobytes() else self.correlate(p)
 
     def _keep(self, product: _Product) -> _Product:
         product.v.setflags(write=False)

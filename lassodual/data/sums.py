@@ -23,5 +23,11 @@ def products(matrix: Any, p: Any) -> Any:
     """`matrix @ p`, for a dense matrix."""
     if len(p) <= LONG:
         return matrix @ p
+    if p.ndim == 1 and matrix.ndim == 2 and matrix.flags.c_contiguous:
+        # This reads the matrix once, in the order of its storage.
+        whole = len(p) - len(p) % BLOCK
+        blocks = matrix[:, :whole].reshape(len(matrix), whole // BLOCK, BLOCK)
+        parts = np.vecdot(blocks, p[:whole].reshape(-1, BLOCK))
+        return parts.sum(axis=1) + matrix[:, whole:] @ p[whole:]
     starts = range(0, len(p), BLOCK)
     return sum(matrix[:, start : start + BLOCK] @ p[start : start + BLOCK] for start in starts)

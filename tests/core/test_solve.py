@@ -55,12 +55,12 @@ def assert_optimal(
     "inputs",
     [
         data(150, 900),
-        data(150, 900, order="F"),
+        data(220, 700, rho=0, order="F"),
         data(1200, 150),
-        data(1200, 150, order="F"),
+        data(1200, 150, rho=0, order="F"),
         sparse_data(400, 2000),
     ],
-    ids=["wide", "wide by column", "tall", "tall by column", "sparse"],
+    ids=["wide", "wide and independent", "tall", "tall and independent", "sparse"],
 )
 def test_every_keyword_on_every_layout(inputs, name):
     keywords = keywords_named(name, *inputs[0].shape)
@@ -166,10 +166,10 @@ def text_data(rows, cols):
     return scipy.sparse.csc_array(A / np.sqrt((A * A).sum(axis=1))[:, None]), rng.normal(size=rows)
 
 
-@pytest.mark.parametrize("draw", [sparse_data, text_data])
-def test_a_sparse_support_near_the_rows_needs_no_gram_matrix(draw):
+@pytest.mark.parametrize(("draw", "share"), [(sparse_data, 1e-3), (text_data, 1e-4)])
+def test_a_sparse_support_near_the_rows_needs_no_gram_matrix(draw, share):
     A, y = draw(1000, 2600)
-    alpha, found = 1e-4 * abs(y @ A).max(), []
+    alpha, found = share * abs(y @ A).max(), []
     ld.solve(ld.lasso(A, y, 100 * alpha))
     assert peak_memory(lambda: found.append(ld.solve(ld.lasso(A, y, alpha)))) < 8 * 1000**2 / 2
     assert np.count_nonzero(found[0].x) > 950
@@ -179,10 +179,10 @@ def test_a_sparse_support_near_the_rows_needs_no_gram_matrix(draw):
 @pytest.mark.parametrize("draw", [data, sparse_data])
 def test_work_that_is_cut_into_pieces_gives_the_same_answer(draw, monkeypatch):
     """Ctrl-C is heard between the pieces."""
-    from lassodual.solvers.quadratic import coordinates, newton, sweeps
+    from lassodual.solvers.quadratic import newton, sweeps
 
-    A, y = draw(200, 500)
-    module, name = (newton, "turns") if draw is data else (coordinates, "sweep")
+    A, y = draw(150, 500)
+    module, name = (newton, "turns") if draw is data else (sweeps, "_run")
     alpha, piece, calls = 0.03 * abs(y @ A).max(), getattr(module, name), []
     monkeypatch.setattr(module, name, lambda *a: calls.append(1) or piece(*a))
     ld.solve(ld.lasso(A, y, alpha))
@@ -241,3 +241,49 @@ def test_a_model_does_not_share_a_frame(kind):
     model = ld.lasso(frame, [1, 2, 3], 1)
     frame.iloc[0, 0] = 7.0
     assert (np.eye(3) == model.A).all()
+
+
+def sets_used(monkeypatch):
+    from lassodual.solvers.quadratic.active_set import Solver
+
+    used, descend = [], Solver._descend
+    monkeypatch.setattr(
+        Solver, "_descend", lambda self, a: used.append(type(self.set).__name__) or descend(self, a)
+    )
+    return used
+
+
+@pytest.mark.parametrize(
+    ("rows", "cols", "share", "successor"),
+    [(1200, 160, 1e-3, "TallSet"), (200, 600, 1e-3, "GramSet")],
+)
+def test_sweeps_that_crawl_hand_over_to_a_gram_matrix(rows, cols, share, successor, monkeypatch):
+    """The tall columns are correlated where the first look does not see it."""
+    (A, y), used = data(rows, cols, rho=0), sets_used(monkeypatch)
+    if rows > cols:
+        A[:, 2:40] = A[:, 2:40] / 5 + A[:, 2:3]
+    alpha = share * abs(y @ A).max()
+    assert_optimal(A, y, alpha, ld.solve(ld.lasso(A, y, alpha)))
+    assert used == ["DenseSet", successor]
+
+
+def test_sweeps_leave_true_zeros_at_ties(monkeypatch):
+    """`y` is built so that `x` is the solution, and thirty columns at zero are at their limits."""
+    (A, _), used = data(600, 200, rho=0), sets_used(monkeypatch)
+    x, signs = np.zeros(200), np.resize([1.0, -1.0], 200)
+    x[:30] = signs[:30]
+    p = np.linalg.lstsq(A.T, 50 * signs * (np.arange(200) < 60))[0]
+    found = ld.solve(ld.lasso(A, A @ x + p, 50))
+    assert used == ["DenseSet"]
+    assert list(found.x != 0) == list(x != 0)
+    assert found.x == pytest.approx(x, abs=1e-9)
+
+
+def test_the_first_product_of_a_long_matrix_serves_no_proof():
+    """The pass that copies `A` sums in one stage, which the bound on rounding does not cover."""
+    A, y = data(9000, 9)
+    design = ld.lasso(A, y, 1).design
+    assert design.estimate(y) is design.estimate(y) is not design.correlate(y)
+    for p in (y, y[::-1]):
+        assert design.estimate(p) == pytest.approx(p @ A)
+        assert design.correlate(p) == pytest.approx(p @ A)

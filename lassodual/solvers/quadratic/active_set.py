@@ -10,20 +10,15 @@ from lassodual.lasso_data import Lasso
 from lassodual.solvers.point import Point
 from lassodual.solvers.quadratic import newton
 from lassodual.solvers.quadratic.columns import Columns
-from lassodual.solvers.quadratic.gram import GramSet, TallSet
-from lassodual.solvers.quadratic.sweeps import SweepSet
+from lassodual.solvers.quadratic.gram import TALL_SHAPE, GramSet, TallSet
+from lassodual.solvers.quadratic.sweeps import DenseSet, SparseSet, SweepSet
 
 # A bound on passes over A, so that rounding cannot cause an endless loop.
 ROUNDS = 300
 # Where a whole Gram matrix takes fewer multiplications than this, rounds in Python cost more.
-ROUND_COST = 2e6
-# Columns with fewer rows than this are quicker to multiply than to bound.
-SHORT = 100
+ROUND_COST = 1e7
 # A Gram matrix pays for sparse columns up to this many, and rescues stalled sweeps up to this many.
 FEW_SPARSE, GRAM_LIMIT = 100, 8000
-# Sweeps are quick on dense columns with a ridge term of this share of their squares, and a
-# coupling under LOOSE.
-FIRM, LOOSE = 0.04, 2.0
 # A round lowers the penalty to no less than STRIDE of the level of the worst violator, so that the
 # support follows the path and is not replaced wholesale. That matters as the support nears the
 # number of rows, so below 1/FILL of them the strides are longer.
@@ -78,15 +73,32 @@ def score(
 class Solver:
     """Keeps its working set between calls, so that a grid of penalties starts warm."""
 
-    # Whether many penalties will share the cost of a Gram matrix.
-    many = False
-
     def __init__(self, lasso: Lasso) -> None:
         self.lasso, self.source = lasso, Columns(lasso)
         self.weights, self.scores = lasso.factors, np.empty(lasso.design.shape[1])
-        kind = TallSet if TallSet.suits(self.source) else GramSet
-        self.set: GramSet | SweepSet = kind(self.source)
-        self.may_sweep = True
+        rows, cols = lasso.design.shape
+        self.small = not lasso.design.sparse and (rows + cols) * cols * cols <= ROUND_COST
+        self.set, self.may_sweep = self._first_set(), True
+
+    def _first_set(self) -> GramSet | SweepSet:
+        design, source = self.lasso.design, self.source
+        if design.sparse:
+            return SparseSet(source) if min(design.shape) > FEW_SPARSE else GramSet(source)
+        if self.small:
+            return GramSet(source)
+        return DenseSet(source) if DenseSet.suits(source) else self._gram_set()
+
+    def _gram_set(self) -> GramSet:
+        return TallSet(self.source) if TallSet.suits(self.source) else GramSet(self.source)
+
+    def _rescue(self) -> None:
+        """Replace a stalled set. Only the first sweeps on dense columns leave a start to keep."""
+        old = self.set
+        if isinstance(old, DenseSet) and not old.resumed:
+            self.set = self._gram_set()
+            self.set.resume(old.columns, old.x, old.r)
+        else:
+            self.set, self.may_sweep = GramSet(self.source), False
 
     def solve(self, alpha: float) -> Point:
         if self.lasso.sqrt:
@@ -95,7 +107,7 @@ class Solver:
             self._descend(alpha)
             values, r = self.set.x, self.set.r
         if self.set.stalled and self.set.k <= GRAM_LIMIT:
-            self.set, self.may_sweep = GramSet(self.source), False
+            self._rescue()
             return self.solve(alpha)
         x = np.zeros(len(self.weights))
         x[self.set.columns] = self._with_true_zeros(values)
@@ -107,56 +119,52 @@ class Solver:
         heaviest = 1.0 if source.roots is None else float(source.roots.max())
         solved = not len(self.set.columns)
         rows, cols = design.shape
-        if solved and not design.sparse and (rows + cols) * cols * cols <= ROUND_COST:
+        if solved and self.small:
             self.set.admit(everything := np.arange(cols), everything[:0])
             solved = False
         for _ in range(ROUNDS):
-            inside, r, count = self.set.columns, self.set.r, 0
+            chosen, count, worst = self.set, 0, 0.0
+            inside, r, sweeping = chosen.columns, chosen.r, isinstance(chosen, SweepSet)
+            c = self._correlations(alpha) if sweeping or len(inside) < cols else np.zeros(cols)
+            fill = min(1.0, FILL * (chosen.k + chosen.intake() / 2) / rows)
+            stride = 0.0 if chosen.iterative and rows > TALL_SHAPE * cols else STRIDE * fill
             if len(inside) < cols:
-                c = self._correlations(alpha)
                 noise = 8 * newton.ROUNDING * heaviest * math.sqrt(r @ r)
-                fill = FILL * (self.set.k + self.set.intake() / 2) / len(r)
-                stride = 0.0 if isinstance(self.set, TallSet) else STRIDE * min(1.0, fill)
                 columns = c, self.weights, design.norms, inside, self.scores
                 count, worst = score(*columns, alpha, stride, noise, self.lasso.positive)
-            if self.set.stalled or (solved and not count):
+            if solved and not count and (not chosen.k or chosen.confirms(c[inside])):
                 return
-            level, slack = alpha, 0.0
+            level, slack = max(alpha, stride * worst), 0.0
             if count:
-                level = max(alpha, stride * worst)
                 self._recruit(c, count, level)
-                # While many columns wait outside, a rough answer serves to choose among them.
-                if level > alpha or (self.set.iterative and 100 * count > self.set.k and alpha):
-                    slack = ROUGH * min(1.0, worst / level - 1)
-            self.set.minimise(level * self.weights[self.set.columns], slack)
+            # While many columns wait outside, a rough answer serves to choose among them.
+            waiting = 100 * count > self.set.k and len(self.set.columns) < cols
+            if level > alpha or (self.set.iterative and waiting and alpha):
+                slack = ROUGH * min(1.0, worst / level - 1)
+            inside = self.set.columns
+            self.set.minimise(level * self.weights[inside], slack, c[inside])
+            if self.set.stalled:
+                return
             solved = level == alpha and not slack
 
     def _correlations(self, alpha: float) -> Array:
         """`Aᵀp`, with zeros for columns that are known to be within their limits."""
         design, p = self.lasso.design, self.source.weigh(self.set.r)
-        if len(p) < SHORT or not len(self.set.columns):
-            return design.correlate(p)
+        if not len(self.set.columns):
+            return design.estimate(p)
         c, computed = design.correlate_near(p, alpha, self.weights)
         return c if computed is None else c * computed
-
-    def _sweeps_pay(self, chosen: GramSet) -> bool:
-        design, l2 = self.lasso.design, self.lasso.l2.value
-        if design.sparse and min(design.shape) > FEW_SPARSE:
-            return True
-        if not l2 or chosen.k < FEW_SPARSE / 2:
-            return False
-        if chosen.k > 2 * design.shape[0] + FEW_SPARSE:
-            return True
-        firm = not (self.many or chosen.iterative) and l2 > FIRM * chosen.squares.mean()
-        return bool(firm and chosen.coupling() < LOOSE)
 
     def _recruit(self, c: Array, count: int, level: float) -> None:
         """Admit the best-scoring columns, in place of members that are far from entering."""
         chosen, scores, design = self.set, self.scores, self.lasso.design
         inside, outside = chosen.columns, len(scores) - len(chosen.columns)
-        if self.may_sweep and isinstance(chosen, GramSet) and self._sweeps_pay(chosen):
-            chosen = self.set = SweepSet(self.source, inside, chosen.x, chosen.r)
-        wanted = min(chosen.intake(), 4 * count + 4 + chosen.k // 8, outside)
+        # Only a ridge term lets the support pass the rows, and then its Gram matrix is too large.
+        if self.may_sweep and not chosen.iterative and chosen.k > 2 * design.shape[0] + FEW_SPARSE:
+            self.set = (SparseSet if design.sparse else DenseSet)(self.source)
+            self.set.resume(inside, chosen.x, chosen.r)
+            chosen, inside = self.set, self.set.columns
+        wanted = min(chosen.intake(), 2 * count + 4 + chosen.k // 8, outside)
         new = scores.argpartition(len(scores) - wanted)[len(scores) - wanted :]
         spare = new[:0]
         if len(inside) > 2 * chosen.k + 64 - wanted and outside > 2 * wanted and len(inside):

@@ -1,7 +1,8 @@
-"""Coordinate descent with momentum, and conjugate gradients, on dense or sparse columns.
+"""Coordinate descent with extrapolation, on dense or sparse columns.
 
-Both keep their state in the caller's arrays, so that a long run can be taken in pieces. They
-return only numbers: Numba turns Ctrl-C into a `SystemError` while it builds a tuple of arrays.
+It minimises `½‖Bd‖² + ½Σ ridge·d² − ⟨c, d⟩ + Σ limits·|x + d|`, whose diagonal is 1, from `d = 0`,
+so its rounding is in proportion to the step `d`. It also fills `u = −Bd`, which is not centred.
+It returns only numbers: Numba turns Ctrl-C into a `SystemError` while it builds a tuple of arrays.
 """
 
 import math
@@ -10,169 +11,127 @@ from typing import Any
 import numpy as np
 
 from lassodual.data.compiled import kernel
-from lassodual.data.inputs import Array, Indices
-from lassodual.solvers.quadratic.cholesky import dot, subtract
-from lassodual.solvers.quadratic.columns import Rows
+from lassodual.data.inputs import Array
+from lassodual.solvers.quadratic.anderson import extrapolate, share_out
+from lassodual.solvers.quadratic.cholesky import dot
+from lassodual.solvers.quadratic.picking import Packed
 
-# Momentum starts once a sweep's step keeps this share of the last one's square.
-CRAWLING = 0.3
-# One sweep in this many visits every column. The others skip zeros under NEAR of their limits.
-PERIOD, NEAR = 6, 0.97
-# A rise of the objective by this share is more than rounding. Within EARLY sweeps of the start of
-# momentum it shows instability, and later an overshoot.
-RISE, EARLY = 1e-13, 50
-# The entries of `state`: the sweeps since momentum started, the last step's square, the last
-# objective, the sweeps since the face changed, and whether sweeps go there and back.
-AGE, SQUARE, VALUE, STEADY, SYMMETRIC = range(5)
+# The sweeps that Anderson's extrapolation combines.
+MEMORY = 6
+# It starts once a sweep's step keeps this share of the last one's square.
+CRAWLING = 0.1
+# It cannot speed up a drift, so momentum takes over if WINDOW sweeps keep DRIFTING of that square.
+WINDOW, DRIFTING = 10, 0.25
+# Momentum is unstable if it lets that square grow by this factor. Then the window doubles.
+UNSTABLE = 10.0
+# A zero is skipped while it is within its limit by this many of the last sweep's largest step.
+CLEAR = 2.0
+# How a run ends: at its goal, at the end of its precision or its time, or too slow.
+MET, PARTLY, SLOW = range(3)
 
-
-@kernel
-def _along(data: Array, indices: Any, start: Any, end: Any, r: Array) -> float:
-    """A column's product with `r`. The compiler keeps only the branch that its types take."""
-    total = 0.0
-    for entry in range(start, end):
-        total += data[entry] * r[entry - start if indices is None else indices[entry]]
-    return total
+# `c`, `limits`, the size at which each step counts as none, `ridge`, and whether `x ≥ 0`.
+Scaled = tuple[Array, Array, Array, Array, bool]
 
 
 @kernel
-def _add(data: Array, indices: Any, start: Any, end: Any, factor: float, r: Array) -> None:
-    for entry in range(start, end):
-        r[entry - start if indices is None else indices[entry]] += factor * data[entry]
+def _add_and_multiply(data: Any, rows: Any, u: Any, factor: float, added: Any, other: Any) -> float:
+    """Add a multiple of one column to `u`, and return the product of another with it.
 
-
-@kernel
-def products(B: Rows, face: Indices, r: Array, out: Array) -> None:
-    data, indices, starts, ends, _ = B
-    for i, j in enumerate(face):
-        out[i] = _along(data, indices, starts[j], ends[j], r)
-
-
-@kernel
-def combine(B: Rows, face: Indices, d: Array, fit: Array) -> float:
-    """`fit = Bd`, not centred. Returns its component along the intercept."""
-    data, indices, starts, ends, means = B
-    fit.fill(0.0)
-    mean = 0.0
-    for i, j in enumerate(face):
-        if d[i]:
-            _add(data, indices, starts[j], ends[j], d[i], fit)
-            mean += d[i] * means[j]
-    return mean
-
-
-@kernel
-def sweep(
-    B: Rows,
-    problem: tuple[Array, float, Array, Array, bool, Array],
-    point: tuple[Array, Array, Array, Array],
-    state: Array,
-    wait: int,
-    most: int,
-) -> tuple[float, int]:
-    """Sweep until no error exceeds its scale, or the face has been steady for `wait` sweeps.
-
-    Each sweep starts from Nesterov's extrapolation, which restarts when a step opposes it. Sweeps
-    in one direction can make that unstable, and then they go there and back. `point` holds `x`,
-    its last move, the residual and the one before. Returns the last error and the sweeps made.
+    Each is where a column starts and ends. The compiler keeps only the branch that the types take.
     """
-    squares, l2, limits, scales, positive, unit = problem
-    x, move, r, before = point
-    data, indices, starts, ends, means = B
-    size = len(x)
-    order, steps, near = np.empty(size, np.uintp), np.zeros(size), np.zeros(size, np.bool_)
-    error, due, count = math.inf, 0, 0
+    total, factor = u.dtype.type(0), u.dtype.type(factor)
+    if rows is not None:
+        for entry in range(added[0], added[1] if factor else added[0]):
+            u[rows[entry]] += factor * data[entry]
+        for entry in range(other[0], other[1]):
+            total += data[entry] * u[rows[entry]]
+    elif factor:
+        for i in range(np.uintp(len(u))):
+            u[i] = entry = u[i] + factor * data[added[0] + i]
+            total += data[other[0] + i] * entry
+    else:
+        for i in range(np.uintp(len(u))):
+            total += data[other[0] + i] * u[i]
+    return float(total)
+
+
+@kernel
+def descend(
+    B: Packed, problem: Scaled, x: Array, d: Array, u: Any, run: tuple[float, float, int]
+) -> tuple[int, int]:
+    """Sweep until no step passes its tolerance. Returns how the run ended, and the sweeps made.
+
+    Steps under `precision` of the whole are lost in rounding. Ten digits may take `pace` sweeps,
+    or any number if that is zero. There are `most` sweeps at most.
+    """
+    (data, rows, starts, factors, means), (c, limits, tolerances, ridge, positive) = B, problem
+    (precision, pace, most), size = run, len(x)
+    steps, points = np.zeros((MEMORY, size)), np.zeros((MEMORY, size))
+    fits, shares = np.empty((MEMORY, len(u)), u.dtype), np.empty(MEMORY)
+    inner, U = np.empty((MEMORY, MEMORY)), np.empty((MEMORY, MEMORY))
+    room, idle, order = np.empty(size), np.empty(size, np.intp), np.empty(size, np.uintp)
+    along = means * factors
+    largest = first = length = mean = 0.0
+    for j in range(size):
+        room[j], idle[j] = limits[j] - (c[j] if positive else abs(c[j])), MEMORY * (x[j] == 0)
+        largest = max(largest, -room[j])
+    clear, checking, outcome, square, mark = CLEAR * largest, False, MET, math.inf, math.inf
+    # The points kept, the sweeps with momentum, and when to look for a drift.
+    kept, age, due, window = 0, 0, 0, WINDOW
     for made in range(1, most + 1):
-        whole, kept = made > due, 0
-        for i in range(size if whole else count):
-            j = np.uintp(i) if whole else order[i]
-            order[kept] = j
-            kept += (squares[j] > 0) & (whole | near[j] | (x[j] != 0) | (move[j] != 0))
-        count, due = kept, made + PERIOD - 1 if whole else due
-        momentum = max(state[AGE] - 1, 0.0) / (state[AGE] + 2)
-        for i in range(len(r) if state[AGE] else 0):
-            r[i], before[i] = r[i] + momentum * (r[i] - before[i]), r[i]
-        mean, changed = dot(unit, r), False
+        newest, count, factor, before = kept % MEMORY, 0, 0.0, (starts[0], starts[0])
+        # Once the others have met the goal, one sweep checks those that were skipped.
+        for i in range(size):
+            order[count], steps[newest, i] = i, 0.0
+            count += ((idle[i] >= MEMORY) & (room[i] > clear)) == checking
+        largest, floor, outcome = 0.0, precision * length, outcome if checking else MET
         for j in order[:count]:
-            move[j] *= momentum
-            x[j] += move[j]
-        for turn in range(2 * count - 1 if state[SYMMETRIC] else count):
-            j = order[turn if turn < count else 2 * count - 2 - turn]
-            c = _along(data, indices, starts[j], ends[j], r) - means[j] * mean - l2 * x[j]
-            pull = c + squares[j] * x[j]
-            reach = pull if positive else abs(pull)
-            near[j] = reach > NEAR * limits[j]
-            # A step that is not the difference of two coefficients keeps the digits of a tiny r.
-            step = (c - math.copysign(limits[j], pull)) / squares[j] if reach > limits[j] else -x[j]
-            if step:
-                changed |= (x[j] * pull <= 0) | (reach <= limits[j])
-                x[j] += step
-                steps[j] += step
-                _add(data, indices, starts[j], ends[j], -step, r)
-                mean -= step * means[j]
-        error = square = agreement = 0.0
-        value = (dot(r, r) - mean * mean) / 2 if state[AGE] else 0.0
-        for j in order[:count]:
-            move[j] += steps[j]
-            error = max(error, abs(steps[j]) * squares[j] / scales[j])
-            square += steps[j] * steps[j] * squares[j]
-            agreement += steps[j] * move[j] * squares[j]
-            value += limits[j] * abs(x[j]) + l2 * x[j] * x[j] / 2
-            steps[j] = 0.0
-        state[STEADY] = 0 if changed else state[STEADY] + 1
-        if agreement < 0:
-            state[AGE] = 0
-        elif momentum and value > state[VALUE] * (1 + RISE):
-            state[SYMMETRIC] = max(state[SYMMETRIC], 1.0 * (state[AGE] < EARLY))
-            state[AGE] = 0
+            column = starts[j], starts[j + np.uintp(1)]
+            product = _add_and_multiply(data, rows, u, factor, before, column) + means[j] * mean
+            slope, now = c[j] + product * factors[j] - ridge[j] * d[j], x[j] + d[j]
+            pull = slope + now
+            room[j] = spare = limits[j] - (pull if positive else abs(pull))
+            # A step that is not the difference of two coefficients keeps its digits.
+            step = slope - math.copysign(limits[j], pull) if spare < 0 else -now
+            d[j] = d[j] + step if spare < 0 else -x[j]
+            idle[j] = (idle[j] + 1) * ((spare >= 0) & (now == 0))
+            before, factor, steps[newest, j] = column, -step * factors[j], step
+            mean -= factor * means[j]
+            largest = max(largest, abs(step))
+            unmet = SLOW if abs(step) > floor else PARTLY
+            outcome = max(outcome, unmet * (abs(step) > tolerances[j]))
+        _add_and_multiply(data, rows, u, factor, before, before)
+        length = math.sqrt(dot(u, u) if rows is None else dot(d, d))
+        if not length < math.inf:
+            return SLOW, made
+        if outcome != SLOW and checking:
+            return outcome, made
+        if outcome != SLOW or checking:
+            checking, kept, age = not checking, 0, 0
+            continue
+        last, square, clear = square, dot(steps[newest], steps[newest]), CLEAR * largest
+        first = square if made < 3 else first
+        if pace and made > 4 and not square <= 4 * first * 1e-20 ** ((made - 2) / pace):
+            return SLOW, made
+        if made == most or (not kept and square <= CRAWLING * last):
+            continue
+        older, count = (kept - 1) % MEMORY, min(kept + 1, MEMORY)
+        if age:
+            age, mark, agreement = age + 1, min(mark, square), 0.0
+            for i in range(size):
+                agreement += steps[newest, i] * (d[i] - points[older, i])
+            if agreement < 0 or square > UNSTABLE * mark:
+                window *= 1 if agreement < 0 else 2
+                due, mark, kept, age = made + window, square, 0, 0
+                continue
+        elif made >= due and kept:
+            age, due, mark = square > DRIFTING * mark, made + window, square
+        if age:
+            shares[:] = 0.0
+            shares[older] = -age / (age + 3)
         else:
-            state[AGE] += state[AGE] > 0 or square > CRAWLING * state[SQUARE]
-        state[SQUARE], state[VALUE] = square, value
-        if not error > 1:
-            if whole:
-                return error, made
-            due = 0
-        elif state[AGE] and state[STEADY] >= wait:
-            break
-    return max(error, 2.0), made
-
-
-@kernel
-def gradients(
-    B: Rows,
-    face: Indices,
-    problem: tuple[Array, float, Array, Array],
-    point: tuple[Array, Array, Array, Array],
-    energy: float,
-    goal: float,
-    most: int,
-) -> tuple[float, int]:
-    """Go on solving `(BᵀB + l2)·d = c` on the face, while `x + d` keeps its `signs`.
-
-    `point` holds `d`, what is left of `c`, the heading and room for a fit. Returns the scaled
-    square of what is left, which `goal` bounds in the end, and the steps made.
-    """
-    squares, l2, x, signs = problem
-    d, c, heading, fit = point
-    image, means = np.empty(len(face)), B[4]
-    for made in range(most):
-        previous, energy = energy, 0.0
-        for i in range(len(face)):
-            image[i] = c[i] / squares[i]
-            energy += image[i] * c[i]
-        if energy <= goal:
-            return energy, made
-        for i in range(len(face)):
-            heading[i] = image[i] + energy / previous * heading[i]
-        mean = combine(B, face, heading, fit)
-        products(B, face, fit, image)
-        for i in range(len(face)):
-            image[i] += l2 * heading[i] - means[face[i]] * mean
-        length, crossed = energy / dot(heading, image), 0
-        for i in range(len(face)):
-            crossed += signs[i] * (x[i] + d[i] + length * heading[i]) < 0
-        if crossed or not 0 < length < math.inf:
-            return energy, made
-        subtract(d, -length, heading)
-        subtract(c, length, image)
-    return energy, most
+            share_out(steps, inner, newest, count, U, shares)
+        extrapolate(points, shares, newest, count, d)
+        extrapolate(fits, shares, newest, count, u)
+        kept, mean = kept + 1, dot(along, d)
+    return PARTLY, most

@@ -1,6 +1,7 @@
 """A working set of columns with its Gram matrix, solved to rounding by Newton steps."""
 
 import math
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -32,8 +33,6 @@ class GramSet:
     inflation = 0.0
     # The set grows by this share of the support in a round, at least.
     growth = 0.5
-    # An entry of the Gram matrix costs about this many times less than a column in a pass over A.
-    balance = 2
 
     def __init__(self, source: Columns) -> None:
         self.source, self.r = source, source.target
@@ -48,15 +47,9 @@ class GramSet:
     def squares(self) -> Array:
         return self.G.diagonal()[: len(self.x)]
 
-    def coupling(self) -> float:
-        """The mean over the support of a column's squared cosines with the others."""
-        active = self.active[: self.k]
-        scales = 1 / self.squares[active]
-        return float(scales @ np.square(self.G[np.ix_(active, active)]) @ scales) / self.k - 1
-
     def intake(self) -> int:
         """How many columns should join: enough that their Gram rows cost about a pass over `A`."""
-        size, entries = len(self.x), self.balance * self.source.design.shape[1]
+        size, entries = len(self.x), 2 * self.source.design.shape[1]
         return max(int(math.sqrt(size * size + entries)) - size, int(self.growth * self.k), 8)
 
     def _reserve(self, size: int) -> None:
@@ -111,16 +104,25 @@ class GramSet:
             slots = np.concatenate((spare, np.arange(used, size)))
             G[slots, slots] = G[slots, slots] * (1 + self.inflation) + l2
 
+    def resume(self, columns: Indices, x: Array, r: Array) -> None:
+        """Start from the point `x` on `columns`, if its support is clearly independent."""
+        columns, x, k = columns[x != 0], x[x != 0], int(np.count_nonzero(x))
+        if not k or (k > len(r) and not self.source.lasso.l2.value):
+            return
+        self.admit(columns, columns[:0])
+        with suppress(np.linalg.LinAlgError):
+            U = np.linalg.cholesky(self.G[:k, :k], upper=True)
+            if (np.square(U.diagonal()) > SINGLE_PIVOT * self.squares).all():
+                self.U[:k, :k], self.active[:k] = U, np.arange(k)
+                self.x, self.r, self.k = x, r, k
+
     def fit(self, d: Array) -> Array:
         """`Bd`."""
         return self.source.centre(d @ self.block)
 
-    def _products(self) -> Array:
-        return np.asarray(self.block @ self.r)
-
     def correlations(self) -> Array:
-        l2 = self.source.lasso.l2.value
-        return self._products() - l2 * self.x if l2 else self._products()
+        c, l2 = np.asarray(self.block @ self.r), self.source.lasso.l2.value
+        return c - l2 * self.x if l2 else c
 
     def noise(self) -> float:
         """The rounding in a correlation with the residual, for a column of length 1."""
@@ -138,13 +140,20 @@ class GramSet:
         self.r = self.source.centre(self.r - self.fit(moved))
         return floor, noise
 
-    def minimise(self, limits: Array, slack: float) -> None:
-        """Solve on these columns. Rounding may break a condition by `slack` of its limit."""
+    def minimise(self, limits: Array, slack: float, c: Array) -> None:
+        """Solve on these columns. Rounding may break a condition by `slack` of its limit.
+
+        `c` holds those of their products with the residual that are known, and zeros.
+        """
         lengths = self.source.lengths(self.columns)
         for _ in range(RESTARTS):
             floor, noise = self._step(self.correlations(), limits, lengths)
             if noise <= 2 * floor or (noise * lengths <= max(slack, SETTLED) * limits).all():
                 break
+
+    def confirms(self, c: Array) -> bool:
+        """`minimise` has already checked its conditions."""
+        return True
 
     def direction(self, slope: Array) -> Array:
         """`G⁻¹·slope` on the support, and zero off it."""
@@ -165,7 +174,7 @@ class TallSet(GramSet):
 
     iterative = True
     storage, inflation = np.float32, SINGLE
-    growth, balance = 0.8, 5
+    growth = 0.8
 
     @staticmethod
     def suits(source: Columns) -> bool:
@@ -177,9 +186,6 @@ class TallSet(GramSet):
     def fit(self, d: Array) -> Array:
         return self.source.times(self.columns, d)
 
-    def _products(self) -> Array:
-        return self.source.products(self.columns, self.r)
-
     def _error(self, c: Array, limits: Array, lengths: Array) -> float:
         """The most by which a condition fails, in units of what counts as met."""
         signs = np.sign(self.x)
@@ -188,11 +194,12 @@ class TallSet(GramSet):
         noise = 4 * self.noise()
         return float(np.max(errors / (4 * SETTLED * limits + noise * lengths + 1e-300)))
 
-    def minimise(self, limits: Array, slack: float) -> None:
+    def minimise(self, limits: Array, slack: float, c: Array) -> None:
         lengths, error = self.source.lengths(self.columns), math.inf
         lost = (self.squares < SINGLE_FLOOR) & (self.source.design.squares[self.columns] > 0)
         for _ in range(RESTARTS):
-            c = self.correlations()
+            self.source.complete(self.columns, self.r, c)
+            c -= self.source.lasso.l2.value * self.x
             before, error = error, self._error(c, limits, lengths)
             if error <= 1:
                 return
@@ -205,4 +212,5 @@ class TallSet(GramSet):
                 break
             if slack:
                 return
+            c = np.zeros(len(c))
         self.stalled = True

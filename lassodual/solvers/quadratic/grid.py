@@ -24,12 +24,12 @@ TRIES = 3
 
 
 class GridSolver(Solver):
-    many = True
-
     def __init__(self, lasso: Lasso, alphas: Sequence[float]) -> None:
         super().__init__(lasso)
-        self.set = GramSet(self.source)
         self.ahead, self.ready = list(alphas), dict[float, Point]()
+
+    def _first_set(self) -> GramSet:
+        return GramSet(self.source)
 
     @staticmethod
     def suits(lasso: Lasso, alphas: Sequence[float]) -> bool:

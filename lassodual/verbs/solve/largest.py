@@ -37,10 +37,10 @@ def _correlations(regression: Regression, p: Array) -> Any:
     if not regression.intercept or errors.max() <= ROUGH * np.abs(v).max() or not p.any():
         return v
     with working_precision(BITS):
-        moving, exact = regression.entry_weights > 0, products.middles(p)
+        moving, exact = np.sign(regression.entry_weights), products.middles(p)
         for task in np.ndindex(p.shape[1:]):
             exact[:, *task] = equalities.in_balls(
-                np.ones((len(p), 1)), exact[:, *task], np.zeros(1), moving[:, *task] * 1.0
+                np.ones((len(p), 1)), exact[:, *task], np.zeros(1), moving[:, *task]
             )
         return products.product(products.entries(design).T, exact).astype(float)
 
