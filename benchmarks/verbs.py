@@ -26,7 +26,7 @@ import lassodual as ld
 
 MODELS = ["squared", "sqrt", "logistic", "squared_hinge", "multinomial", "poisson", "huber"]
 MODELS += ["quantile", "group", "multitask", "slope"]
-USUAL = Case(200, 1000, "ar", 0.5, 0.1)
+USUAL = Case(100, 1000, "ar", 0.5, 0.1)
 INPUTS = [
     replace(case, loss=model)
     for case in (
@@ -37,7 +37,8 @@ INPUTS = [
     )
     for model in ("squared", "logistic")
 ]
-GROWING = ["solve", "verify"]
+# Each verb with the rows and the columns that it starts from.
+GROWING = [("solve", 200, 1000), ("verify", 30, 200)]
 FLAGS = ["--loss logistic", "--loss quantile", "--penalty group --groups 5", "--penalty slope"]
 # The seconds for which one call is repeated.
 BUDGET = 0.05
@@ -141,24 +142,26 @@ def in_python(options: Namespace) -> None:
         row(case, np.count_nonzero(x), *cells, *[""] * (len(names) - len(cells)))
 
 
+def _costs(verb: Callable[..., Any], case: Case, seed: int) -> Any:
+    build = builder(case, seed)
+    return np.array([_seconds(verb, build), peak_bytes(lambda: verb(build()))])
+
+
 def growth(options: Namespace) -> None:
     """By how many times the time and the peak memory grow, at ten times the columns or the rows."""
-    changes = [f"{name}, 10 × the {side}" for side in ("columns", "rows") for name in GROWING]
-    header("Case", *(f"{change}: time, memory" for change in changes))
-    cases = [Case(100, 500, "ar", 0.5, 0.3, loss=model) for model in MODELS]
-    cases += [Case(1000, 5000, "text", 0, 0.3, loss=model) for model in ("squared", "logistic")]
-    for case in cases:
-        _warm(case, options.seed)
-        sizes = case, replace(case, cols=10 * case.cols), replace(case, rows=10 * case.rows)
-        base, *larger = (_costs(builder(size, options.seed)) for size in sizes)
-        row(case, *(f"{t:.1f}, {m:.1f}" for costs in larger for t, m in costs / base))
-
-
-def _costs(build: Callable[[], ld.Model]) -> Any:
-    verbs = [getattr(ld, name) for name in GROWING]
-    return np.array(
-        [(_seconds(verb, build), peak_bytes(lambda v=verb: v(build()))) for verb in verbs]
-    )
+    sides = ("cols", "rows")
+    titles = (f"`{name}`, {r} × {c}: 10 × {side}" for name, r, c in GROWING for side in sides)
+    header("Model (time, memory)", *titles)
+    text = [replace(USUAL, design="text", loss=model) for model in ("squared", "logistic")]
+    for kind in [replace(USUAL, loss=model) for model in MODELS] + text:
+        _warm(kind, options.seed)
+        cells = []
+        for name, rows, cols in GROWING:
+            case = replace(kind, rows=rows, cols=cols, share=0.3)
+            sizes = case, *(replace(case, **{side: 10 * getattr(case, side)}) for side in sides)
+            base, *larger = (_costs(getattr(ld, name), size, options.seed) for size in sizes)
+            cells += ["{:.1f}, {:.1f}".format(*costs / base) for costs in larger]
+        row(kind.loss + ", text" * (kind in text), *cells)
 
 
 def _command_time(*arguments: Any, repeats: int = 1, **environment: str) -> str:
@@ -171,7 +174,7 @@ def _command_time(*arguments: Any, repeats: int = 1, **environment: str) -> str:
 
 
 def commands(options: Namespace) -> None:
-    """The CPU time of whole commands, on a CSV file of 200 × 1000 whose `y` is 0 or 1."""
+    """The CPU time of whole commands, on a CSV file of 100 × 1000 whose `y` is 0 or 1."""
     problem = model_cases.draw(replace(USUAL, loss="logistic"), options.seed)
     run = partial(_command_time, "-m", "lassodual")
     header("Command", "ms")
