@@ -39,11 +39,13 @@ class Lasso:
     gain: Constant = ONE
     offset: Constant = ZERO
 
-    @property
+    @cached_property
     def rounded(self) -> bool:
         """Whether some of the floats only approximate the fractions that the user gave."""
-        data = (self.design, self.y, self.alpha, self.weights, self.l2, self.sample_weight)
-        return any(part is not None and part.exact is not None for part in (*data, self.gain))
+        for part in (self.design, self.y, self.alpha, self.weights, self.l2, self.sample_weight):
+            if part is not None and part.exact is not None:
+                return True
+        return self.gain.exact is not None
 
     @property
     def penalties(self) -> Any:

@@ -1,6 +1,5 @@
 """The model from which everything else is derived."""
 
-import copy
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Self
 
@@ -101,15 +100,21 @@ class Model:
     def _store(self, *parts: Any) -> None:
         vars(self).update(zip(self.__dataclass_fields__, parts, strict=True))
 
+    def _copy(self) -> Self:
+        """As `copy.copy`, which takes a thirtieth of a small solve."""
+        other = object.__new__(type(self))
+        vars(other).update(vars(self))
+        return other
+
     def rebuilt(self, f: Function, A: Any, g: Function) -> Self:
         """A model of the same class, and with the same intercept, from other parts."""
-        other = copy.copy(self)
+        other = self._copy()
         other._assemble(f, design(A), g, self.intercept, self.tasks)
         return other
 
     def as_regression(self, regression: Regression, f: Function | None = None) -> Self:
         """A model of the same class for `regression`, whose loss may be given as a function."""
-        other = copy.copy(self)
+        other = self._copy()
         f, g = f or regression.loss_function(), regression.penalty_function()
         tasks = (*regression.x_shape, None)[1]
         other._store(f, regression.design, g, regression.intercept, tasks, regression)

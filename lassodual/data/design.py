@@ -25,6 +25,8 @@ PICKING_COST = 3
 CACHED = 2**15
 # Far more than the rounding in a norm or a distance, and too little to cost anything.
 MARGIN = 2.0**-8
+# Fits are taken this many at a time.
+NEIGHBOURS = 25
 # A vector is looked up by this many of its entries, and then compared whole.
 HASHED = 64
 
@@ -109,10 +111,15 @@ class Design:
 
         Terms that are zero add no rounding, so each is as accurate as `apply` would be.
         """
-        used = np.flatnonzero(values.any(axis=0))
-        used = used[columns[used].argsort()]
-        columns, values = columns[used], values[:, used]
-        fits = values @ self._transposed.take(columns, axis=0)
+        order = columns.argsort()
+        columns, values = columns[order], values[:, order]
+        fits = np.empty((len(values), self.shape[0]))
+        # Along a grid, neighbours have nearly one support, and most are far smaller than the last.
+        for start in range(0, len(values), NEIGHBOURS):
+            some = values[start : start + NEIGHBOURS]
+            used = np.flatnonzero(some.any(axis=0))
+            picked = self._transposed.take(columns[used], axis=0, mode="clip")
+            np.matmul(some[:, used], picked, out=fits[start : start + NEIGHBOURS])
         fits.setflags(write=False)
         for x, fit in zip(values, fits, strict=True):
             self._fits[_key(columns[on := x != 0], x[on])] = fit

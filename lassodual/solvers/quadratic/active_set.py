@@ -127,7 +127,7 @@ class Solver:
             inside, r, sweeping = chosen.columns, chosen.r, isinstance(chosen, SweepSet)
             c = self._correlations(alpha) if sweeping or len(inside) < cols else np.zeros(cols)
             fill = min(1.0, FILL * (chosen.k + chosen.intake() / 2) / rows)
-            stride = 0.0 if chosen.iterative and rows > TALL_SHAPE * cols else STRIDE * fill
+            stride = 0.0 if rows > TALL_SHAPE * cols else STRIDE * fill
             if len(inside) < cols:
                 noise = 8 * newton.ROUNDING * heaviest * math.sqrt(r @ r)
                 columns = c, self.weights, design.norms, inside, self.scores
