@@ -11,6 +11,7 @@ from lassodual.data.inputs import Array, Constant, flag, scalar, vector
 from lassodual.data.labels import aligned, row_labels
 from lassodual.data.loading import design
 from lassodual.errors import InputError
+from lassodual.lasso_data import centred
 from lassodual.losses.base import Loss
 from lassodual.model import Model, as_model, penalty_parameter
 from lassodual.penalties.base import Penalty
@@ -37,10 +38,13 @@ def _weights(weights: Any, penalty: Penalty) -> Constant:
     return replace(found, value=values, exact=exact)
 
 
-def _first_point(loss: Loss, y: Array) -> Array | None:
+def _first_point(loss: Loss, y: Array, intercept: bool) -> Array | None:
     """`p` at `x = 0`. The pass that checks `A` also yields `Aᵀp`, where solvers start."""
     if y.ndim > 1:
         return None
+    if loss.quadratic and intercept and len(y):
+        with np.errstate(all="ignore"):
+            return centred(y, np.ones(len(y)))[1]
     return y if loss.quadratic else -loss.derivatives(np.zeros(1), y)[0]
 
 
@@ -71,7 +75,8 @@ def regression(
     response, labels = loss.response(aligned(y, names, "y", "row"))
     if np.shape(response.value)[1:] in ((), (1,), (0,)) and penalty.name != "multitask":
         response = vector(response, "y")
-    matrix = design(A, _first_point(loss, response.value))
+    intercept = intercept is not None and flag(intercept, "intercept")
+    matrix = design(A, _first_point(loss, response.value, intercept))
     rows, cols = matrix.shape
     if len(response.value) != rows or not response.value.size:
         raise InputError(
@@ -89,7 +94,6 @@ def regression(
         sample_weight = vector(sample_weight, "sample_weight", rows, "row of A", nonnegative=True)
         if not sample_weight.value.any():
             raise InputError("sample_weight is zero for every row. Give some row a weight.")
-    intercept = intercept is not None and flag(intercept, "intercept")
     parts = matrix, loss, response, penalty, strength, ridge, intercept, sample_weight
     return as_model(Regression(*parts, labels=labels))
 

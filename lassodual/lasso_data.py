@@ -1,5 +1,6 @@
 """The Lasso's data, as its own solver, its exact answers and its path take them."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -16,6 +17,17 @@ from lassodual.functions.rules.add_constant import AddConstant
 from lassodual.functions.rules.scale import Scale
 from lassodual.functions.rules.shift import Shift
 from lassodual.functions.squared_norm import SquaredNorm
+
+
+def centred(y: Array, roots: Array) -> tuple[Array, Array]:
+    """The unit vector along `roots`, and `roots·y` without its component along that."""
+    unit = roots / math.sqrt(roots @ roots)
+    # Subtracting one of its own entries takes a constant y to exactly zero.
+    rest = (y - y[roots.argmax()]) * roots
+    # The second pass removes what rounding left of a large mean.
+    for _ in range(2):
+        rest -= (rest @ unit) * unit
+    return unit, rest
 
 
 @dataclass(frozen=True, eq=False)

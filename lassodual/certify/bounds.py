@@ -69,11 +69,15 @@ def trusted(part: Any) -> bool:
     return kind.__module__.startswith(BUILT_IN) and all(map(trusted, vars(part).values()))
 
 
+@cache
+def _are_built_in(*kinds: Any) -> bool:
+    return all(kind.__module__.startswith(BUILT_IN) for kind in kinds)
+
+
 def trusted_regression(model: "Model") -> Regression | None:
     """The model's loss and penalty, unless one of them is the user's own."""
     found = model.regression
-    parts = (found.loss, found.penalty) if found else (None,)
-    return found if all(type(part).__module__.startswith(BUILT_IN) for part in parts) else None
+    return found if found and _are_built_in(type(found.loss), type(found.penalty)) else None
 
 
 def arithmetic(bits: int | None) -> tuple[Any, AbstractContextManager[None]]:

@@ -4,14 +4,14 @@ Multiplying row i by `√s_i` removes the weights. Projecting away the direction
 intercept. A sparse column stays sparse: it keeps its component along `√s` as one number.
 """
 
-import math
 from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from lassodual.data.inputs import Array, Indices
-from lassodual.lasso_data import Lasso
+from lassodual.lasso_data import Lasso, centred
+from lassodual.solvers.products import combine
 from lassodual.solvers.quadratic import picking
 from lassodual.solvers.quadratic.picking import Packed
 
@@ -27,14 +27,11 @@ class Columns:
         s, y = lasso.row_weights, lasso.y.value
         self.roots = None if s is None else np.sqrt(s)
         self.unit: Array | None = None
+        self.target = self.weigh(y)
         if lasso.intercept:
-            ones = self.weigh(np.ones(self.design.shape[0]))
-            self.unit = ones / math.sqrt(ones @ ones)
-            # Subtracting one of its own entries takes a constant y to exactly zero.
-            y = y - y[ones.argmax()]
+            self.unit, self.target = centred(y, self.weigh(np.ones(len(y))))
         roots, unit = (NONE if part is None else part for part in (self.roots, self.unit))
         self.factors = roots, unit, lasso.l2.value
-        self.target = self.centre(self.centre(self.weigh(y)))
 
     def weigh(self, r: Array) -> Array:
         """Multiply by `√s`: this takes `y` to the target, and a residual to its dual point."""
@@ -81,7 +78,8 @@ class Columns:
         """`Bd` for those columns."""
         if self.design.sparse:
             return self.centre(d @ self.block(columns))
-        return self.centre(self.weigh(picking.combine(self.design.values.T, columns, d)))
+        combine(self.design.values.T, columns, d, fit := np.zeros((1, self.design.shape[0])))
+        return self.centre(self.weigh(fit[0]))
 
     def packed(self, columns: Indices) -> tuple[Packed, Array]:
         """Those columns of a sparse `B`, and their sums of squares, which include `l2`."""

@@ -112,24 +112,6 @@ def take_single(
 
 
 @kernel
-def combine(rows: Array, columns: Indices, d: Array) -> Array:
-    """`d @ rows[columns]`, four rows at a time, to load and store the total less often."""
-    total, on, count = np.zeros(rows.shape[1]), np.empty(len(d), np.intp), 0
-    for i in range(len(d)):
-        on[count] = i
-        count += d[i] != 0
-    for i in on[: count % 4]:
-        subtract(total, -d[i], rows[columns[i]])
-    for first in range(count % 4, count, 4):
-        i, j, k, m = on[first], on[first + 1], on[first + 2], on[first + 3]
-        a, b, c, e = rows[columns[i]], rows[columns[j]], rows[columns[k]], rows[columns[m]]
-        p, q, r, s = d[i], d[j], d[k], d[m]
-        for t in range(len(total)):
-            total[t] += p * a[t] + q * b[t] + r * c[t] + s * e[t]
-    return total
-
-
-@kernel
 def complete(rows: Array, columns: Indices, r: Array, products: Array) -> None:
     for place in range(len(columns)):
         if not products[place]:

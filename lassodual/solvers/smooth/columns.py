@@ -8,7 +8,7 @@ from lassodual import memory
 from lassodual.data.compiled import kernel
 from lassodual.data.design import Design
 from lassodual.data.inputs import Array, Indices
-from lassodual.solvers.smooth.products import combine, combine_sparse, correlate, correlate_sparse
+from lassodual.solvers.products import combine, combine_sparse, correlate, correlate_sparse
 
 # Sparse columns are copied dense if this share of their entries is stored, or if they are short.
 CROWDED, SHORT = 0.15, 100

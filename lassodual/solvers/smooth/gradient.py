@@ -2,9 +2,9 @@
 
 from lassodual.data.compiled import kernel
 from lassodual.data.inputs import Array, Indices
+from lassodual.solvers.products import Operator, times
 from lassodual.solvers.smooth import blocks, clusters
 from lassodual.solvers.smooth.face import Parts
-from lassodual.solvers.smooth.products import Operator, times
 
 # A step may be this much longer than its curvature allows, and the next tries to be this much
 # longer again. The curvature along the steps is often far below the Hessian's largest.

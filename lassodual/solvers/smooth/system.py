@@ -8,10 +8,10 @@ from scipy.linalg.lapack import dpotrf
 from lassodual.data.compiled import kernel
 from lassodual.data.inputs import Array
 from lassodual.solvers.pieces import PIECE
+from lassodual.solvers.products import Operator, times
 from lassodual.solvers.quadratic.cholesky import backward, dot, forward, subtract
 from lassodual.solvers.smooth.face import FINE, Face, add_bends, curve, merge, precondition
 from lassodual.solvers.smooth.hessian import BLOCKED, DAMPING, Hessian
-from lassodual.solvers.smooth.products import Operator, times
 
 # The most steps of conjugate gradients, and how many of them tell their rate.
 STEPS, TELLING = 150, 8

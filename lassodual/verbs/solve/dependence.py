@@ -10,6 +10,8 @@ from lassodual.structure import Regression
 
 # A combination of columns is rounding if it is under this share of its terms.
 ROUNDING = 2.0**-50
+# The most multiplications that the search may take, for each of its passes.
+AFFORDABLE = 2e10
 
 
 def _dependent(B: Array) -> tuple[list[int], list[int]]:
@@ -42,7 +44,8 @@ def nearly_dependent(regression: Regression, x: Array) -> Indices:
     """The fewest columns to hold at zero: the last, or under `positive` the least in `x`."""
     free, rows = regression.free, regression.design.shape[0]
     ones = int(regression.intercept)
-    if len(free) + ones < 2 or not memory.fits(32 * rows * len(free)):
+    work = rows * len(free) * min(rows, len(free))
+    if len(free) + ones < 2 or work > AFFORDABLE or not memory.fits(32 * rows * len(free)):
         return free[:0]
     if regression.penalty.positive:
         free = free[np.argsort(-np.abs(x[free]).reshape(len(free), -1).max(axis=1), stable=True)]

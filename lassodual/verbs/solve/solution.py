@@ -70,6 +70,8 @@ class Solution(Result):
     @property
     def caveat(self) -> str:
         """What a user must know before relying on `x`; empty if there is nothing."""
+        if not (self.verdict == Verdict.INCONCLUSIVE or self.held or self.is_coarse):
+            return ""
         interval = f"[{self.lower:.12g}, {self.upper:.12g}]"
         if self.verdict == Verdict.INCONCLUSIVE:
             return f"The solution is inconclusive: the optimum is only proved to lie in {interval}."
@@ -81,13 +83,11 @@ class Solution(Result):
                 f"{listed}. The rest is proved optimal. With those columns, and every float read "
                 f"exactly, the optimum lies in {interval}."
             )
-        if self.is_coarse:
-            return (
-                f"The solution has coefficients near {np.abs(self.x).max():.0e}, as when columns "
-                "with little penalty are dependent up to rounding. Floats hold it only roughly: "
-                f"the optimum is only proved to lie in {interval}."
-            )
-        return ""
+        return (
+            f"The solution has coefficients near {np.abs(self.x).max():.0e}, as when columns "
+            "with little penalty are dependent up to rounding. Floats hold it only roughly: "
+            f"the optimum is only proved to lie in {interval}."
+        )
 
     def within(self, rtol: float) -> bool:
         """Whether the gap is at most `rtol` of the optimum, plus the rounding allowance."""

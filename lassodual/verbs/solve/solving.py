@@ -32,7 +32,7 @@ EXACT_BITS = 4400
 
 
 def effort(model: Model, x: Array) -> float:
-    return float(model.shape[0] * np.count_nonzero(x != 0) ** 2)
+    return float(model.shape[0] * int(np.count_nonzero(x != 0)) ** 2)
 
 
 def _between(start: Solution, end: Solution) -> Iterator[Solution]:
@@ -117,7 +117,8 @@ def _ordinary(first: Solution, point: Point, rtol: float) -> Solution | None:
 def _settle(model: Model, solver: Solver, rtol: float) -> Solution:
     point = solver.solve(model.alpha)
     best = certified(model, point, "floats")
-    goal = min(rtol, AIM) if model.lasso and effort(model, point.x) <= CHEAP else rtol
+    loose = best.upper - best.lower > AIM * best.lower
+    goal = min(rtol, AIM) if loose and model.lasso and effort(model, point.x) <= CHEAP else rtol
     if best.within(goal):
         require_optimum(model, best.p)
         return best

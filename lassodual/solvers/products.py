@@ -1,4 +1,4 @@
-"""Compiled products with the Hessian. Vectors are `x` flattened by row: task varies fastest."""
+"""Compiled products with columns and with a Hessian. A matrix `x` comes flattened by row."""
 
 from typing import Any
 
