@@ -45,7 +45,12 @@ class Data:
         from lassodual.data.inputs import scalar
 
         A, y = self.table.design, self.table.y
-        model = conventions.model(self.convention, A, y, alpha, **self.keywords)
+        try:
+            model = conventions.model(self.convention, A, y, alpha, **self.keywords)
+        except InputError as error:
+            hint = " For labels, choose a --loss such as logistic or multinomial."
+            is_number_wanted = y.dtype.kind == "U" and "is text" in str(error)
+            raise InputError(f"{error}{hint * is_number_wanted}") from None
         if self.l2 is None:
             return model
         ridge = scalar(self.l2, "l2", nonnegative=True)

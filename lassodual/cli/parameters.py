@@ -69,16 +69,11 @@ def loss_and_penalty(options: Options, columns: Sequence[str] | None = None) -> 
 def for_table(options: Options, table: files.Table) -> tuple[Any, Any]:
     """`loss_and_penalty`, with the groups or the sequence that the table suggests."""
     loss, penalty = loss_and_penalty(options, table.columns)
-    try:
-        y = losses.named(loss).response(table.y).y.value
-    except InputError as error:
-        hint = " For labels, choose a --loss such as logistic or multinomial."
-        is_number_wanted = table.y.dtype.kind == "U" and "is text" in str(error)
-        raise InputError(f"{error}{hint * is_number_wanted}") from None
     if penalty == "group":
         if table.groups is None:
             raise InputError("--penalty group needs --groups, or a --factor to make groups.")
         penalty = penalties.Group(table.groups)
     elif penalty == "slope":
+        y = losses.named(loss).response(table.y).y.value
         penalty = penalties.Slope(choices.usual_sequence(len(table.columns) * y[0].size))
     return loss, penalty

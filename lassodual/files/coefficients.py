@@ -110,6 +110,9 @@ def _blocks(lines: list[str], table: list[Row], named: bool) -> list[tuple[list[
     headings: list[str] = []
     for number, cells in table:
         unnamed = named and (lines[number - 1][0].isspace() or not cells[0])
+        # Under its headings, glmnet prints a multinomial intercept with no name.
+        if unnamed and headings and all(map(is_value, values := [*filter(None, cells)])):
+            cells = ["(Intercept)", *values]
         # An intercept is never a heading, or a damaged one would be lost.
         if (unnamed or not is_value(cells[-1])) and fold(cells[0]) not in INTERCEPTS:
             if blocks and not named:

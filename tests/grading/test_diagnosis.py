@@ -225,6 +225,8 @@ def test_an_optimum_of_zero_gives_the_excess_itself():
         ("quantile l1", "scale n", 106),
         ("logistic l1", "intercept penalised", 108),  # A fitted ridge term ranks first.
         ("multinomial l1", "alpha n", 101),  # The solution uses a column that neither end does.
+        ("squared l1", "alpha n", 9051),  # It lies far along the model's own path.
+        ("logistic l1", "scale n-1", 9051),  # Only its excess points to the path.
     ],
 )
 def test_interpolation_beside_another_cause(name, fault, seed):

@@ -131,6 +131,22 @@ def test_the_command_identifies_without_a_penalty(run):
     assert run("data.csv --coef coef.csv --l1-ratio 0.5")[0] == 2
 
 
+def test_the_command_identifies_a_fit_to_labels(run):
+    y = np.where(Y + 8 * np.cos(np.arange(N) ** 2) > 5, "yes", "no")
+    FRAME.assign(y=y).to_csv("data.csv", index=False)
+    np.savetxt("coef.txt", lm.LogisticRegression(C=0.5, **TIGHT).fit(A, y).coef_[0])
+    status, out, _ = run("data.csv --coef coef.txt --json")
+    assert (status, json.loads(out)["loss"]) == (0, "logistic")
+    assert "choose a --loss" in run("data.csv --coef coef.txt --alpha 1")[2]
+
+
+def test_glmnet_prints_multinomial_intercepts_with_no_name(tmp_path):
+    block = '${}\n3 x 1 sparse Matrix of class "dgCMatrix"\n     s0\n    {}\na   {}\nb   .\n\n'
+    (path := tmp_path / "coef.txt").write_text(block.format("u", 0.5, 2) + block.format("v", -1, 3))
+    found = ld.files.read_coefficient_table(path, ["a", "b"])
+    assert (found.X.tolist(), found.intercepts.tolist()) == ([[2, 3], [0, 0]], [0.5, -1])
+
+
 @pytest.mark.parametrize("convention", ["sklearn", "glmnet --no-standardize"])
 @pytest.mark.parametrize("twice", [False, True])
 def test_a_column_for_the_intercept_does_not_count_twice(run, convention, twice):

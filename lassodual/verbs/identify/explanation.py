@@ -86,7 +86,7 @@ def _interpolated(
     name, (low, high) = "α" if candidate.fit.alpha else "l2", between.alphas
     text = (
         f"a weighted mean of two solutions of the path, such as those at {name} = {low:.4g} and "
-        f"{high:.4g}, as glmnet's coef(fit, s=) gives between its penalties. Fit at the penalty"
+        f"{high:.4g}, as glmnet's coef(fit, s=) gives between the penalties that it fitted"
     )
     return next((_proved(found, each, [Finding(Cause.INTERPOLATED, text)]) for each in ranked), [])
 

@@ -25,12 +25,14 @@ PROMISING, PROMISING_AT_KINKS = 0.55, 0.8
 # Refining ends once a round, or three at kinks, leave more than this share of what there was.
 STALLED = 0.9
 ROUNDS, POLISHING_STEPS, WIDEST = 10, 12, 6
-# No further path is begun after this many solves. A mean is nearly always found on the first.
+# Solves are slow at kinks, so no further path is begun there after this many.
 MOST_SOLVES = 120
 # An excess below this share of the optimum needs no explanation.
 NOISE = 1e-9
 # The two ends and the weight are fitted. The weight then gives α, or is given by it.
 UNKNOWNS = 2
+# Several chords can pass through one mean, and their weights give values of α this far apart.
+SLACK = 0.01
 # The chord must leave at most this share of the squared distance from the path to the answer.
 NEARER = 1e-3
 
@@ -147,7 +149,7 @@ def _middle(path: _Path, chord: _Chord) -> float:
     weights, known = np.array([1 - chord.share, chord.share]), np.sort(list(path.solved))
     middle, given = float(weights @ chord[1:3]), path.candidate.variant.problem
     if not path.jumps:
-        return middle
+        return 1.0 if abs(middle - 1) < SLACK else middle
     ranges = []
     for end in chord[1:3]:
         gaps = np.array([np.square(path.at(t) - path.at(end)).sum() for t in known])
@@ -228,7 +230,7 @@ def interpolation(candidate: Candidate, seen: Nearness) -> tuple[Interpolation |
     # Another problem than the user's may have no optimum.
     with suppress(InputError):
         for along in (True, False) if alpha and l2 else (True,):
-            if seen.solves >= MOST_SOLVES:
+            if seen.solves >= MOST_SOLVES and candidate.variant.problem.loss.slopes():
                 break
             path = _fitted(first := _Path(candidate, along), needed)
             found = _confirmed(path, needed)

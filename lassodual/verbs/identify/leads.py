@@ -2,8 +2,10 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
+
+import numpy as np
 
 from lassodual.structure import Regression
 from lassodual.verbs.check.excess import attempt
@@ -25,7 +27,10 @@ def _distinct(candidates: Iterable[Candidate]) -> Iterator[Candidate]:
     seen: set[Any] = set()
     for each in candidates:
         alpha, l2, _ = each.fit
-        if (path := (each.variant, f"{l2 / alpha if alpha else math.inf:.3g}")) not in seen:
+        # A path is explored only within about a power of ten of its start.
+        given = each.variant.problem.alpha.value
+        decade = np.round(np.log10(alpha / given)) if alpha and given else 0
+        if (path := (each.variant, decade, f"{l2 / alpha if alpha else math.inf:.3g}")) not in seen:
             seen.add(path)
             yield each
 
@@ -47,7 +52,7 @@ def _by_misfit(search: Search) -> Iterator[Candidate]:
 
 
 def _by_excess(search: Search, start: Variant) -> Iterator[Candidate]:
-    """A mean leaves the kinks of its ends, so its conditions say little. Its excess stays small."""
+    """A mean's conditions say little at kinks or on a long chord. Its excess stays small."""
     for conditions in search.tried:
         variant, given = conditions.variant, conditions.variant.problem
         if variant.fitted or (variant.refitted and start.b is not None):
@@ -67,13 +72,17 @@ def _by_excess(search: Search, start: Variant) -> Iterator[Candidate]:
                     yield Candidate(math.log10(share) + THRIFT * cost, variant, choice, fit, spare)
 
 
-def leads(search: Search, start: Variant) -> Iterator[Candidate]:
-    """The likeliest candidates that lie on different paths."""
-    if start.problem.loss.slopes() is None:
-        return _distinct(_by_misfit(search))
+def _least_excess(search: Search, start: Variant, most: int) -> Iterator[Candidate]:
     # One for each set of causes, or the many ways to standardise would crowd out the rest.
     best: dict[Any, Candidate] = {}
     for each in sorted(_by_excess(search, start), key=lambda each: each.score):
         best.setdefault(tuple(finding.cause for finding in each.findings()), each)
     first, *others = [*best.values()] or search.ranked()
-    return islice(_distinct([first, best.get((), first), *others]), MOST_PATHS_AT_KINKS)
+    yield from islice(_distinct([first, best.get((), first), *others]), most)
+
+
+def leads(search: Search, start: Variant) -> Iterator[Candidate]:
+    """The likeliest candidates that lie on different paths. Ranking by excess takes solves."""
+    if start.problem.loss.slopes() is not None:
+        return _least_excess(search, start, MOST_PATHS_AT_KINKS)
+    return _distinct(chain(_by_misfit(search), _least_excess(search, start, 1 + MOST_PATHS)))
