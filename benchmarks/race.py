@@ -88,6 +88,7 @@ def variants(options: Namespace) -> None:
     cases += [replace(usual, share=0.1, order=order, dtype="float32") for order in "FC"]
     cases += [replace(usual, loss="sqrt", share=share) for share in (0.5, 0.05)]
     cases += [Case(10, 20, "ar", 0.5, 0.1), Case(1000, 20000, "ar", 0.7, 0.1)]
+    cases += [Case(5000, 500, "ar", 0, share) for share in (0.05, 0.001)]
     cases += [Case(442, 10, "diabetes", 0, 0.01), Case(1797, 64, "digits", 0, 0.01)]
     cases += [Case(2000, 20000, "sparse", 0, share) for share in (0.1, 0.01)]
     cases += [

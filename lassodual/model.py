@@ -200,7 +200,7 @@ class Model:
 
     def require_lasso(self, what: str) -> Lasso:
         """The model's data, or an `InputError` that says that `what` needs a Lasso."""
-        if self.lasso is None and self.regression and self.regression.excluded.size:
+        if self.regression and self.regression.excluded.size:
             raise InputError(
                 f"{what} is for a Lasso with finite weights. Leave out the columns whose weights "
                 "are infinite."

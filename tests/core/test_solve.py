@@ -287,3 +287,8 @@ def test_the_first_product_of_a_long_matrix_serves_no_proof():
     for p in (y, y[::-1]):
         assert design.estimate(p) == pytest.approx(p @ A)
         assert design.correlate(p) == pytest.approx(p @ A)
+
+
+def test_an_infinite_weight_is_named_where_only_a_lasso_serves():
+    with pytest.raises(ld.InputError, match="finite weights"):
+        ld.exact(ld.lasso([[2, 1], [1, 3]], [5, 4], 1, weights=[np.inf, 1]))

@@ -70,6 +70,18 @@ def score(
     return count, worst
 
 
+@kernel
+def _tiny(x: Array, squares: Array, share: float) -> Indices:
+    """The places of the nonzero terms of the fit that are under `share` of them all."""
+    total, count, places = 0.0, 0, np.empty(len(x), np.intp)
+    for j in range(len(x)):
+        total += abs(x[j]) * math.sqrt(squares[j])
+    for j in range(len(x)):
+        places[count] = j
+        count += x[j] != 0 and abs(x[j]) * math.sqrt(squares[j]) < share * total
+    return places[:count]
+
+
 class Solver:
     """Keeps its working set between calls, so that a grid of penalties starts warm."""
 
@@ -135,6 +147,9 @@ class Solver:
             if solved and not count and (not chosen.k or chosen.confirms(c[inside])):
                 return
             level, slack = max(alpha, stride * worst), 0.0
+            # From zero, a level within one stride of the penalty is not worth a round.
+            if not chosen.k and STRIDE * level < alpha:
+                level = alpha
             if count:
                 self._recruit(c, count, level)
             # While many columns wait outside, a rough answer serves to choose among them.
@@ -216,15 +231,11 @@ class Solver:
         chosen, target = self.set, self.source.target
         if not chosen.k:
             return x
-        squares = chosen.squares
-        sizes = np.abs(x) * np.sqrt(squares)
-        small = sizes < share * sizes.sum()
-        if np.count_nonzero(small) + np.count_nonzero(x) <= len(x):
+        if not len(suspects := _tiny(x, chosen.squares, share)):
             return x
-        suspects = np.flatnonzero(small & (x != 0))
         # Judge each by the rows that it touches: elsewhere the data may be in other units.
         block = abs(chosen.block)
         terms = block[suspects] @ (np.abs(x) @ block + np.abs(target))
         x = x.copy()
-        x[suspects[np.abs(x[suspects]) * squares[suspects] <= share * terms]] = 0.0
+        x[suspects[np.abs(x[suspects]) * chosen.squares[suspects] <= share * terms]] = 0.0
         return x

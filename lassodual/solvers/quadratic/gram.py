@@ -36,9 +36,8 @@ class GramSet:
 
     def __init__(self, source: Columns) -> None:
         self.source, self.r = source, source.target
-        self.columns = np.empty(0, np.intp)
+        self.columns = self.active = np.empty(0, np.intp)
         self.x, self.k = np.empty(0), 0
-        self.active = np.empty(0, np.intp)
         self.G = self.U = np.empty((0, 0))
         self.block: Any = np.empty((0, len(self.r)))
         self.store = self.block

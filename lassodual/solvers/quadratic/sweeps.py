@@ -17,7 +17,7 @@ from lassodual.solvers.quadratic.newton import ROUNDING
 from lassodual.solvers.quadratic.picking import by_length
 
 # The duality gap to aim at, over the objective, and the most share of a limit that is left unmet.
-GAP, COARSEST = 5e-11, 1e-9
+GAP, COARSEST = 2e-11, 1e-9
 # A coefficient under this many of its tolerances is what the sweeps have left of a tie.
 TIED = 16.0
 # Over this many sweeps, extrapolation lets the fit drift from the step.
