@@ -82,7 +82,7 @@ def _read_matlab(path: Path, notes: list[str], target: str | None) -> tuple[Any,
 
     with unpacked(path) as file:
         try:
-            stored = loadmat(file)
+            stored = loadmat(file, spmatrix=False)
         except NotImplementedError:
             raise InputError("MATLAB's version 7.3 is not read. Save it with -v7.") from None
         # On a damaged file, SciPy raises errors of many kinds.
