@@ -17,6 +17,8 @@ from lassodual.solvers.quadratic.sweeps import DenseSet, SparseSet, SweepSet
 ROUNDS = 300
 # Where a whole Gram matrix takes fewer multiplications than this, rounds in Python cost more.
 ROUND_COST = 1e7
+# Columns with fewer rows than this are quicker to multiply than to bound.
+SHORT = 100
 # A Gram matrix pays for sparse columns up to this many, and rescues stalled sweeps up to this many.
 FEW_SPARSE, GRAM_LIMIT = 100, 8000
 # A round lowers the penalty to no less than STRIDE of the level of the worst violator, so that the
@@ -165,7 +167,7 @@ class Solver:
     def _correlations(self, alpha: float) -> Array:
         """`Aᵀp`, with zeros for columns that are known to be within their limits."""
         design, p = self.lasso.design, self.source.weigh(self.set.r)
-        if not len(self.set.columns):
+        if len(p) < SHORT or not len(self.set.columns):
             return design.estimate(p)
         c, computed = design.correlate_near(p, alpha, self.weights)
         return c if computed is None else c * computed
