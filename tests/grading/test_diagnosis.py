@@ -227,6 +227,7 @@ def test_an_optimum_of_zero_gives_the_excess_itself():
         ("multinomial l1", "alpha n", 101),  # The solution uses a column that neither end does.
         ("squared l1", "alpha n", 9051),  # It lies far along the model's own path.
         ("logistic l1", "scale n-1", 9051),  # Only its excess points to the path.
+        ("multinomial l1", "ridge none", 9052),  # The intercept is a mean too.
     ],
 )
 def test_interpolation_beside_another_cause(name, fault, seed):

@@ -16,7 +16,7 @@ from lassodual.verbs.identify import changes, strengths
 from lassodual.verbs.identify.conditions import BOTH, Conditions
 from lassodual.verbs.identify.interpolation import Interpolation, Nearness, interpolation
 from lassodual.verbs.identify.leads import leads
-from lassodual.verbs.identify.search import TIGHT, Candidate, Search
+from lassodual.verbs.identify.search import AMPLE, TIGHT, Candidate, Search
 from lassodual.verbs.identify.variants import Columns, Variant
 
 TRIED = (
@@ -81,7 +81,7 @@ def _interpolated(
     x = after.x * np.sign(np.vdot(start.x, before.x))
     if before.scales is not None and not np.array_equal(np.abs(start.x), np.abs(before.x)):
         x = x / by_row(before.scales, x)
-    b = start.b if start.b is None or before.refitted else after.b
+    b = None if start.b is None else after.b + before.refitted * (start.b - before.b)
     ranked = Search(strengths.around).run(changes.slips(replace(start, x=x, b=b)))
     name, (low, high) = "α" if candidate.fit.alpha else "l2", between.alphas
     text = (
@@ -135,8 +135,10 @@ def _at_vertex(
     ours = Conditions(replace(start, x=found.reference.x, b=found.reference.intercept))
     rows, our_rows = set(Conditions(candidate.variant).kinks), set(ours.kinks)
     pivots = max(len(rows - our_rows), len(our_rows - rows))
-    few = pivots <= PIVOTS or np.count_nonzero(start.x) <= UNKNOWNS
-    if few and candidate.cost > changes.RARE:
+    # Each nonzero adds an inequality, which tests a known change but hardly a fitted number.
+    nonzeros = np.count_nonzero(start.x)
+    near = pivots <= PIVOTS and (candidate.fitted or nonzeros <= AMPLE)
+    if (near or nonzeros <= UNKNOWNS) and candidate.cost > changes.RARE:
         text = " ".join(each.text for each in findings)
         text += " A vertex with so few nonzeros, or so near the solution, often fits by chance."
         return Explanation([], chance=text)
