@@ -118,20 +118,42 @@ def planted(name, faults, seed):
     return model, (x.T / d).T, b
 
 
-def unconverged(name, seed):
-    """A model, and what some steps of proximal gradient descent leave, or noise on its solution."""
-    model, x, b = planted(name, (), seed)
-    rng, problem = np.random.default_rng(seed), model.regression
-    if seed % 2:
-        return model, x * (1 + 10 ** rng.uniform(-2.3, -0.5) * rng.standard_normal(x.shape)), b
+def descended(model, steps):
+    """The coefficients and the intercept after some steps of proximal gradient descent."""
+    problem, x = model.regression, np.zeros(model.x_shape)
     step = 1 / (np.linalg.norm(model.A, 2) ** 2 + len(model.y) + problem.l2.value)
     step /= 4 if problem.loss.name == "poisson" else 1
-    x, b = 0 * x, 0 * b
-    for _ in range(int(10 ** rng.uniform(0.3, 2.3))):
+    b = 0 * x[0]
+    for _ in range(steps):
         p = problem.dual_point(model.A @ x + b)
         moved = x + step * (model.A.T @ p - problem.l2.value * x)
-        x, b = problem.penalty.prox(moved, step * model.alpha), b + step * p.sum(axis=0)
-    return model, x, b
+        x = problem.penalty.prox(moved, step * model.alpha)
+        b = b + model.intercept * step * p.sum(axis=0)
+    return x, b
+
+
+def unconverged(name, seed):
+    """A model, and what gradient descent leaves of its solution, or that with noise."""
+    model, x, b = planted(name, (), seed)
+    rng = np.random.default_rng(seed)
+    if seed % 2:
+        return model, x * (1 + 10 ** rng.uniform(-2.3, -0.5) * rng.standard_normal(x.shape)), b
+    return model, *descended(model, int(10 ** rng.uniform(0.3, 2.3)))
+
+
+def barely_begun(name, seed):
+    """The hardest to tell from solutions: first iterates, and answers with few nonzeros."""
+    rng, A, y, loss, penalty = draw(name, seed)
+    alpha, penalty = strength(rng, A, y, loss, penalty), penalty_for(penalty, A.shape[1])
+    for times in (1, rng.uniform(5, 9)):
+        keywords = {"intercept": bool(rng.random() < 0.6), "l2": alpha * (rng.random() < 0.4)}
+        model = ld.regression(A, y, times * alpha, loss, penalty, **keywords)
+        if times > 1:
+            ours = ld.solve(model)
+            noise = 10 ** rng.uniform(-1.7, -0.5) * rng.standard_normal(ours.x.shape)
+            yield model, ours.x * (1 + noise), ours.intercept if rng.random() < 0.5 else None
+        x, b = descended(model, rng.choice([1, 2, 3, 5, 10, 30]))
+        yield model, x, b if rng.random() < 0.5 else None
 
 
 def outcome(name, faults, seed):

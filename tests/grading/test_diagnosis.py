@@ -289,8 +289,23 @@ def test_a_lone_nonzero_among_several_columns_is_no_evidence():
     assert "α = 1.3, which is 1.3 times α. A lone nonzero" in result.diagnosis
 
 
+def test_a_lagging_intercept_is_not_taken_for_a_penalised_one():
+    assert planting.outcome("squared group", (), 54328)[0] == "guessed"
+
+
 def test_an_intercept_is_not_blamed_for_the_last_part_of_a_miss():
     ours, step = ld.solve(WITH_INTERCEPT), 1e-3 * np.eye(8)[0]
     rtol = 1.1 * ld.check(WITH_INTERCEPT, ours.x + step).passing_rtol
     result = ld.check(WITH_INTERCEPT, ours.x + step, rtol, intercept=ours.intercept + 1e-3)
     assert result.cause in planting.GUESSES
+
+
+@pytest.mark.parametrize(
+    ("name", "seed", "place"),
+    [("huber l1", 100, 1), ("squared multitask", 102, 2), ("logistic l1", 3, 2)],
+)
+def test_few_numbers_are_not_fitted_by_as_many(name, seed, place):
+    model, x, b = [*planting.barely_begun(name, seed)][place]
+    result = ld.check(model, x, intercept=b)
+    assert result.verdict == "fail"
+    assert set(result.causes) <= planting.GUESSES

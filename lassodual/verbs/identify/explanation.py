@@ -59,7 +59,8 @@ def _proved(found: Comparison, candidate: Candidate, more: list[Finding]) -> lis
     tried = attempt(candidate.model(), *candidate.variant.point, min(found.rtol, limit))
     findings, opening = candidate.findings(), "x is optimal"
     if tried.verdict != Verdict.PASS:
-        loose = LOOSE_IF_FITTED if candidate.fitted or more else LOOSE
+        # An iterate's intercept often lags, and then looks roughly like a penalised one.
+        loose = LOOSE_IF_FITTED if candidate.fitted or more or candidate.variant.height else LOOSE
         if not tried.passing_rtol <= min(limit / BETTER_IF_FITTED**candidate.fitted, loose):
             return []
         opening = "x is nearly optimal"
@@ -88,7 +89,10 @@ def _interpolated(
         f"a weighted mean of two solutions of the path, such as those at {name} = {low:.4g} and "
         f"{high:.4g}, as glmnet's coef(fit, s=) gives between the penalties that it fitted"
     )
-    return next((_proved(found, each, [Finding(Cause.INTERPOLATED, text)]) for each in ranked), [])
+    # The two ends were fitted as well.
+    if not ranked or ranked[0].spare <= UNKNOWNS:
+        return []
+    return _proved(found, ranked[0], [Finding(Cause.INTERPOLATED, text)])
 
 
 def _held_at_zero(found: Comparison, candidate: Candidate) -> list[Finding]:

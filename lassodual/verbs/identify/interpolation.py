@@ -217,6 +217,14 @@ def _confirmed(path: _Path, needed: float) -> Interpolation | None:
     return Interpolation((low * strength, high * strength), variant.at(repaired))
 
 
+def _sizes(variant: Variant) -> int:
+    """How many blocks are not zero. Along a short chord, each block changes only in size."""
+    penalty, x = variant.penalty, np.abs(variant.point.x)
+    if penalty.separable and not penalty.entrywise:
+        x = penalty.blocks.sums(x.reshape(len(x), -1).sum(axis=1))
+    return int(np.count_nonzero(x))
+
+
 def interpolation(candidate: Candidate, seen: Nearness) -> tuple[Interpolation | None, Nearness]:
     """The ends of a chord of the candidate's path that is far nearer to `x` than the path is.
 
@@ -224,7 +232,7 @@ def interpolation(candidate: Candidate, seen: Nearness) -> tuple[Interpolation |
     """
     alpha, l2, _ = candidate.fit
     spare = candidate.spare + (candidate.strengths.alpha.value is None)
-    if spare <= UNKNOWNS or not (alpha or l2):
+    if min(spare, _sizes(candidate.variant)) <= UNKNOWNS or not (alpha or l2):
         return None, seen
     needed = NEARER ** weight(spare - UNKNOWNS)
     # Another problem than the user's may have no optimum.

@@ -20,6 +20,8 @@ MOST_PATHS, MOST_PATHS_AT_KINKS = 2, 6
 RIDGES = (1 / 3, 3, 9)
 # Beside the excess's power of ten, costs count for this much.
 THRIFT = 0.05
+# A misfit this many times that of the best candidate rules a path out.
+FAR = 3.0
 
 
 def _distinct(candidates: Iterable[Candidate]) -> Iterator[Candidate]:
@@ -53,6 +55,7 @@ def _by_misfit(search: Search) -> Iterator[Candidate]:
 
 def _by_excess(search: Search, start: Variant) -> Iterator[Candidate]:
     """A mean's conditions say little at kinks or on a long chord. Its excess stays small."""
+    least = search.ranked()[0].fit.misfit
     for conditions in search.tried:
         variant, given = conditions.variant, conditions.variant.problem
         if variant.fitted or (variant.refitted and start.b is not None):
@@ -60,12 +63,15 @@ def _by_excess(search: Search, start: Variant) -> Iterator[Candidate]:
         alpha, l2 = given.alpha.value, given.l2.value
         for choice in strengths.around(given, [2 * alpha, given.design.shape[0] * alpha]):
             cost = variant.cost + choice.cost
-            if cost > FITTED or choice.alpha.value is None:
+            if cost > FITTED or not choice.alpha.value:
                 continue
             fits = [conditions.fit(choice.line(given)[0])]
             if choice.l2.value is None:
                 fits = [fits[0]._replace(l2=times * l2) for times in RIDGES if l2]
             for fit in fits:
+                # Each takes a solve. Without kinks, a mean's conditions are at least not far off.
+                if given.loss.slopes() is None and not fit.misfit <= FAR * least:
+                    continue
                 share = attempt(variant.model(*fit[:2]), *variant.point, 0.0).share
                 if share > 0:
                     spare = conditions.count - choice.fitted
