@@ -97,9 +97,9 @@ class Design:
         return int(np.diff(self.values.indptr).max()) if self.sparse else sums.depth(self.shape[0])
 
     def apply(self, x: Array, support: Indices) -> Array:
-        """`Ax` in floats, for an `x` that is zero off `support`."""
+        """`Ax` in floats, for an `x` that is zero off `support`. It may be read-only."""
         if self._fits and (fit := self._fits.get(_key(support, x[support]))) is not None:
-            return fit.copy()
+            return fit
         if PICKING_COST * len(support) > len(x) or (self.sparse and self.small):
             return np.asarray(self.values @ x)
         if self.sparse:
@@ -113,13 +113,15 @@ class Design:
         """
         order = columns.argsort()
         columns, values = columns[order], values[:, order]
-        fits = np.empty((len(values), self.shape[0]))
-        # Along a grid, neighbours have nearly one support, and most are far smaller than the last.
+        # Along a grid most supports are far smaller than the largest. So columns go by how often
+        # they are used, and neighbours need only the first few.
+        counts, fits = np.count_nonzero(values, axis=0), np.empty((len(values), self.shape[0]))
+        order = np.argsort(-counts)[: np.count_nonzero(counts)]
+        picked = self._transposed.take(columns[order], axis=0, mode="clip")
         for start in range(0, len(values), NEIGHBOURS):
-            some = values[start : start + NEIGHBOURS]
-            used = np.flatnonzero(some.any(axis=0))
-            picked = self._transposed.take(columns[used], axis=0, mode="clip")
-            np.matmul(some[:, used], picked, out=fits[start : start + NEIGHBOURS])
+            some = values[start : start + NEIGHBOURS, order]
+            end = np.flatnonzero(some.any(axis=0)).max(initial=-1) + 1
+            np.matmul(some[:, :end], picked[:end], out=fits[start : start + NEIGHBOURS])
         fits.setflags(write=False)
         for x, fit in zip(values, fits, strict=True):
             self._fits[_key(columns[on := x != 0], x[on])] = fit

@@ -176,6 +176,14 @@ def test_a_sparse_support_near_the_rows_needs_no_gram_matrix(draw, share):
     assert_optimal(A, y, alpha, found[0])
 
 
+def test_a_sparse_support_that_fills_the_rows_takes_memory_like_its_factor():
+    A, y = sparse_data(1000, 2600)
+    alpha, found = 1e-4 * abs(y @ A).max(), []
+    ld.solve(ld.lasso(A, y, 100 * alpha))
+    assert peak_memory(lambda: found.append(ld.solve(ld.lasso(A, y, alpha)))) < 10 * 8 * 1000**2
+    assert_optimal(A, y, alpha, found[0])
+
+
 @pytest.mark.parametrize("draw", [data, sparse_data])
 def test_work_that_is_cut_into_pieces_gives_the_same_answer(draw, monkeypatch):
     """Ctrl-C is heard between the pieces."""
@@ -194,7 +202,9 @@ def test_work_that_is_cut_into_pieces_gives_the_same_answer(draw, monkeypatch):
 
 
 @pytest.mark.parametrize("name", ["", "l2", "positive", "intercept", "sample_weight", "all"])
-@pytest.mark.parametrize("inputs", [data(30, 900), data(1200, 60)], ids=["wide", "tall"])
+@pytest.mark.parametrize(
+    "inputs", [data(30, 900), data(1200, 60), data(3100, 100)], ids=["wide", "tall", "large"]
+)
 def test_a_fine_grid_with_every_keyword(inputs, name):
     keywords = keywords_named(name, *inputs[0].shape)
     if "weights" in keywords:
