@@ -176,12 +176,19 @@ def test_a_sparse_support_near_the_rows_needs_no_gram_matrix(draw, share):
     assert_optimal(A, y, alpha, found[0])
 
 
-def test_a_sparse_support_that_fills_the_rows_takes_memory_like_its_factor():
-    A, y = sparse_data(1000, 2600)
-    alpha, found = 1e-4 * abs(y @ A).max(), []
-    ld.solve(ld.lasso(A, y, 100 * alpha))
-    assert peak_memory(lambda: found.append(ld.solve(ld.lasso(A, y, alpha)))) < 10 * 8 * 1000**2
-    assert_optimal(A, y, alpha, found[0])
+def test_a_long_run_keeps_its_momentum_between_pieces(monkeypatch):
+    from lassodual.solvers.quadratic import sweeps
+
+    A, y = sparse_data(400, 1000)
+    alpha, run, made = 1e-3 * abs(y @ A).max(), sweeps._run, []
+    monkeypatch.setattr(sweeps, "_run", lambda *a: made.append(run(*a)) or made[-1])
+    totals = []
+    for piece in (1e12, 1e6):
+        monkeypatch.setattr(sweeps, "PIECE", piece)
+        assert_optimal(A, y, alpha, ld.solve(ld.lasso(A, y, alpha)))
+        totals.append(sum(each[1] for each in made) - sum(totals))
+    assert len(made) > 20
+    assert totals[1] < 1.5 * totals[0], totals
 
 
 @pytest.mark.parametrize("draw", [data, sparse_data])

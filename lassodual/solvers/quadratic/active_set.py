@@ -27,6 +27,10 @@ FEW_SPARSE, GRAM_LIMIT = 100, 8000
 STRIDE, FILL = 0.4, 2.5
 # The share of its limit by which a condition may fail in a rough answer.
 ROUGH = 0.03
+# A zero whose correlation is under this share of its limit need not be swept.
+FAR = 0.7
+# A penalty this many times under the level is not worth the strides.
+LEAP = 2.0**40
 # A coefficient this small beside the terms that determine it is rounding, and becomes zero.
 NEGLIGIBLE = 2.0**-47
 # The square-root loss is solved as a sequence of squared ones, with at most this many levels.
@@ -136,6 +140,7 @@ class Solver:
         if solved and self.small:
             self.set.admit(everything := np.arange(cols), everything[:0])
             solved = False
+        level = 0.0
         for _ in range(ROUNDS):
             chosen, count, worst = self.set, 0, 0.0
             inside, r, sweeping = chosen.columns, chosen.r, isinstance(chosen, SweepSet)
@@ -148,12 +153,19 @@ class Solver:
                 count, worst = score(*columns, alpha, stride, noise, self.lasso.positive)
             if solved and not count and (not chosen.k or chosen.confirms(c[inside])):
                 return
-            level, slack = max(alpha, stride * worst), 0.0
+            # Sweeps are slow where the support fills the rows. So the level makes no leap there,
+            # and columns that are far from entering leave before the last and longest run.
+            crowded = isinstance(chosen, SparseSet) and 2 * chosen.k > rows and level < LEAP * alpha
+            worst = max(worst, level) if crowded and alpha < STRIDE * level else worst
+            before, level, slack = level, max(alpha, stride * worst), 0.0
             # From zero, a level within one stride of the penalty is not worth a round.
             if not chosen.k and STRIDE * level < alpha:
                 level = alpha
             if count:
                 self._recruit(c, count, level)
+            elif crowded and level == alpha:
+                far = np.abs(c[inside]) < FAR * before * self.weights[inside]
+                chosen.admit(inside[:0], np.flatnonzero(far & (chosen.x == 0)))
             # While many columns wait outside, a rough answer serves to choose among them.
             waiting = 100 * count > self.set.k and len(self.set.columns) < cols
             if level > alpha or (self.set.iterative and waiting and alpha):

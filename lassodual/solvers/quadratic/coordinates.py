@@ -31,6 +31,9 @@ MET, PARTLY, SLOW = range(3)
 
 # `c`, `limits`, the size at which each step counts as none, `ridge`, and whether `x ≥ 0`.
 Scaled = tuple[Array, Array, Array, Array, bool]
+# `precision`, `pace`, `most` and `momentum`. The last lets a long run be taken in pieces:
+# it holds the way back to the last point, and then its age. If it is empty, the run must end.
+Run = tuple[float, float, int, Array]
 
 
 @kernel
@@ -56,16 +59,14 @@ def _add_and_multiply(data: Any, rows: Any, u: Any, factor: float, added: Any, o
 
 
 @kernel
-def descend(
-    B: Packed, problem: Scaled, x: Array, d: Array, u: Any, run: tuple[float, float, int]
-) -> tuple[int, int]:
+def descend(B: Packed, problem: Scaled, x: Array, d: Array, u: Any, run: Run) -> tuple[int, int]:
     """Sweep until no step passes its tolerance. Returns how the run ended, and the sweeps made.
 
     Steps under `precision` of the whole are lost in rounding. Ten digits may take `pace` sweeps,
     or any number if that is zero. There are `most` sweeps at most.
     """
     (data, rows, starts, factors, means), (c, limits, tolerances, ridge, positive) = B, problem
-    (precision, pace, most), size = run, len(x)
+    (precision, pace, most, momentum), size = run, len(x)
     steps, points = np.zeros((MEMORY, size)), np.zeros((MEMORY, size))
     fits, shares = np.empty((MEMORY, len(u)), u.dtype), np.empty(MEMORY)
     inner, U = np.empty((MEMORY, MEMORY)), np.empty((MEMORY, MEMORY))
@@ -78,6 +79,12 @@ def descend(
     clear, checking, outcome, square, mark = CLEAR * largest, False, MET, math.inf, math.inf
     # The points kept, the sweeps with momentum, and when to look for a drift.
     kept, age, due, window = 0, 0, 0, WINDOW
+    if len(momentum) and momentum[-1]:
+        kept, age, momentum[-1] = 1, int(momentum[-1]), 0
+        fits[0].fill(0.0)
+        for i in range(size):
+            column, points[0, i] = (starts[i], starts[i + 1]), momentum[i]
+            _add_and_multiply(data, rows, fits[0], -momentum[i] * factors[i], column, column)
     for made in range(1, most + 1):
         newest, count, factor, before = kept % MEMORY, 0, 0.0, (starts[0], starts[0])
         # Once the others have met the goal, one sweep checks those that were skipped.
@@ -113,7 +120,8 @@ def descend(
         first = square if made < 3 else first
         if pace and made > 4 and not square <= 4 * first * 1e-20 ** ((made - 2) / pace):
             return SLOW, made
-        if made == most or (not kept and square <= CRAWLING * last):
+        ending = made == most and not (age and len(momentum))
+        if ending or (not kept and square <= CRAWLING * last):
             continue
         older, count = (kept - 1) % MEMORY, min(kept + 1, MEMORY)
         if age:
@@ -134,4 +142,6 @@ def descend(
         extrapolate(points, shares, newest, count, d)
         extrapolate(fits, shares, newest, count, u)
         kept, mean = kept + 1, dot(along, d)
+        for i in range(size if made == most else 0):
+            momentum[i], momentum[-1] = points[newest, i] - d[i], age
     return PARTLY, most

@@ -12,7 +12,7 @@ from lassodual.data.inputs import Array, Indices
 from lassodual.solvers.pieces import PIECE
 from lassodual.solvers.quadratic.cholesky import dot
 from lassodual.solvers.quadratic.columns import Columns
-from lassodual.solvers.quadratic.coordinates import MET, PARTLY, SLOW, descend
+from lassodual.solvers.quadratic.coordinates import MET, PARTLY, SLOW, Run, descend
 from lassodual.solvers.quadratic.newton import ROUNDING
 from lassodual.solvers.quadratic.picking import by_length
 
@@ -72,7 +72,7 @@ def _run(
     problem: Problem,
     point: tuple[Array, Array, Array],
     goal: tuple[float, float],
-    run: tuple[float, float, int],
+    run: Run,
 ) -> tuple[int, int, bool]:
     """`descend` in the columns' own units. `x` gains `moved`.
 
@@ -156,18 +156,20 @@ class SweepSet(ABC):
         lengths = source.lengths(self.columns)
         self.problem = limits, self.squares, lengths, lasso.l2.value, lasso.positive
         moved, spent = np.empty(len(c)), 0
+        momentum = np.zeros(len(c) + 1)
         while True:
             source.complete(self.columns, self.r, c)
             pace, patience = self.patience()
             most = min(12 + int(PIECE / self.cost), int(patience))
             point, goal = (self.x, moved, self.r), (slack, self.strictness)
-            run = self.precision, pace, most
+            momentum[-1] *= (goes_on := spent + most < patience)
+            run = self.precision, pace, most, momentum if goes_on else c[:0]
             outcome, made, taken = _run(self.B, (c, *self.problem), point, goal, run)
             self.r = source.centre(self.r if taken else self.r - self.fit(moved))
             self.k, spent = int(np.count_nonzero(self.x)), spent + made
             if outcome == MET or (outcome == PARTLY and slack and made < most):
                 return
-            if outcome == SLOW or spent >= self.patience()[1]:
+            if outcome == SLOW or (spent >= self.patience()[1] and not momentum[-1]):
                 self.stalled = True
                 return
             c = np.zeros(len(c))
@@ -186,7 +188,7 @@ class SweepSet(ABC):
         tolerances = np.full(len(c), GAP / 100 * np.abs(c).max())
         problem = c, limits, tolerances, self.source.lasso.l2.value / self.squares, False
         u = np.zeros(len(self.r), self.B[0].dtype)
-        descend(self.B, problem, x, d, u, (self.precision, 0.0, 2000))
+        descend(self.B, problem, x, d, u, (self.precision, 0.0, 2000, d[:0]))
         return np.asarray(d / lengths)
 
 
