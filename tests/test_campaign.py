@@ -23,7 +23,8 @@ def product():
         v = np.random.default_rng(index).standard_normal(50_000)
         # Listing the libraries takes far longer than the rest, so only some tasks do.
         pools = threadpool_info() if index % 20 == 0 else []
-        threads = [pool["num_threads"] for pool in pools if pool["user_api"] == "blas"]
+        # How many of them are loaded depends on the tests that ran before.
+        threads = sorted({pool["num_threads"] for pool in pools if pool["user_api"] == "blas"})
         return {"seed": index, "value": float(v @ v), "threads": threads}
 
     return task

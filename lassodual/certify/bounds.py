@@ -99,8 +99,8 @@ def _written_out(model: "Model", bits: int | None) -> tuple[Lasso, Norm | None] 
     if bits is not None or not regression or regression.rounded:
         return None
     lasso, norm = regression.least_squares, None
-    if not (lasso or regression.l2.value):
-        lasso, norm = regression.with_l1, regression.penalty.norm
+    if not (lasso or regression.l2.value) and (lasso := regression.with_l1):
+        norm = regression.penalty.norm
     return (lasso, norm) if lasso and least_squares.applies(lasso) else None
 
 
