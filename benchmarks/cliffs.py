@@ -156,6 +156,10 @@ ROWS = [
 
 
 def main(options: Namespace) -> None:
+    # The compiler is not timed.
+    frame("bool", options.seed)
+    words = matrix(Case(300, 2000, "text", 0, 0), rng := np.random.default_rng(0))
+    _solved(words, response(words, rng), 0.01)
     header("Work", "ms", "Yardstick", "ms", "Ratio")
     for work, yardstick, measure in ROWS:
         own, other = measure(options.seed)

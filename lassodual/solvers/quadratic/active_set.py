@@ -131,7 +131,12 @@ class Solver:
         x[self.set.columns] = self._with_true_zeros(values)
         return Point(x, self.source.intercept(x), self.source.weigh(r))
 
-    def _descend(self, alpha: float) -> None:
+    def approach(self, alpha: float) -> tuple[Indices, Array, Array]:
+        """Columns, their coefficients and the residual, with about the support of the solution."""
+        self._descend(alpha, roughly=True)
+        return self.set.columns, self.set.x, self.set.r
+
+    def _descend(self, alpha: float, roughly: bool = False) -> None:
         """Solve the squared loss at `alpha`."""
         design, source = self.lasso.design, self.source
         heaviest = 1.0 if source.roots is None else float(source.roots.max())
@@ -170,6 +175,8 @@ class Solver:
             waiting = 100 * count > self.set.k and len(self.set.columns) < cols
             if level > alpha or (self.set.iterative and waiting and alpha):
                 slack = ROUGH * min(1.0, worst / level - 1)
+            if roughly and not slack:
+                return
             inside = self.set.columns
             self.set.minimise(level * self.weights[inside], slack, c[inside])
             if self.set.stalled:

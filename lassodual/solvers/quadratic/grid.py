@@ -48,7 +48,8 @@ class GridSolver(Solver):
     def _run(self, rising: list[float]) -> None:
         self.lasso.design.forget()
         if not (self.set.k or self.lasso.design.small) and TallSet.suits(self.source):
-            self._scout(rising[0])
+            # Single precision finds the support sooner, and its Gram matrix is then one product.
+            self.set.resume(*Solver(self.lasso).approach(rising[0]))
         self._descend(rising[0])
         for _ in range(TRIES):
             if not isinstance(chosen := self.set, GramSet) or not len(chosen.columns):
@@ -58,14 +59,6 @@ class GridSolver(Solver):
             if not missing.size:
                 return
             chosen.admit(missing, missing[:0])
-
-    def _scout(self, alpha: float) -> None:
-        """Single precision finds the support sooner, and its Gram matrix is then one product."""
-        (scout := Solver(self.lasso)).solve(alpha)
-        start = scout.set.columns, scout.set.x, scout.set.r
-        # Its memory serves again.
-        del scout
-        self.set.resume(*start)
 
     def _coefficients(self, chosen: GramSet, alphas: list[float]) -> Array:
         """The solutions on the working set, which is left as it is."""
