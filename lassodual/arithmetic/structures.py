@@ -28,7 +28,7 @@ class Partition:
 
     @cached_property
     def starts(self) -> Indices:
-        return np.cumsum(self.sizes) - self.sizes
+        return self.sizes.cumsum() - self.sizes
 
     @cached_property
     def labels(self) -> Indices:

@@ -10,7 +10,7 @@ from numba.core import caching, serialize
 from numba.core.dispatcher import Dispatcher
 
 
-def _ingredients(function: Any) -> list[Any]:
+def _ingredients(function: Any, *callers: Any) -> list[Any]:
     """What is compiled into a function: its code, and the numbers and compiled functions it names.
 
     Numba looks only at the function's own file, so it would keep an old copy of the others.
@@ -18,7 +18,9 @@ def _ingredients(function: Any) -> list[Any]:
     code, own = function.__code__, function.__globals__
     modules = (vars(own[name]) for name in code.co_names if inspect.ismodule(own.get(name)))
     named = [space.get(name) for space in (own, *modules) for name in code.co_names]
-    called = [_ingredients(each.py_func) for each in named if isinstance(each, Dispatcher)]
+    others = [each.py_func for each in named if isinstance(each, Dispatcher)]
+    callers += (function,)
+    called = [_ingredients(each, *callers) for each in others if each not in callers]
     numbers = [each for each in (*named, *code.co_consts) if isinstance(each, int | float)]
     return [code.co_code, code.co_names, numbers, called]
 

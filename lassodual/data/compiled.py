@@ -3,6 +3,7 @@
 Importing this loads the compiler, so it is imported when a matrix first arrives.
 """
 
+from types import FunctionType
 from typing import Any
 
 import numba
@@ -14,6 +15,8 @@ from lassodual.data.inputs import Array
 # Sums may be reordered and fused, which the bounds on rounding allow for. Infinities and NaN keep
 # their meaning.
 _compile = numba.njit(nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
+# For a function of numbers, whose steps keep their order. It becomes part of its caller's loop.
+inlined = numba.njit(error_model="numpy", fastmath={"contract"}, forceinline=True)
 # A row-major matrix is turned this many columns at a time.
 PANEL = 128
 
@@ -21,6 +24,13 @@ PANEL = 128
 def kernel(function: Any) -> Any:
     """`function`, compiled at its first call, and kept on disk where that is possible."""
     return cached(_compile(function))
+
+
+def variant(function: Any, label: str, **names: Any) -> Any:
+    """A copy of `function` in which those global `names` stand for other things."""
+    copy = FunctionType(function.__code__, function.__globals__ | names)
+    copy.__qualname__ = f"{function.__qualname__}.{label}"
+    return copy
 
 
 @kernel

@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from dataclasses import fields
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self, TypeVar
 
 import numpy as np
 from numpy.random import Generator
@@ -18,6 +18,14 @@ from lassodual.losses.spelling import Spelling
 
 # The value of each row or of each entry, and the slope and the curvature in each entry.
 Expansion = tuple[Array, Array, Array]
+F = TypeVar("F")
+
+
+def compilable(expansion: F) -> F:
+    """Mark an `expansion` that reads nothing of `self`, and also serves single numbers with the
+    functions of `solvers/smooth/scalars.py` for NumPy's. The solver then compiles it."""
+    vars(expansion)["compilable"] = True
+    return expansion
 
 
 class Reading(NamedTuple):

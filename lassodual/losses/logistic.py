@@ -12,7 +12,7 @@ from lassodual.functions import logistic
 from lassodual.functions.base import Function
 from lassodual.functions.rules.reweighted import reweighted
 from lassodual.functions.rules.stretch import Stretch
-from lassodual.losses.base import Expansion, Loss, Reading, for_each_entry, stacked
+from lassodual.losses.base import Expansion, Loss, Reading, compilable, for_each_entry, stacked
 from lassodual.losses.responses import Response, draw_two_classes, two_classes
 from lassodual.losses.spelling import Spelling
 
@@ -34,6 +34,7 @@ class Logistic(Loss):
         signs = Constant(1 - 2 * stacked(y).value, "stretch")
         return Stretch(reweighted(logistic.Logistic(), for_each_entry(s, y)), signs)
 
+    @compilable
     def expansion(self, z: Array, y: Array) -> Expansion:
         signs = 1 - 2 * y
         wrong, odds = signs * z, np.exp(-np.abs(z))

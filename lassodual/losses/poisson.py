@@ -13,7 +13,7 @@ from lassodual.functions.base import Function
 from lassodual.functions.exp import Exp
 from lassodual.functions.poisson import PoissonDeviance
 from lassodual.functions.rules.reweighted import reweighted
-from lassodual.losses.base import Expansion, Loss, Reading, for_each_entry, stacked
+from lassodual.losses.base import Expansion, Loss, Reading, compilable, for_each_entry, stacked
 from lassodual.losses.responses import Response, numeric, standardised
 from lassodual.losses.spelling import Spelling
 
@@ -30,6 +30,7 @@ class Poisson(Loss):
     def weighted(self, y: Constant, s: Constant | None) -> Function:
         return reweighted(PoissonDeviance(stacked(y)), for_each_entry(s, y))
 
+    @compilable
     def expansion(self, z: Array, y: Array) -> Expansion:
         means, none = np.exp(z), y == 0
         excess = z - np.log(y + none)

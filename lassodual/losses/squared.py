@@ -10,7 +10,7 @@ from lassodual.data.inputs import Array, Constant
 from lassodual.functions.base import Function
 from lassodual.functions.rules.shift import Shift
 from lassodual.functions.squared_norm import SquaredNorm
-from lassodual.losses.base import Expansion, Loss, Reading, for_each_entry, stacked
+from lassodual.losses.base import Expansion, Loss, Reading, compilable, for_each_entry, stacked
 from lassodual.losses.spelling import Spelling
 
 
@@ -28,9 +28,10 @@ class Squared(Loss):
 
     function = weighted
 
+    @compilable
     def expansion(self, z: Array, y: Array) -> Expansion:
         r = z - y
-        return r * r / 2, r, np.ones(r.shape)
+        return r * r / 2, r, np.ones_like(r, float)
 
     @classmethod
     def read(cls, spelling: Spelling, shape: tuple[int, ...]) -> Reading | None:

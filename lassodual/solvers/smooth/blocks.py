@@ -9,6 +9,7 @@ import numpy as np
 
 from lassodual.data.compiled import kernel
 from lassodual.data.inputs import Array, Indices
+from lassodual.penalties.base import Penalty
 from lassodual.solvers.quadratic.newton import descend
 from lassodual.solvers.smooth.face import Face, Parts
 
@@ -24,7 +25,7 @@ def _length(v: Array, first: int, last: int) -> float:
 
 
 @kernel
-def _value(norm: Parts, x: Array) -> float:
+def value(norm: Parts, x: Array) -> float:
     starts, limits, total = norm[0], norm[1], 0.0
     for g in range(len(limits)):
         total += limits[g] * _length(x, starts[g], starts[g + 1])
@@ -33,7 +34,6 @@ def _value(norm: Parts, x: Array) -> float:
 
 @kernel
 def prox(norm: Parts, v: Array, metric: Array, step: float, out: Array) -> int:
-    """Minimise `½Σ metric·(out − v)² + step·norm(out)`. Returns the number of nonzero blocks."""
     starts, limits, signed, _ = norm
     for j in range(len(v)):
         out[j] = v[j] if j < signed else max(v[j], 0.0)
@@ -54,7 +54,7 @@ def prox(norm: Parts, v: Array, metric: Array, step: float, out: Array) -> int:
 
 
 @kernel
-def _error(norm: Parts, x: Array, c: Array, scales: Array) -> float:
+def error(norm: Parts, x: Array, c: Array, scales: Array) -> float:
     starts, limits, signed, _ = norm
     pull, worst = np.empty(len(c)), 0.0
     for j in range(len(c)):
@@ -112,32 +112,28 @@ def _retract(face: Face, signed: int, x: Array, d: Array, out: Array) -> float:
 
 
 @kernel
-def _means(starts: Indices, diagonal: Array) -> Array:
-    means = np.empty(len(diagonal))
-    for g in range(len(starts) - 1):
-        total = 0.0
-        for j in range(starts[g], starts[g + 1]):
-            total += diagonal[j]
-        for j in range(starts[g], starts[g + 1]):
-            means[j] = total / (starts[g + 1] - starts[g]) or 1.0
-    return means
-
-
-@kernel
 def _lay_out(
-    first: int, sizes: Indices, limits: Array, split: bool
+    first: int,
+    members: Indices,
+    sizes: Indices,
+    factors: Array,
+    tasks: int,
+    level: float,
+    split: bool,
 ) -> tuple[Indices, Array, Array]:
     """Where each block starts, its limit, and each entry's share of that."""
     total = first
-    for size in sizes:
-        total += size
+    for g in members:
+        total += sizes[g] * tasks
     starts, each, shares, count = np.empty(total + 1, np.intp), np.zeros(total), np.zeros(total), 0
     end = starts[0] = 0
-    for g in range(-first, len(sizes)):
-        size, limit = (sizes[g], limits[g]) if g >= 0 else (1, 0.0)
+    for g in range(-first, len(members)):
+        size, limit = (
+            (sizes[members[g]] * tasks, level * factors[members[g]]) if g >= 0 else (1, 0.0)
+        )
+        share = limit if split else limit / math.sqrt(size)
         for j in range(size):
-            shares[end] = limit if split else limit / math.sqrt(size)
-            end += 1
+            shares[end], end = share, end + 1
             if split or not limit or j == size - 1:
                 each[count], starts[count + 1] = limit, end
                 count += 1
@@ -145,24 +141,16 @@ def _lay_out(
 
 
 class Blocks:
-    """A `Norm` for the entries from `first` on, in blocks of these `sizes` and `limits`.
+    """A `Norm` for the entries from `first` on: `level` times the penalty of those `members`.
 
-    With `split`, and where a limit is zero, each entry is a block of its own.
+    Where the penalty is entrywise, or a limit is zero, each entry is a block of its own.
     """
 
-    def __init__(self, first: int, sizes: Indices, limits: Array, split: bool, positive: bool):
-        self.starts, limits, self.limits = _lay_out(first, sizes, limits, split)
-        self.signed = first if positive else len(self.limits)
-        self.parts = self.starts, limits, self.signed, sizes[:0]
-
-    def value(self, x: Array) -> float:
-        return float(_value(self.parts, x))
-
-    def metric(self, diagonal: Array) -> Array:
-        return np.asarray(_means(self.starts, diagonal))
-
-    def error(self, x: Array, c: Array, scales: Array) -> float:
-        return float(_error(self.parts, x, c, scales))
+    def __init__(self, penalty: Penalty, members: Indices, level: float, first: int, tasks: int):
+        blocks = members, penalty.blocks.sizes, penalty.factors, tasks
+        starts, limits, self.limits = _lay_out(first, *blocks, level, penalty.entrywise)
+        self.signed = first if penalty.positive else len(self.limits)
+        self.parts = starts, limits, self.signed, members[:0]
 
     def face(self, x: Array) -> Face:
         return _face(self.parts, x)

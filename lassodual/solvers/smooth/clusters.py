@@ -56,8 +56,18 @@ def _sort(sizes: Array, order: Indices) -> None:
 
 
 @kernel
+def value(norm: Parts, x: Array) -> float:
+    sequence, order, sizes, total = norm[1], norm[3].copy(), x.copy(), 0.0
+    for j in order:
+        sizes[j] = abs(x[j])
+    _sort(sizes, order)
+    for i in range(len(order)):
+        total += sizes[order[i]] * sequence[i]
+    return total
+
+
+@kernel
 def prox(norm: Parts, v: Array, metric: Array, step: float, out: Array) -> int:
-    """Minimise `½Σ metric·(out − v)² + step·norm(out)`. Returns the number of clusters."""
     _, sequence, signed, order = norm
     first, cut, sizes = len(v) - len(order), step / metric[-1], np.empty(len(v))
     # An entry below the end of the sequence is zero wherever it sorts, so it need not move.
@@ -77,7 +87,7 @@ def prox(norm: Parts, v: Array, metric: Array, step: float, out: Array) -> int:
 
 
 @kernel
-def _error(norm: Parts, x: Array, c: Array, scales: Array) -> float:
+def error(norm: Parts, x: Array, c: Array, scales: Array) -> float:
     _, sequence, signed, order = norm
     first, worst = len(x) - len(order), 0.0
     for j in range(first):
@@ -147,19 +157,9 @@ class Clusters:
         self.sequence, self.first = sequence, first
         self.limits = np.zeros(first + len(sequence))
         self.limits[first:] = sequence.sum() / len(sequence)
-        order = np.arange(first, len(self.limits))
-        self.parts = order[:0], sequence, first if positive else len(self.limits), order
-
-    def value(self, x: Array) -> float:
-        return float(np.sort(np.abs(x[self.first :]))[::-1] @ self.sequence)
-
-    def metric(self, diagonal: Array) -> Array:
-        metric = diagonal.copy()
-        metric[self.first :] = diagonal[self.first :].sum() / len(self.sequence)
-        return np.where(metric > 0, metric, 1.0)
-
-    def error(self, x: Array, c: Array, scales: Array) -> float:
-        return float(_error(self.parts, x, c, scales))
+        size = len(self.limits)
+        starts = np.array([*range(first + 1), size], np.intp)
+        self.parts = starts, sequence, first if positive else size, np.arange(first, size)
 
     def face(self, x: Array) -> Face:
         order = (-np.abs(x[self.first :])).argsort(kind="stable")

@@ -69,10 +69,33 @@ def close_up(rows: Array, kept: Indices) -> None:
                 target[i] = source[i]
 
 
-def products(source: Array, rows: Indices, p: Array) -> Array:
-    """`source[rows] @ p`, flattened. For a few tasks it takes half as long as BLAS."""
-    correlate(source, rows, np.ascontiguousarray(p.T), out := np.empty(len(rows) * p.shape[1]))
+@kernel
+def _turned(v: Array, rows: int) -> Array:
+    """The transpose of a matrix with so many `rows`, which is flattened by row."""
+    if rows == 1 or rows == len(v):
+        return v.reshape(len(v) // rows, rows)
+    cols = len(v) // rows
+    out = np.empty((cols, rows))
+    for i in range(rows):
+        for j in range(cols):
+            out[j, i] = v[i * cols + j]
     return out
+
+
+@kernel
+def products(source: Array, rows: Indices, p: Array) -> Array:
+    """`source[rows] @ p`, both flattened. For a few tasks it takes half as long as BLAS."""
+    lines = _turned(p, source.shape[1])
+    out = np.empty(len(rows) * len(lines))
+    correlate(source, rows, lines, out)
+    return out
+
+
+@kernel
+def _combination(source: Array, rows: Indices, d: Array, tasks: int) -> Array:
+    out = np.zeros(tasks * source.shape[1])
+    combine(source, rows, d, out.reshape(tasks, source.shape[1]))
+    return _turned(out, tasks).reshape(len(out))
 
 
 class Columns:
@@ -98,10 +121,10 @@ class Columns:
     def entries(self) -> int:
         return self.size * self.height if self.dense else len(self.stored[0])
 
-    def change(self, kept: Indices, new: Indices) -> None:
-        """Keep those rows of the block, and add the `new` columns of `A`."""
-        self.indices = np.concatenate((self.indices[kept[1:] - 1 if self.first else kept], new))
-        self.size = len(kept) + len(new)
+    def change(self, kept: Indices, indices: Indices) -> Indices:
+        """Keep those rows of the block, and go on to these `indices`. Returns the new ones."""
+        self.indices, new = indices, indices[len(kept) - self.first :]
+        self.size = self.first + len(indices)
         self.every = np.arange(self.size)
         self.places = self.every if self.copied else self.indices
         if not self.dense:
@@ -111,6 +134,7 @@ class Columns:
             self.means = np.zeros(self.size)
         elif self.copied:
             self._extend(kept, new)
+        return new
 
     def _extend(self, kept: Indices, new: Indices) -> None:
         used, size = len(kept), self.size
@@ -137,17 +161,15 @@ class Columns:
 
     def fit(self, d: Array, tasks: int) -> Array:
         """`dᵀ·block`, where both `d` and the result are flattened by row."""
-        out = np.zeros((tasks, self.height))
         if self.dense:
-            combine(self.source, self.places, d, out)
-        else:
-            combine_sparse(*self.stored, d, out)
+            return np.asarray(_combination(self.source, self.places, d, tasks))
+        combine_sparse(*self.stored, d, out := np.zeros((tasks, self.height)))
         return out.T.ravel()
 
     def correlate(self, p: Array, tasks: int) -> Array:
         """`block·p`, flattened likewise."""
         if self.dense:
-            return products(self.source, self.places, p.reshape(-1, tasks))
-        p, out = np.ascontiguousarray(p.reshape(-1, tasks).T), np.empty(self.size * tasks)
+            return np.asarray(products(self.source, self.places, p))
+        p, out = _turned(p, self.height), np.empty(self.size * tasks)
         correlate_sparse(*self.stored, self.every, p, out)
         return out

@@ -9,9 +9,10 @@ from lassodual.data.compiled import kernel
 from lassodual.data.inputs import Array, Indices
 from lassodual.losses.base import Loss
 from lassodual.solvers.quadratic.newton import ROUNDING
+from lassodual.solvers.smooth import norms
 from lassodual.solvers.smooth.columns import Columns
-from lassodual.solvers.smooth.face import FINE, Norm
-from lassodual.solvers.smooth.fit import Rows
+from lassodual.solvers.smooth.face import FINE, Norm, Parts
+from lassodual.solvers.smooth.fit import Fit, Rows
 from lassodual.solvers.smooth.gram import Gram
 from lassodual.solvers.smooth.hessian import DAMPING, Hessian
 from lassodual.solvers.smooth.subproblem import Step, Subproblem
@@ -26,7 +27,7 @@ LEVEL, TRIALS = 0.8, 40
 LEAST_DAMPING = 2.0**-40
 # Below this many entries in A, single precision saves nothing.
 SINGLE_SIZE = 20_000
-# Single precision holds the Hessian for curvatures in this range.
+# Single precision holds the Hessian for curvatures with a mean in this range.
 RANGE = 2.0**-30, 2.0**30
 # The most columns for a Gram matrix.
 GRAM_SIZE = 2500
@@ -61,17 +62,36 @@ def _scales(limits: Array, lengths: Array, size: float) -> Array:
 
 
 @kernel
-def _remnants(x: Array, diagonal: Array, limits: Array) -> Array:
+def _examine(
+    norm: Parts,
+    x: Array,
+    c: Array,
+    first: int,
+    l2: float,
+    limits: Array,
+    lengths: Array,
+    size: float,
+) -> tuple[Array, float]:
+    """Add the ridge term to `c`. Returns `_scales`, and the error in them."""
+    for j in range(first, len(x) if l2 else 0):
+        c[j] -= l2 * x[j]
+    scales = _scales(limits, lengths, size)
+    return scales, norms.error(norm, x, c, scales)
+
+
+@kernel
+def _remnants(x: Array, diagonal: Array, limits: Array) -> tuple[Array, bool]:
     """The step that takes to zero each coefficient that hardly moves its own correlation."""
-    d = np.zeros(len(x))
+    d, found = np.zeros(len(x)), False
     for j in range(len(x)):
         d[j] = -x[j] * (abs(x[j]) * diagonal[j] < REMNANT * limits[j])
-    return d
+        found |= d[j] != 0
+    return d, found
 
 
 @kernel
 def _carry(
-    x: Array, lengths: Array, kept: Indices, new: Indices, norms: Array, tasks: int
+    x: Array, lengths: Array, kept: Indices, new: Indices, sizes: Array, tasks: int
 ) -> tuple[Array, Array]:
     size = tasks * (len(kept) + len(new))
     carried, measured = np.zeros(size), np.empty(size)
@@ -80,7 +100,7 @@ def _carry(
         if row < len(kept):
             carried[j], measured[j] = x[kept[row] * tasks + task], lengths[kept[row] * tasks]
         else:
-            measured[j] = norms[new[row - len(kept)]] + 1e-300
+            measured[j] = sizes[new[row - len(kept)]] + 1e-300
     return carried, measured
 
 
@@ -93,15 +113,16 @@ class Descent:
         self.x = np.zeros(self.first)
         self.lengths = np.full(self.first, math.sqrt(len(rows.y)))
         self.damping, self.steps, self.single, self.following = 1.0, 0, True, False
-        self.fit = rows.at(np.zeros(rows.y.size), np.zeros(rows.y.size), self.damping)
+        zero = np.zeros(rows.y.size)
+        self.fit = rows.moved(Fit(zero, zero, zero, zero), zero, 0.0, self.damping)
         self.start, self.vanished, self.last = self.fit.value, False, self.x
         self.H: Any = None
         self.error = self.cost = self.penalty = 0.0
 
-    def change(self, kept: Indices, new: Indices, norms: Array) -> None:
-        """Keep those rows of the block, and add `new` columns of `A`, which has these `norms`."""
-        self.columns.change(kept, new)
-        self.x, self.lengths = _carry(self.x, self.lengths, kept, new, norms, self.rows.tasks)
+    def change(self, kept: Indices, indices: Indices, lengths: Array) -> None:
+        """Follow `Columns.change`, where the columns of `A` have these `lengths`."""
+        new = self.columns.change(kept, indices)
+        self.x, self.lengths = _carry(self.x, self.lengths, kept, new, lengths, self.rows.tasks)
         if self.H is not None:
             self.H.change(kept)
 
@@ -111,7 +132,7 @@ class Descent:
         rows, old = self.rows, self.fit
         bent, rows.loss = rows.bent(old, rows.loss) & narrower, loss
         self.following, self.damping = narrower, LEAST_DAMPING if narrower else 1.0
-        new = rows.at(old.z, old.rest, self.damping)
+        new = rows.moved(old, np.zeros(len(old.z)), 0.0, self.damping)
         p, weights = np.where(bent, old.p, new.p), np.where(bent, old.weights, new.weights)
         self.fit, self.l2, self.H = new._replace(p=p, weights=weights), l2, None
 
@@ -123,7 +144,7 @@ class Descent:
         most = min(WIDTHS[not constant] * height, 0 if rough and not constant else GRAM_SIZE)
         kind = Gram if columns.dense and size <= most and (constant or rows.tasks == 1) else Hessian
         single = self.single and columns.dense and columns.design.values.size > SINGLE_SIZE
-        single = single and RANGE[0] < self.fit.weights.max() < RANGE[1]
+        single = single and RANGE[0] < self.fit.mass / len(rows.s) < RANGE[1]
         dtype = np.float32 if single else np.float64
         if type(self.H) is not kind or self.H.dtype is not dtype:
             self.H = kind(columns, rows.tasks, self.l2, rows.coupled, dtype)
@@ -132,7 +153,7 @@ class Descent:
 
     def _penalty(self, norm: Norm, x: Array) -> float:
         ridge = self.l2 * float(x[self.first :] @ x[self.first :]) / 2 if self.l2 else 0.0
-        return norm.value(x) + ridge
+        return float(norms.value(norm.parts, x)) + ridge
 
     def minimise(self, norm: Norm, goal: float, c: Array | None) -> None:
         """Step until no condition fails by more than `goal` of its limit, or nothing is gained.
@@ -144,8 +165,8 @@ class Descent:
         if goal > FINE or self.H.grown or not len(self.x):
             return
         # At a tie, what is left of a coefficient is the error of the steps. So try without it.
-        d = _remnants(self.x, self.H.diagonal, norm.limits)
-        if d.any():
+        d, found = _remnants(self.x, self.H.diagonal, norm.limits)
+        if found:
             change = self.columns.fit(d, self.rows.tasks)
             self.x, self.fit = self.x + d, self.rows.moved(self.fit, change, 1.0, self.damping)
             self.inner.settled = True
@@ -158,10 +179,8 @@ class Descent:
         while columns.size:
             fit, x = self.fit, self.x
             c = columns.correlate(fit.p, rows.tasks) if c is None else c
-            if self.l2:
-                c[self.first :] -= self.l2 * x[self.first :]
-            scales = _scales(norm.limits, self.lengths, fit.length)
-            before, error = error, norm.error(x, c, scales)
+            before, measures = error, (norm.limits, self.lengths, fit.length)
+            scales, error = _examine(norm.parts, x, c, self.first, self.l2, *measures)
             self.error = error
             least, idle = (error, 0) if error < least / 2 else (least, idle + 1)
             self.vanished = fit.value + self.penalty <= VANISHED * self.start
@@ -199,17 +218,16 @@ class Descent:
         start, fit, x, share, low, high = self.x, self.fit, step.x, 1.0, 0.0, 1.0
         new, hidden, before = self._penalty(norm, x), 64 * ROUNDING * self.penalty, self.penalty
         chord = new - before
-        slope = min(chord - float(fit.p @ change), 0.0)
         former, damping = self.damping, max(self.damping / 8, LEAST_DAMPING)
         for _ in range(TRIALS):
             trial = self.rows.moved(fit, change, share, damping)
-            gain = trial.value - fit.value + new - before
+            gain, slope = trial.value - fit.value + new - before, min(chord - trial.was, 0.0)
             lower = gain <= SUFFICIENT * share * slope + fit.rounding + hidden
             if lower:
                 self.x, self.fit, self.damping, self.penalty = x, trial, damping, new
                 if share == 1 and gain < -fit.rounding - hidden:
                     break
-                rise = chord - float(trial.p @ change)
+                rise = chord - trial.now
                 if (rise if share == 1 else abs(rise)) <= -LEVEL * slope + hidden:
                     break
             low, high = (share, high) if lower and rise < 0 else (low, share)

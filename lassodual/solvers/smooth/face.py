@@ -10,7 +10,8 @@ from lassodual.data.inputs import Array, Indices
 # The share of its limit to which each optimality condition is met in the end.
 FINE = 1e-10
 # A penalty as compiled code takes it: `(starts, limits, signed, order)`. Entries from `signed` on
-# may not be negative. Blocks have no `order`. Clusters have a falling sequence as their `limits`.
+# may not be negative. Blocks have no `order`. Clusters have a falling sequence as their `limits`,
+# and their entries form the last block of `starts`.
 Parts = tuple[Indices, Array, int, Indices]
 
 
@@ -35,14 +36,6 @@ class Norm(Protocol):
     #: The bound on each entry's correlation, or its share of its block's.
     limits: Array
     parts: Parts
-
-    def value(self, x: Array) -> float: ...
-
-    def metric(self, diagonal: Array) -> Array:
-        """The nearest curvatures, one for each entry, that its proximal step can take."""
-
-    def error(self, x: Array, c: Array, scales: Array) -> float:
-        """How far the correlations `c` are from a subgradient at `x`, in units of `scales`."""
 
     def face(self, x: Array) -> Face: ...
 

@@ -3,7 +3,7 @@
 from lassodual.data.compiled import kernel
 from lassodual.data.inputs import Array, Indices
 from lassodual.solvers.products import Operator, times
-from lassodual.solvers.smooth import blocks, clusters
+from lassodual.solvers.smooth import norms
 from lassodual.solvers.smooth.face import Parts
 
 # A step may be this much longer than its curvature allows, and the next tries to be this much
@@ -18,31 +18,27 @@ def descend(
     H: Operator,
     rows: Indices,
     norm: Parts,
-    metric: Array,
+    diagonal: Array,
     scales: Array,
     goal: float,
     at: tuple[Array, Array, Array],
     step: float,
     least: int,
     most: int,
-) -> float:
+) -> tuple[float, float]:
     """Move `x`, its step `d` and its correlations `c`, until no error passes `goal·scales`.
 
     Stops after `most` steps, or after `least` if the face has stopped changing. The momentum
-    restarts whenever it points uphill. Returns the steps' length.
+    restarts whenever it points uphill. Returns the steps' length, and the error that is left.
     """
     x, d, c = at
-    size, start = len(x), x.copy()
+    size, start, metric = len(x), x.copy(), norms.metric(norm, diagonal)
     y, at_y, v, new, image = x.copy(), c.copy(), x.copy(), x.copy(), x.copy()
     age = steady = parts = 0
     for taken in range(1, most + 1):
         for j in range(size):
             v[j] = y[j] + step * at_y[j] / metric[j]
-        before = parts
-        if len(norm[3]):
-            parts = clusters.prox(norm, v, metric, step, new)
-        else:
-            parts = blocks.prox(norm, v, metric, step, new)
+        before, parts = parts, norms.prox(norm, v, metric, step, new)
         for j in range(size):
             v[j] = new[j] - x[j]
         times(H, rows, v, image)
@@ -70,4 +66,4 @@ def descend(
             step *= BOLDER
     for j in range(size):
         d[j] += x[j] - start[j]
-    return step
+    return step, norms.error(norm, x, c, scales)

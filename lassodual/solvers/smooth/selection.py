@@ -27,6 +27,9 @@ CHEAP = 5e6
 NEAR, NEAREST = 0.6, 0.97
 # The blocks' weights and lengths, the penalty's level, and the share of a limit that is near it.
 Limits = tuple[Array, Array, float, float]
+# The blocks' `order`, `starts` and `sizes`, their weights and lengths, whether `x ≥ 0`, and
+# whether a block's dual norm is its largest entry.
+Layout = tuple[Indices, Indices, Indices, Array, Array, bool, bool]
 
 
 @kernel
@@ -81,42 +84,70 @@ def _broken(
 
 
 @kernel
-def _score(pulls: Array, limits: Limits) -> tuple[Indices, Array]:
-    """The blocks that are near their limits or past them, and their excess per unit of length."""
+def _survey(
+    c: Array, x: Array, members: Indices, layout: Layout, unit: float, alpha: float, noise: float
+) -> tuple[Array, Array, int, int, float]:
+    """The pulls outside the working set and inside it, the size of the support, and `_broken`."""
+    order, _, sizes, factors, lengths, positive, entrywise = layout
+    pulls = _measure(c, unit, order, sizes, positive, entrywise)
+    inside, support = _set_apart(pulls, x, members, sizes, len(c) // len(order))
+    count, worst = _broken(pulls, factors, lengths, alpha, noise)
+    return pulls, inside, support, count, worst
+
+
+@kernel
+def _ranked(values: Array, rank: int) -> float:
+    """The largest value for rank 1, and so on. Numba's `partition` takes seconds to compile."""
+    size, pivot = len(values), 0.0
+    while size:
+        pivot, above, level, kept = values[1_000_003 % size], 0, 0, 0
+        for i in range(size):
+            above, level = above + (values[i] > pivot), level + (values[i] == pivot)
+        if above < rank <= above + level:
+            break
+        sign, rank = (1, rank) if rank <= above else (-1, rank - above - level)
+        for i in range(size):
+            values[np.uintp(kept)] = entry = values[i]
+            kept += sign * entry > sign * pivot
+        size = kept
+    return pivot
+
+
+@kernel
+def _best(pulls: Array, limits: Limits, wanted: int) -> tuple[Indices, float]:
+    """Of the blocks near their limits or past them, those with most excess per unit of length.
+
+    Also returns the least of those scores, or −∞ if no block had to be left out.
+    """
     factors, lengths, level, share = limits
     near, count = np.empty(len(pulls), np.intp), 0
-    for g in range(len(pulls)):
+    for g in range(len(pulls) if wanted else 0):
         near[count] = g
         count += pulls[g] >= share * level * factors[g]
+    if count <= wanted:
+        return near[:count], -np.inf
     scores = np.empty(count)
     for place in range(count):
         block = np.uintp(near[place])
         scores[place] = (pulls[block] - level * factors[block]) / lengths[block]
-    return near[:count], scores
-
-
-@kernel
-def _staying(inside: Array, members: Indices, limits: Limits, least: float) -> tuple[Any, int]:
-    """Which members are near their limits and score more than `least`, and how many."""
-    factors, lengths, level, share = limits
-    stay, count = np.empty(len(members), np.bool_), 0
-    for place, g in enumerate(members):
-        pull, limit = inside[place], level * factors[g]
-        scoring = pull >= share * limit and pull - limit > least * lengths[g]
-        stay[place] = scoring or pull == np.inf
-        count += stay[place]
-    return stay, count
+    least, ties, taken = _ranked(scores.copy(), wanted), wanted, 0
+    for place in range(count):
+        ties -= scores[place] > least
+    for place in range(count):
+        near[taken], tie = near[place], scores[place] == least
+        taken, ties = taken + ((scores[place] > least) | (tie & (ties > 0))), ties - tie
+    return near[:taken], least
 
 
 @kernel
 def _regroup(
-    members: Indices, stay: Any, new: Indices, blocks: tuple[Indices, Indices, Indices], first: int
+    members: Indices, stay: Any, new: Indices, layout: Layout, first: int
 ) -> tuple[Indices, Indices, Indices]:
-    """The members that stay and the new ones, the rows of the block that stay, and new columns."""
-    order, starts, sizes = blocks
+    """The members that stay and the new ones, the rows of the block that stay, and all columns."""
+    order, starts, sizes = layout[:3]
     joined = np.empty(len(members) + len(new), np.intp)
     kept, columns = np.empty(first + len(order), np.intp), np.empty(len(order), np.intp)
-    kept[0], row, size, count, added = 0, first, first, 0, 0
+    kept[0], row, size, count, total = 0, first, first, 0, 0
     for place, g in enumerate(members):
         joined[count] = g
         for offset in range(sizes[g]):
@@ -125,9 +156,34 @@ def _regroup(
         row, count = row + sizes[g], count + stay[place]
     for g in new:
         joined[count], count = g, count + 1
+    for g in joined[:count]:
         for offset in range(sizes[g]):
-            columns[added], added = order[starts[g] + offset], added + 1
-    return joined[:count], kept[:size], columns[:added]
+            columns[total], total = order[starts[g] + offset], total + 1
+    return joined[:count], kept[:size], columns[:total]
+
+
+@kernel
+def _exchange(
+    pulls: Array,
+    inside: Array,
+    members: Indices,
+    layout: Layout,
+    limits: Limits,
+    wanted: int,
+    first: int,
+) -> tuple[bool, tuple[Indices, Indices, Indices]]:
+    """Whether a change is worth making, and `_regroup` for it."""
+    factors, lengths, level, share = limits
+    new, least = _best(pulls, limits, wanted)
+    if len(pulls) - len(members) <= 2 * wanted:
+        least = -np.inf
+    stay, count = np.empty(len(members), np.bool_), 0
+    for place, g in enumerate(members):
+        pull, limit = inside[place], level * factors[g]
+        scoring = pull >= share * limit and pull - limit > least * lengths[g]
+        stay[place] = scoring or pull == np.inf
+        count += stay[place]
+    return len(new) > 0 or 8 * count < 7 * len(stay), _regroup(members, stay, new, layout, first)
 
 
 class Selection:
@@ -137,9 +193,10 @@ class Selection:
         self.penalty, self.norms, self.descent = penalty, norms, descent
         self.members, self.support, self.outside = np.empty(0, np.intp), 0, penalty.count
         blocks, self.tasks = penalty.blocks, descent.rows.tasks
-        self.blocks = blocks.order, blocks.starts, blocks.sizes
         self.lengths = np.sqrt(blocks.sums(norms * norms)) if len(norms) > penalty.count else norms
-        self.lengths = self.lengths + 1e-300
+        self.lengths, entrywise = self.lengths + 1e-300, penalty.entrywise or not penalty.separable
+        weighed = penalty.factors, self.lengths, penalty.positive, entrywise
+        self.layout = blocks.order, blocks.starts, blocks.sizes, *weighed
         self.sequence: Any = None if penalty.separable else penalty.sequence.value  # type: ignore[attr-defined]
 
     @property
@@ -149,14 +206,13 @@ class Selection:
 
     def violators(self, c: Array, unit: float, alpha: float) -> tuple[int, float]:
         """How many other blocks break their limits at `c/unit`, and the level at which none do."""
-        penalty, descent, (order, _, sizes) = self.penalty, self.descent, self.blocks
-        x, entrywise = descent.x[descent.first :], penalty.entrywise or not penalty.separable
-        self.pulls = _measure(c.ravel(), unit, order, sizes, penalty.positive, entrywise)
-        self.inside, self.support = _set_apart(self.pulls, x, self.members, sizes, self.tasks)
-        noise, self.factor = 4 * ROUNDING * descent.fit.length, 1.0
+        penalty, descent, self.factor = self.penalty, self.descent, 1.0
+        x, noise = descent.x[descent.first :], 4 * ROUNDING * descent.fit.length
+        found = _survey(c.ravel(), x, self.members, self.layout, unit, alpha, noise)
+        self.pulls, self.inside, self.support, count, worst = found
         if penalty.separable or not alpha:
-            return _broken(self.pulls, penalty.factors, self.lengths, alpha, noise)
-        pulls = (np.maximum(c, 0.0) if penalty.positive else np.abs(c)).reshape(len(order), -1)
+            return count, worst
+        pulls = (np.maximum(c, 0.0) if penalty.positive else np.abs(c)).reshape(len(c), -1)
         pulls[self.members] *= x.reshape(-1, self.tasks) == 0
         rest = self.sequence[np.count_nonzero(x) :]
         # A pull under the end of the sequence cannot help the larger ones to break a limit.
@@ -192,21 +248,12 @@ class Selection:
         lengths = self.lengths if penalty.separable else penalty.factors
         share = max(NEAR, NEAREST - abs(worst / level - 1) / 2) if level else NEAR
         limits = penalty.factors, lengths, level * self.factor, share
-        new, least = members[:0], -math.inf
-        if count:
-            wanted = self._intake(count)
-            new, scores = _score(self.pulls, limits)
-            if (rest := len(new) - wanted) > 0:
-                best = scores.argpartition(rest)[rest:]
-                new, least = new[best], scores[best[0]] if self.outside > 2 * wanted else least
-                new.sort()
-        stay, staying = _staying(self.inside, members, limits, least)
-        if not len(new) and 8 * staying >= 7 * len(stay):
-            return
-        first = self.descent.columns.first
-        self.members, kept, new = _regroup(members, stay, new, self.blocks, first)
-        self.outside = len(lengths) - len(self.members)
-        self.descent.change(kept, new, self.norms)
+        state = self.pulls, self.inside, members, self.layout
+        wanted, first = self._intake(count) if count else 0, self.descent.columns.first
+        worthwhile, (members, kept, columns) = _exchange(*state, limits, wanted, first)
+        if worthwhile:
+            self.members, self.outside = members, len(lengths) - len(members)
+            self.descent.change(kept, columns, self.norms)
 
     def norm(self, level: float) -> Norm:
         """`level` times the penalty, on the working set."""
@@ -214,5 +261,4 @@ class Selection:
         if not penalty.separable and level and len(members):
             sequence = level * self.sequence[: len(members) * self.tasks]
             return Clusters(sequence, first, penalty.positive)
-        sizes, limits = self.blocks[2][members] * self.tasks, level * penalty.factors[members]
-        return Blocks(first, sizes, limits, penalty.entrywise, penalty.positive)
+        return Blocks(penalty, members, level, first, self.tasks)

@@ -137,7 +137,8 @@ class SmoothSolver:
         design = self.regression.design
         if last or p.ndim == 1 or design.sparse:
             return design.correlate(p)
-        return products(design.values.T, np.arange(design.shape[1]), p).reshape(-1, p.shape[1])
+        flat = products(design.values.T, np.arange(design.shape[1]), p.ravel())
+        return np.reshape(flat, (-1, p.shape[1]))
 
     def _inside(self, c: Array | None) -> Array | None:
         """The block's correlations, from those of `A` with a `p` that was centred as it is."""

@@ -1,0 +1,96 @@
+"""What a loss uses of NumPy, for single numbers in a compiled loop.
+
+The C library's `exp` and `log` keep a loop from using vector instructions, and these do not. They
+are within a few roundings of the truth. No proof rests on them.
+"""
+
+import builtins
+import math
+from typing import Any
+
+import numba
+from numba.extending import intrinsic
+
+from lassodual.data.compiled import inlined
+
+# Adding this rounds a number to a whole one, which then stands in the sum's lowest bits.
+SHIFT = 1.5 * 2.0**52
+# The parts of log 2. The first is so short that its multiples are exact.
+HIGH, LOW = 0.6931471803691238, 1.9082149292705877e-10
+# The series of `exp r − 1` and of `2·atanh r`, from their last terms.
+EXP_SERIES = tuple(1 / math.factorial(k) for k in range(13, 0, -1))
+LOG_SERIES = tuple(2 / k for k in range(21, 0, -2))
+
+
+@intrinsic
+def _recast(_: Any, number: Any) -> Any:
+    """A float as the integer with the same bits, or the other way."""
+    other = numba.int64 if number == numba.float64 else numba.float64
+
+    def write(context: Any, builder: Any, _: Any, given: Any) -> Any:
+        return builder.bitcast(given[0], context.get_value_type(other))
+
+    return other(number), write
+
+
+@inlined
+def _power(k: float) -> float:
+    """`2**k`, for a whole `k` that leaves it a normal float."""
+    return float(_recast((_recast(k + SHIFT) + 1023) << 52))
+
+
+@inlined
+def _reduced(x: float) -> tuple[float, float]:
+    """The whole `k` and the small `q` for which `exp x` is `2**k·(1 + q)`."""
+    x = -750.0 if x < -750 else 750.0 if x > 750 else x
+    k = (x * (1 / (HIGH + LOW)) + SHIFT) - SHIFT
+    r, q = (x - k * HIGH) - k * LOW, 0.0
+    for term in EXP_SERIES:
+        q = q * r + term
+    return k, q * r
+
+
+@inlined
+def exp(x: float) -> float:
+    k, q = _reduced(x)
+    half = (k / 2 + SHIFT) - SHIFT
+    return float((1 + q) * _power(half) * _power(k - half))
+
+
+@inlined
+def expm1(x: float) -> float:
+    k, q = _reduced(x)
+    return float(exp(x) - 1 if k else q)
+
+
+@inlined
+def log(x: float) -> float:
+    """For a finite `x > 0`, as `k·log 2 + 2·atanh r`."""
+    tiny = x < 2.0**-1000
+    bits = _recast(x * 2.0**100 if tiny else x)
+    k = (bits - _recast(0.5**0.5)) >> 52
+    mantissa, q = _recast(bits - (k << 52)), 0.0
+    r = (mantissa - 1) / (mantissa + 1)
+    for term in LOG_SERIES:
+        q = q * (r * r) + term
+    return float((_recast(k + _recast(SHIFT)) - SHIFT - 100.0 * tiny) * (HIGH + LOW) + q * r)
+
+
+@inlined
+def log1p(x: float) -> float:
+    """For a finite `x > −1`. What the sum rounds away goes back in."""
+    total = 1 + x
+    return float(log(total) + (x - (total - 1)) / total)
+
+
+@inlined
+def where(condition: bool, a: float, b: float) -> float:
+    return a if condition else b
+
+
+@inlined
+def ones_like(_: float, __: Any) -> float:
+    return 1.0
+
+
+abs, maximum = builtins.abs, builtins.max
