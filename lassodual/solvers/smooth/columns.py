@@ -103,11 +103,13 @@ class Columns:
 
     It holds `A` on the given `rows`. A `dense` block is `source[places]`, where `source` is `Aᵀ`
     itself if that serves, and with an intercept a copy less its `means`. Any other is `stored`.
+    A `p` is in units of `unit`.
     """
 
-    def __init__(self, design: Design, rows: Any, shares: Array | None) -> None:
+    def __init__(self, design: Design, rows: Any, shares: Array | None, unit: float) -> None:
         self.design, self.rows, self.first = design, rows, int(shares is not None)
         self.shares = np.empty(0) if shares is None else shares
+        self.unit = unit
         self.indices, self.means = np.empty(0, np.intp), np.zeros(self.first)
         height, cols = design.shape
         self.dense = height <= SHORT or design.values.size > CROWDED * height * cols
@@ -168,6 +170,9 @@ class Columns:
 
     def correlate(self, p: Array, tasks: int) -> Array:
         """`block·p`, flattened likewise."""
+        if tasks == 1 and not self.copied and self.size == self.design.shape[1]:
+            # The design keeps this product, and the last of them serves the proof.
+            return self.design.correlate(p * self.unit)[self.indices] / self.unit
         if self.dense:
             return np.asarray(products(self.source, self.places, p))
         p, out = _turned(p, self.height), np.empty(self.size * tasks)

@@ -10,12 +10,14 @@ from lassodual.data.inputs import Array, Indices
 from lassodual.losses.base import Loss
 from lassodual.solvers.quadratic.newton import ROUNDING
 from lassodual.solvers.smooth import norms
+from lassodual.solvers.smooth.blocks import Blocks
 from lassodual.solvers.smooth.columns import Columns
 from lassodual.solvers.smooth.face import FINE, Norm, Parts
 from lassodual.solvers.smooth.fit import Fit, Rows
 from lassodual.solvers.smooth.gram import Gram
 from lassodual.solvers.smooth.hessian import DAMPING, Hessian
 from lassodual.solvers.smooth.subproblem import Step, Subproblem
+from lassodual.solvers.smooth.sweeps import Panels, Sweeps
 
 # How many steps in a row may gain nothing.
 IDLE = 5
@@ -33,10 +35,16 @@ RANGE = 2.0**-30, 2.0**30
 GRAM_SIZE = 2500
 # The most columns for a Gram matrix for each row: with constant curvatures, and otherwise.
 WIDTHS = 1.5, 0.3
+# Sweeps are tried from this many columns, where there are this many rows for each.
+SWEPT, TALL = 200, 6
 # The share of its error that a step may leave where the model is exact, by the model's precision.
 EXACT = {np.float32: 1e-5, np.float64: 1e-12}
 # The share by which the Hessian's weights may lag at first.
 LAG = 0.1
+# A Gram matrix of so few columns costs less than a step. It keeps up with errors above this one.
+FEW, STALE = 100, 1e-4
+# Past this error a multiple of `x` is tried, if it differs from `x` by this share.
+FAR, WORTHWHILE = 1.0, 0.05
 # A goal above this is rough.
 ROUGH = 0.01
 # A coefficient that moves its correlation by less than this share of its limit may be an error.
@@ -116,6 +124,7 @@ class Descent:
         zero = np.zeros(rows.y.size)
         self.fit = rows.moved(Fit(zero, zero, zero, zero), zero, 0.0, self.damping)
         self.start, self.vanished, self.last = self.fit.value, False, self.x
+        self.loose = self.tangled = False
         self.H: Any = None
         self.error = self.cost = self.penalty = 0.0
 
@@ -143,17 +152,21 @@ class Descent:
         # A Gram matrix that the next step outdates does not pay for a rough one.
         most = min(WIDTHS[not constant] * height, 0 if rough and not constant else GRAM_SIZE)
         kind = Gram if columns.dense and size <= most and (constant or rows.tasks == 1) else Hessian
+        if self.loose and constant and rows.tasks == 1 and columns.dense and type(norm) is Blocks:
+            kind = Panels if SWEPT < size < height / TALL else kind
         single = self.single and columns.dense and columns.design.values.size > SINGLE_SIZE
         single = single and RANGE[0] < self.fit.mass / len(rows.s) < RANGE[1]
         dtype = np.float32 if single else np.float64
         if type(self.H) is not kind or self.H.dtype is not dtype:
             self.H = kind(columns, rows.tasks, self.l2, rows.coupled, dtype)
-            self.inner = Subproblem(self.H)
+            self.inner = (Sweeps if kind is Panels else Subproblem)(self.H)
         self.inner.start(norm)
 
+    def _ridge(self, x: Array) -> float:
+        return self.l2 * float(x[self.first :] @ x[self.first :]) / 2 if self.l2 else 0.0
+
     def _penalty(self, norm: Norm, x: Array) -> float:
-        ridge = self.l2 * float(x[self.first :] @ x[self.first :]) / 2 if self.l2 else 0.0
-        return float(norms.value(norm.parts, x)) + ridge
+        return float(norms.value(norm.parts, x)) + self._ridge(x)
 
     def minimise(self, norm: Norm, goal: float, c: Array | None) -> None:
         """Step until no condition fails by more than `goal` of its limit, or nothing is gained.
@@ -192,6 +205,8 @@ class Descent:
             if error > before / 2 and self.H.dtype is np.float32 and not self._agrees():
                 self.single = False
                 self._equip(norm, False)
+            if columns.size <= FEW and goal < STALE < error:
+                lag = min(lag, error)
             self.H.update(rows.s if constant else fit.weights, lag)
             self.cost = self.H.cost
             share = EXACT[self.H.dtype] if constant else min(0.1, max(error, lag / 20, 1e-5))
@@ -200,10 +215,30 @@ class Descent:
             step = self.inner.minimise(x, c, scales, error, max(goal / 3, share * error))
             self.last, total, c = step.d, fit.value + self.penalty, None
             self._search(norm, step, columns.fit(step.d, rows.tasks))
-            if self.x is step.x and goal > (FINE if constant else ROUGH):
+            whole = self.x is step.x
+            self.loose = self.inner.loose and not self.tangled
+            if type(self.H) is Panels and not self.loose:
+                self.tangled, whole = True, False
+                self._equip(norm, False)
+            if whole and not constant and error > FAR:
+                self._stretch()
+            if whole and goal > (FINE if constant else ROUGH):
                 return
             if self.fit.value + self.penalty < total - 16 * fit.rounding - 1e-13 * total:
                 idle = 0
+
+    def _stretch(self) -> None:
+        """Where the curvature falls as the fit grows, Newton's steps fall short. A multiple of `x`
+        makes up for that at the cost of one look at the loss, and keeps the face."""
+        fit, x = self.fit, self.x
+        ridge = self._ridge(x)
+        slope = fit.p @ fit.z - self.penalty - ridge
+        share = slope / ((fit.weights * fit.z) @ fit.z + 2 * ridge)
+        if abs(share) > WORTHWHILE and share > -1:
+            trial = self.rows.moved(fit, fit.z, share, self.damping)
+            penalty = (1 + share) * (self.penalty + share * ridge)
+            if trial.value + penalty < fit.value + self.penalty:
+                self.x, self.fit, self.penalty = (1 + share) * x, trial, penalty
 
     def _agrees(self) -> bool:
         """Whether the curvature along the last step stood clear of single precision's rounding."""

@@ -6,8 +6,12 @@ from lassodual import memory
 from lassodual.data.compiled import kernel
 from lassodual.data.inputs import Array, Indices
 from lassodual.solvers.pieces import cross
+from lassodual.solvers.products import correlate
 from lassodual.solvers.smooth.columns import ROOM, close_up, scale
 from lassodual.solvers.smooth.hessian import BOOKKEEPING, NONE, Hessian
+
+# BLAS is slow to square so few rows.
+FEW = 80
 
 
 @kernel
@@ -22,6 +26,20 @@ def _rescale(
             i = np.uintp(rows[place])
             target[i], part[place] = source[i] * roots[place], source[i] * changes[place]
     return out
+
+
+@kernel
+def square(S: Array, G: Array, first: int) -> None:
+    """`G[first:, first:] = S·Sᵀ`."""
+    rows, products = np.arange(len(S)), np.empty(2 * len(S))
+    for i in range(0, len(S), 2):
+        pair = S[i : i + 2]
+        correlate(S, rows[: i + len(pair)], pair, products)
+        for j in range(i + len(pair)):
+            for k in range(len(pair)):
+                G[first + i + k, first + j] = G[first + j, first + i + k] = products[
+                    j * len(pair) + k
+                ]
 
 
 @kernel
@@ -80,7 +98,10 @@ class Gram(Hessian):
         if used < size:
             fresh, G = self.store[used:size], np.empty((size, size), self.dtype)
             scale(columns.source, columns.places[used:], np.sqrt(self.held), fresh)
-            cross(fresh, fresh, G[used:, used:])
+            if len(fresh) <= FEW:
+                square(fresh, G, used)
+            else:
+                cross(fresh, fresh, G[used:, used:])
             if used:
                 cross(fresh, self.store[:used], G[used:, :used])
                 G[:used, :used], G[:used, used:] = self.G, G[used:, :used].T

@@ -22,6 +22,11 @@ from lassodual.solvers.smooth.face import FINE, Norm
 FEWEST = 40
 # Columns that may not be needed add no more multiplications to a Gram matrix than this.
 CHEAP = 5e6
+# The set at most doubles in a round. With little correlation and constant curvatures, where the
+# share SURE of it is not zero, it may grow GROWTH times, as long as each column has TALL rows.
+SURE, GROWTH, TALL = 0.85, 8, 8
+# On tall data, a set with this share of the blocks takes the rest, and so needs no more passes.
+MOST = 0.75
 # A block at zero has no place in the set below a share of its limit. That rises from the first of
 # these to the second, as the worst violator comes near its own limit.
 NEAR, NEAREST = 0.6, 0.97
@@ -240,20 +245,26 @@ class Selection:
         cheap = max(math.sqrt(CHEAP * self.tasks / height), math.sqrt(2 * cols))
         fewest = min(max(FEWEST, math.sqrt(2 * cols)) * math.sqrt(width), cheap) / width
         spare = min(count / 2 + 4 + support / 8, CHEAP / (height * (support + count) * width**2))
-        return math.ceil(min(max(fewest, support), count + spare))
+        sure = self.descent.loose and self.descent.rows.loss.quadratic
+        bold = min(GROWTH * support, height / (TALL * width))
+        bold *= sure and support >= SURE * len(self.members)
+        return math.ceil(min(max(fewest, support, bold), count + spare))
 
     def recruit(self, count: int, level: float, worst: float) -> None:
         """Admit the best-scoring blocks, in place of members that are zero and score less."""
         penalty, members = self.penalty, self.members
         lengths = self.lengths if penalty.separable else penalty.factors
         share = max(NEAR, NEAREST - abs(worst / level - 1) / 2) if level else NEAR
-        limits = penalty.factors, lengths, level * self.factor, share
+        wanted, columns = self._intake(count) if count else 0, self.descent.columns
+        most = count and len(members) + min(wanted, count) > MOST * len(lengths)
+        if most and columns.height > 3 * len(self.norms):
+            share, wanted = 0.0, self.outside
         state = self.pulls, self.inside, members, self.layout
-        wanted, first = self._intake(count) if count else 0, self.descent.columns.first
-        worthwhile, (members, kept, columns) = _exchange(*state, limits, wanted, first)
+        limits = penalty.factors, lengths, level * self.factor, share
+        worthwhile, (members, kept, indices) = _exchange(*state, limits, wanted, columns.first)
         if worthwhile:
             self.members, self.outside = members, len(lengths) - len(members)
-            self.descent.change(kept, columns, self.norms)
+            self.descent.change(kept, indices, self.norms)
 
     def norm(self, level: float) -> Norm:
         """`level` times the penalty, on the working set."""

@@ -45,7 +45,7 @@ class SmoothSolver:
         self.regression = regression
         design, loss, y = regression.design, regression.loss, regression.y.value
         tasks = math.prod(y.shape[1:])
-        s = np.ravel(regression.row_weights) * np.ones(len(y))
+        s = np.full(len(y), np.ravel(regression.row_weights))
         self.rows = None if s.all() else s.nonzero()[0]
         if self.rows is not None:
             y, s = y[self.rows], s[self.rows]
@@ -55,7 +55,10 @@ class SmoothSolver:
         self.p_unit = row_unit * self.z_unit ** (degree - 1) or 1.0
         self.shares = s / s.sum() if regression.intercept else None
         rows = Rows(loss.in_units(self.z_unit), y / self.z_unit, (s / row_unit).repeat(tasks))
-        self.columns, norms = Columns(design, self.rows, self.shares), design.safe_norms()
+        self.columns, norms = (
+            Columns(design, self.rows, self.shares, self.p_unit),
+            design.safe_norms(),
+        )
         self.descent = Descent(rows, self.columns, regression.l2.value * self.z_unit / self.p_unit)
         least = norms.min() or norms.min(where=norms > 0, initial=1.0)
         self.descent.single = LENGTHS[0] < least and norms.max() < LENGTHS[1]
@@ -136,7 +139,7 @@ class SmoothSolver:
         """`Aᵀp`. The design keeps the last one, for the proof."""
         design = self.regression.design
         if last or p.ndim == 1 or design.sparse:
-            return design.correlate(p)
+            return design.correlate(p) if last or p.ndim > 1 else design.estimate(p)
         flat = products(design.values.T, np.arange(design.shape[1]), p.ravel())
         return np.reshape(flat, (-1, p.shape[1]))
 

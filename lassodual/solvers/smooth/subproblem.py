@@ -19,6 +19,8 @@ from lassodual.solvers.smooth.system import System
 TURNS, GRADIENT_STEPS = 12, 150
 # What Python adds to a Newton step, in multiplications.
 OVERHEAD = 2e6
+# Gradient steps longer than this show that the columns are little correlated.
+LONG = 0.5
 # A Newton step is solved until this share of its residual is left, as its face may still change.
 FORCING = 0.01
 # The share of the penalty that rounding may hide in a difference of two values.
@@ -34,10 +36,13 @@ class Step(NamedTuple):
 
 
 class Subproblem:
-    """Remembers the length of its gradient steps, its factor, and whether its face has settled."""
+    """Remembers the length of its gradient steps, its factor, and whether its face has settled.
+
+    It is `loose` once it has found the columns to be little correlated.
+    """
 
     def __init__(self, H: Hessian) -> None:
-        self.H, self.step = H, 0.5
+        self.H, self.step, self.loose = H, 0.5, False
 
     def start(self, norm: Norm) -> None:
         self.norm, self.system, self.settled = norm, System(self.H), False
@@ -71,6 +76,7 @@ class Subproblem:
         problem = H.operator, H.columns.every, self.norm.parts, H.diagonal, scales, goal
         step, error = gradient.descend(*problem, tuple(at), self.step, int(least), int(most))
         self.step = min(max(step, 0.5 / len(scales)), 2.0)
+        self.loose = self.step > LONG
         return float(error)
 
     def _newton_step(self, at: Step, error: float, share: float) -> tuple[Step, bool]:

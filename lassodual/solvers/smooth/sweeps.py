@@ -1,0 +1,148 @@
+"""Minimise a quadratic model by sweeps over panels, which are runs of a few whole blocks.
+
+Only each panel's own Gram matrix is formed. Where different panels are little correlated, some
+fifteen sweeps then cost less than the whole matrix.
+"""
+
+import math
+from functools import partial
+
+import numpy as np
+
+from lassodual.data.compiled import kernel
+from lassodual.data.inputs import Array, Indices
+from lassodual.solvers.products import combine, correlate
+from lassodual.solvers.smooth import blocks, norms
+from lassodual.solvers.smooth.columns import scale
+from lassodual.solvers.smooth.face import FINE, Norm, Parts
+from lassodual.solvers.smooth.gram import square
+from lassodual.solvers.smooth.hessian import NONE, Hessian
+from lassodual.solvers.smooth.subproblem import Step, Subproblem
+
+# A panel has at least this many columns, unless it is the last.
+WIDTH = 16
+# A panel is solved until its steps have fallen to this share of the first, in at most so many.
+SHARE, STEPS = 0.03, 40
+# A Gram matrix costs one sweep for each so many of its columns.
+COLUMNS = 10.0
+# The weighted block, the first block of each panel, and their Gram matrices, one under the other.
+Cut = tuple[Array, Indices, Array]
+
+
+@kernel
+def _cut(
+    source: Array, places: Indices, roots: Array, starts: Indices, S: Array
+) -> tuple[Cut, Array]:
+    """Write the block times `roots` to `S`, a panel at a time. Also returns its sums of squares."""
+    heads, count, widest = np.zeros(len(starts), np.intp), 0, 0
+    for g in range(1, len(starts)):
+        width = starts[g] - starts[heads[count]]
+        if width >= WIDTH or g == len(starts) - 1:
+            heads[count + 1], count, widest = g, count + 1, max(widest, width)
+    grams, squares = np.empty((len(S), widest), S.dtype), np.empty(len(S))
+    for panel in range(count):
+        first, last = starts[heads[panel]], starts[heads[panel + 1]]
+        scale(source, places[first:last], roots, S[first:last])
+        square(S[first:last], grams[first:last], 0)
+        for j in range(first, last):
+            squares[j] = grams[j, j - first]
+    return (S, heads[: count + 1], grams), squares
+
+
+@kernel
+def _settle(G: Array, ridge: Array, norm: Parts, metric: Array, x: Array, c: Array) -> Array:
+    """Proximal gradient steps on one panel. They use `c` up, and return how far `x` moved."""
+    size, bound, first = len(x), 0.0, 0.0
+    v, new, d = np.empty(size), np.empty(size), np.zeros(size)
+    for j in range(size):
+        total = ridge[j]
+        for k in range(size):
+            total += abs(G[j, k])
+        bound = max(bound, total / metric[j])
+    # Any step under twice the inverse of that bound on the curvature goes downhill.
+    step = 1.3 / (bound or 1.0)
+    for _ in range(STEPS):
+        for j in range(size):
+            v[j] = x[j] + step * c[j] / metric[j]
+        blocks.prox(norm, v, metric, step, new)
+        length = 0.0
+        for j in range(size):
+            move, x[j] = new[j] - x[j], new[j]
+            d[j], length = d[j] + move, length + metric[j] * move * move
+            c[j] -= ridge[j] * move
+            for k in range(size):
+                c[k] -= G[j, k] * move
+        first = first or length
+        if length <= SHARE * SHARE * first:
+            break
+    return d
+
+
+@kernel
+def _sweep(
+    cut: Cut,
+    ridge: Array,
+    norm: Parts,
+    metric: Array,
+    scales: Array,
+    at: tuple[Array, Array, Array],
+    fit: Array,
+) -> float:
+    """Move `x` and its step `d`, where `fit` is `Sᵀd`. Returns the worst error that was met."""
+    (S, heads, grams), (starts, limits, signed, order), (x, d, c) = cut, norm, at
+    rows, worst = np.arange(len(S)), 0.0
+    for panel in range(len(heads) - 1):
+        low, high = heads[panel], heads[panel + 1]
+        first, last = starts[low], starts[high]
+        own = starts[low : high + 1].copy(), limits[low:high], signed - first, order
+        for g in range(high + 1 - low):
+            own[0][g] -= first
+        part, pull = slice(first, last), np.empty(last - first)
+        correlate(S, rows[part], fit, pull)
+        for j in range(first, last):
+            pull[j - first] = c[j] - pull[j - first] - ridge[j] * d[j]
+        worst = max(worst, blocks.error(own, x[part], pull, scales[part]))
+        move = _settle(grams[part], ridge[part], own, metric[part], x[part], pull)
+        for j in range(first, last):
+            d[j] += move[j - first]
+        combine(S, rows[part], move, fit)
+    return worst
+
+
+class Panels(Hessian):
+    """For a dense block, one task and constant curvatures. `starts` are those of the blocks."""
+
+    starts: Indices
+
+    def update(self, weights: Array, lag: float) -> None:
+        if self.grown:
+            columns = self.columns
+            S = np.empty((columns.size, columns.height), self.dtype)
+            self.cut, squares = _cut(
+                columns.source, columns.places, np.sqrt(weights), self.starts, S
+            )
+            self.parts, self.cost = (S, columns.every, NONE), 2.0 * S.size
+            self._keep(squares, np.ones((1, columns.height), self.dtype))
+
+
+class Sweeps(Subproblem):
+    """For `Panels` and `Blocks`. It stays `loose` while the sweeps beat a Gram matrix."""
+
+    H: Panels
+
+    def start(self, norm: Norm) -> None:
+        self.norm, self.H.starts = norm, norm.parts[0]
+
+    def minimise(self, x: Array, c: Array, scales: Array, error: float, goal: float) -> Step:
+        H, parts, at = self.H, self.norm.parts, Step(x.copy(), np.zeros(len(x)), c)
+        fit, metric = np.zeros((1, H.columns.height), H.dtype), norms.metric(parts, H.diagonal)
+        sweep = partial(_sweep, H.cut, H.ridge, parts, metric, scales, tuple(at), fit)
+        errors, self.loose = [sweep()], True
+        while self.loose and errors[-1] > goal:
+            errors.append(sweep())
+            rate = math.sqrt(errors[-1] / errors[-3]) if errors[2:] else errors[1] / errors[0]
+            # An error is met before the move that lessens it.
+            if errors[-1] * rate <= goal:
+                break
+            self.loose = len(errors) < 3 or errors[-1] * min(rate, 1.0) ** (len(x) / COLUMNS) < FINE
+        return at
