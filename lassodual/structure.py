@@ -10,6 +10,7 @@ import numpy as np
 from lassodual.arithmetic.structures import Partition
 from lassodual.data.design import Design
 from lassodual.data.inputs import ONE, ZERO, Array, Constant, Indices
+from lassodual.data.stacked import Stacked
 from lassodual.functions.base import Function
 from lassodual.functions.elastic_net import ElasticNet
 from lassodual.functions.point import Point
@@ -17,7 +18,7 @@ from lassodual.functions.rules.add_constant import AddConstant
 from lassodual.functions.rules.scale import Scale
 from lassodual.functions.rules.separable import Separable
 from lassodual.lasso_data import Lasso
-from lassodual.losses.base import Loss
+from lassodual.losses.base import Loss, for_each_entry, stacked
 from lassodual.penalties.base import Penalty
 
 
@@ -127,27 +128,31 @@ class Regression:
     @cached_property
     def least_squares(self) -> Lasso | None:
         """The same problem as a Lasso, if it is one."""
-        return self.with_l1 if self.penalty.entrywise else None
+        return self.with_l1 if self.penalty.entrywise and self.y.value.ndim == 1 else None
 
     @cached_property
     def with_l1(self) -> Lasso | None:
-        """The Lasso with this loss, if there is one. Any other penalty gives way to ℓ1."""
-        loss, penalty = self.loss, self.penalty
-        if self.y.value.ndim > 1 or self.excluded.size:
-            return None
+        """The Lasso with this loss, if there is one. Any other penalty gives way to ℓ1.
+
+        Several tasks with no intercept are stacked into one, which only the bounds can read.
+        """
+        loss, penalty, tasks = self.loss, self.penalty, self.y.value.shape[1:]
         plain = self.sample_weight is None and not self.l2.value and self.gain is ONE
         if not (loss.quadratic or (loss.euclidean and plain)):
             return None
+        if (tasks and self.intercept) or self.excluded.size:
+            return None
+        design: Any = Stacked(self.design, *tasks) if tasks else self.design
         return Lasso(
-            self.design,
-            self.y,
+            design,
+            stacked(self.y),
             self.alpha,
             sqrt=loss.euclidean,
-            weights=penalty.weights if penalty.entrywise else None,
+            weights=penalty.weights if penalty.entrywise and not tasks else None,
             l2=self.l2,
             positive=penalty.positive,
             intercept=self.intercept,
-            sample_weight=self.sample_weight,
+            sample_weight=for_each_entry(self.sample_weight, self.y),
             gain=self.gain,
             offset=self.offset,
         )

@@ -117,7 +117,8 @@ def _fits(model: "Model", x: Any, intercept: Any, bits: int | None) -> Iterator[
 def objective(model: "Model", x: Any, intercept: Any = 0.0, bits: int | None = None) -> Enclosure:
     """Encloses `P(x)`, if `x` is proved to be in the domain. With `bits` it may hold fractions."""
     if data := _written_out(model, bits):
-        return Enclosure(*least_squares.objective(data[0], x, intercept, data[1]))
+        flat = (x.ravel(order="F"), 0.0) if model.tasks else (x, intercept)
+        return Enclosure(*least_squares.objective(data[0], *flat, data[1]))
     if not trusted((model.f, model.g)):
         return UNKNOWN
     f, g, point = model.f, model.g, x
@@ -186,7 +187,8 @@ def dual_bound(model: "Model", p: Any, bits: int | None = None) -> DualBound:
     """A proved lower bound from any point. With `bits` it may hold fractions or balls."""
     regression = model.regression
     if (data := _written_out(model, bits)) and regression and not regression.free.size:
-        return DualBound(*least_squares.feasible_point(data[0], p, data[1]))
+        lower, p, offset = least_squares.feasible_point(data[0], p.ravel(order="F"), data[1])
+        return DualBound(lower, p.reshape(model.p_shape, order="F"), offset)
     found = _from(model, p, bits) if trusted((model.f, model.g)) else None
     if found and found.lower > (regression.offset.value if regression else -math.inf):
         return found

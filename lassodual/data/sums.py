@@ -6,6 +6,8 @@ import numpy as np
 
 # Sums of more terms than LONG are taken in blocks of BLOCK.
 LONG, BLOCK = 8192, 512
+# Up to FEW vectors meet a matrix in panels of about PANEL entries, which stay in the cache.
+FEW, PANEL = 6, 2**14
 
 
 def depth(terms: int) -> int:
@@ -19,10 +21,19 @@ def total(v: Any) -> Any:
     return np.add.reduceat(v, np.arange(0, len(v), BLOCK)).sum()
 
 
+def _by_panels(matrix: Any, p: Any) -> Any:
+    """BLAS repacks a matrix to multiply it by another, which a few vectors do not repay."""
+    height, lines = 4 + PANEL // len(p) // 4 * 4, np.ascontiguousarray(p.T)
+    whole = len(matrix) - len(matrix) % height
+    parts = matrix[:whole].reshape(-1, 1, height, len(p)) @ lines[:, :, None]
+    return np.concatenate((parts[..., 0].mT.reshape(whole, len(lines)), matrix[whole:] @ p))
+
+
 def products(matrix: Any, p: Any) -> Any:
     """`matrix @ p`, for a dense matrix."""
     if len(p) <= LONG:
-        return matrix @ p
+        few = p.ndim == matrix.ndim == 2 and p.shape[1] <= FEW and matrix.flags.c_contiguous
+        return _by_panels(matrix, p) if few and matrix.size > 4 * PANEL else matrix @ p
     if p.ndim == 1 and matrix.ndim == 2 and matrix.flags.c_contiguous:
         # This reads the matrix once, in the order of its storage.
         whole = len(p) - len(p) % BLOCK

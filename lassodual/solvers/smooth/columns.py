@@ -170,9 +170,10 @@ class Columns:
 
     def correlate(self, p: Array, tasks: int) -> Array:
         """`block·p`, flattened likewise."""
-        if tasks == 1 and not self.copied and self.size == self.design.shape[1]:
+        if not self.copied and self.size == self.design.shape[1]:
             # The design keeps this product, and the last of them serves the proof.
-            return self.design.correlate(p * self.unit)[self.indices] / self.unit
+            p = (p.reshape(-1, tasks) if tasks > 1 else p) * self.unit
+            return self.design.correlate(p)[self.indices].ravel() / self.unit
         if self.dense:
             return np.asarray(products(self.source, self.places, p))
         p, out = _turned(p, self.height), np.empty(self.size * tasks)

@@ -188,7 +188,7 @@ class Descent:
     def _iterate(self, norm: Norm, goal: float, c: Array | None) -> None:
         rows, columns, constant = self.rows, self.columns, self.rows.loss.quadratic
         self.penalty, least, idle, error = self._penalty(norm, self.x), math.inf, 0, math.inf
-        lag = LAG
+        lag = behind = LAG
         while columns.size:
             fit, x = self.fit, self.x
             c = columns.correlate(fit.p, rows.tasks) if c is None else c
@@ -205,11 +205,11 @@ class Descent:
             if error > before / 2 and self.H.dtype is np.float32 and not self._agrees():
                 self.single = False
                 self._equip(norm, False)
-            if columns.size <= FEW and goal < STALE < error:
-                lag = min(lag, error)
-            self.H.update(rows.s if constant else fit.weights, lag)
+            fresh = columns.size <= FEW and goal < STALE < error
+            behind = min(lag, error if fresh else behind)
+            self.H.update(rows.s if constant else fit.weights, behind if fresh else lag)
             self.cost = self.H.cost
-            share = EXACT[self.H.dtype] if constant else min(0.1, max(error, lag / 20, 1e-5))
+            share = EXACT[self.H.dtype] if constant else min(0.1, max(error, behind / 20, 1e-5))
             if self.following:
                 share, self.inner.settled, self.following = 0.0, True, False
             step = self.inner.minimise(x, c, scales, error, max(goal / 3, share * error))

@@ -119,10 +119,10 @@ def _ranked(values: Array, rank: int) -> float:
 
 
 @kernel
-def _best(pulls: Array, limits: Limits, wanted: int) -> tuple[Indices, float]:
+def _best(pulls: Array, limits: Limits, wanted: int) -> tuple[Indices, float, float]:
     """Of the blocks near their limits or past them, those with most excess per unit of length.
 
-    Also returns the least of those scores, or −∞ if no block had to be left out.
+    Also returns the least of those scores, or −∞ if none had to be left out, and the greatest.
     """
     factors, lengths, level, share = limits
     near, count = np.empty(len(pulls), np.intp), 0
@@ -130,18 +130,19 @@ def _best(pulls: Array, limits: Limits, wanted: int) -> tuple[Indices, float]:
         near[count] = g
         count += pulls[g] >= share * level * factors[g]
     if count <= wanted:
-        return near[:count], -np.inf
-    scores = np.empty(count)
+        return near[:count], -np.inf, 1.0
+    scores, top = np.empty(count), 1e-300
     for place in range(count):
         block = np.uintp(near[place])
         scores[place] = (pulls[block] - level * factors[block]) / lengths[block]
+        top = max(top, scores[place])
     least, ties, taken = _ranked(scores.copy(), wanted), wanted, 0
     for place in range(count):
         ties -= scores[place] > least
     for place in range(count):
         near[taken], tie = near[place], scores[place] == least
         taken, ties = taken + ((scores[place] > least) | (tie & (ties > 0))), ties - tie
-    return near[:taken], least
+    return near[:taken], least, top
 
 
 @kernel
@@ -176,10 +177,11 @@ def _exchange(
     limits: Limits,
     wanted: int,
     first: int,
-) -> tuple[bool, tuple[Indices, Indices, Indices]]:
-    """Whether a change is worth making, and `_regroup` for it."""
+) -> tuple[bool, float, tuple[Indices, Indices, Indices]]:
+    """Whether a change is worth making, `Selection.unmet`, and `_regroup` for it."""
     factors, lengths, level, share = limits
-    new, least = _best(pulls, limits, wanted)
+    new, least, top = _best(pulls, limits, wanted)
+    unmet = least / top
     if len(pulls) - len(members) <= 2 * wanted:
         least = -np.inf
     stay, count = np.empty(len(members), np.bool_), 0
@@ -188,14 +190,19 @@ def _exchange(
         scoring = pull >= share * limit and pull - limit > least * lengths[g]
         stay[place] = scoring or pull == np.inf
         count += stay[place]
-    return len(new) > 0 or 8 * count < 7 * len(stay), _regroup(members, stay, new, layout, first)
+    worthwhile = len(new) > 0 or 8 * count < 7 * len(stay)
+    return worthwhile, unmet, _regroup(members, stay, new, layout, first)
 
 
 class Selection:
-    """`members` are blocks, in the order of the working set. `support` counts those not at zero."""
+    """`members` are blocks, in the order of the working set. `support` counts those not at zero.
+
+    No block that was last left out had more than the share `unmet` of the best score.
+    """
 
     def __init__(self, penalty: Penalty, norms: Array, descent: Descent) -> None:
         self.penalty, self.norms, self.descent = penalty, norms, descent
+        self.unmet = 0.0
         self.members, self.support, self.outside = np.empty(0, np.intp), 0, penalty.count
         blocks, self.tasks = penalty.blocks, descent.rows.tasks
         self.lengths = np.sqrt(blocks.sums(norms * norms)) if len(norms) > penalty.count else norms
@@ -261,9 +268,10 @@ class Selection:
             share, wanted = 0.0, self.outside
         state = self.pulls, self.inside, members, self.layout
         limits = penalty.factors, lengths, level * self.factor, share
-        worthwhile, (members, kept, indices) = _exchange(*state, limits, wanted, columns.first)
+        worthwhile, self.unmet, regrouped = _exchange(*state, limits, wanted, columns.first)
         if worthwhile:
-            self.members, self.outside = members, len(lengths) - len(members)
+            self.members, kept, indices = regrouped
+            self.outside = len(lengths) - len(self.members)
             self.descent.change(kept, indices, self.norms)
 
     def norm(self, level: float) -> Norm:

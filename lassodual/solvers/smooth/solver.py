@@ -29,11 +29,13 @@ STRIDE, FILL = 0.35, 4.0
 ROUGH = 0.4
 # An answer with this error nearly always tells which blocks must still join. Going on from there
 # costs about COSTLY products with the Hessian, and a round ROUND multiplications beside its pass.
-TELLING, COSTLY, ROUND = 1e-2, 30, 2e6
+TELLING, COSTLY, ROUND = 1e-2, 5, 2e6
 # Once the loss is under this share of the penalty, the fit nearly interpolates. Gradient steps then
 # crawl, but the path is nearly straight. So each level is solved to the error SETTLED, and a Newton
 # step on its face leads to the next.
 STRAIGHT, SETTLED = 0.15, 0.05
+# A violator with under this share of the worst one's excess seldom outlasts the fit of the others.
+SLIGHT = 0.04
 # Single precision holds the Hessian of columns with lengths in this range.
 LENGTHS = 2.0**-24, 2.0**36
 
@@ -114,6 +116,8 @@ class SmoothSolver:
                 if goal <= SETTLED and 10 * count <= selection.support:
                     level, descent.following = max(alpha, STRIDE * level), True
                 goal = SETTLED
+            elif level == alpha and self._may_finish():
+                goal = finest
             elif selection.outside and (level > alpha or 10 * count > selection.support):
                 goal = max(finest, ROUGH * min(1.0, worst / level - 1)) if level else ROUGH
             else:
@@ -129,6 +133,12 @@ class SmoothSolver:
         width = self.selection.width
         floor = STRIDE * level if level < math.inf and 2 * width > rows else 0.0
         return max(alpha, floor, min(level, STRIDE * min(1.0, FILL * (width + 20) / rows) * worst))
+
+    def _may_finish(self) -> bool:
+        """Whether hardly a violator is left out, and two exact steps cost less than a pass."""
+        descent, cols = self.descent, self.regression.design.shape[1]
+        cheap = descent.rows.loss.quadratic and 2 * descent.columns.size < cols
+        return cheap and self.selection.unmet <= SLIGHT
 
     def _worth_a_pass(self) -> bool:
         """Whether an early pass over `A` is cheap beside the work that it may save."""
