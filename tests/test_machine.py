@@ -75,6 +75,16 @@ def test_a_changed_function_in_another_file_is_not_served_from_the_cache(tmp_pat
         assert int(printed) == 7 * factor
 
 
+def test_a_function_with_the_name_of_one_that_it_calls_is_cached(tmp_path):
+    header = "from lassodual.data.compiled import kernel\n"
+    (tmp_path / "inner.py").write_text(header + "@kernel\ndef twice(x):\n    return 2 * x\n")
+    caller = "import inner\n@kernel\ndef twice(x):\n    return inner.twice(x)\n"
+    caller += "twice(7)\nprint(len(twice.stats.cache_hits))\n"
+    (tmp_path / "outer.py").write_text(header + caller)
+    runs = [subprocess.check_output([sys.executable, tmp_path / "outer.py"]) for _ in range(2)]
+    assert list(map(int, runs)) == [0, 1]
+
+
 def test_it_runs_where_no_folder_is_writable(fresh_kernel, monkeypatch):
     def refuse(*args, **keywords):
         raise PermissionError

@@ -117,8 +117,8 @@ def _fits(model: "Model", x: Any, intercept: Any, bits: int | None) -> Iterator[
 def objective(model: "Model", x: Any, intercept: Any = 0.0, bits: int | None = None) -> Enclosure:
     """Encloses `P(x)`, if `x` is proved to be in the domain. With `bits` it may hold fractions."""
     if data := _written_out(model, bits):
-        flat = (x.ravel(order="F"), 0.0) if model.tasks else (x, intercept)
-        return Enclosure(*least_squares.objective(data[0], *flat, data[1]))
+        x, intercept = (x.ravel(order="F"), 0.0) if model.tasks else (x, intercept)
+        return Enclosure(*least_squares.objective(data[0], x, intercept, data[1]))
     if not trusted((model.f, model.g)):
         return UNKNOWN
     f, g, point = model.f, model.g, x

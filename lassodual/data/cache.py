@@ -21,7 +21,7 @@ def _ingredients(function: Any, *callers: Any) -> list[Any]:
     others = [each.py_func for each in named if isinstance(each, Dispatcher)]
     callers += (function,)
     called = [_ingredients(each, *callers) for each in others if each not in callers]
-    numbers = [each for each in (*named, *code.co_consts) if isinstance(each, int | float)]
+    numbers = [each for each in (*named, *code.co_consts) if isinstance(each, int | float | tuple)]
     return [code.co_code, code.co_names, numbers, called]
 
 

@@ -15,7 +15,7 @@ class Stacked:
 
     def apply(self, x: Array, _: Indices) -> Array:
         lines = x.reshape(self.tasks, -1)
-        return self.design.apply(lines.T, lines.any(axis=0).nonzero()[0]).ravel(order="F")
+        return self.design.apply(lines.T, np.flatnonzero(lines.any(axis=0))).ravel(order="F")
 
     def correlate(self, p: Array) -> Array:
         return self.design.correlate(p.reshape(self.tasks, -1).T).ravel(order="F")

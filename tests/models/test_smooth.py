@@ -16,6 +16,7 @@ from lassodual.penalties import Group, Slope
 from lassodual.solvers import pieces
 from lassodual.solvers.choice import choose
 from lassodual.solvers.smooth.solver import SmoothSolver
+from lassodual.solvers.smooth.sweeps import Sweeps
 from lassodual.solvers.smooth.system import System
 
 LOSSES = ["squared", "logistic", "poisson", "huber", "multinomial"]
@@ -129,6 +130,52 @@ def test_a_fit_that_nearly_interpolates_takes_few_newton_steps(monkeypatch, name
     monkeypatch.setattr(System, "solve", lambda *given: steps.append(1) or solve(*given))
     assert_proved(*solved(A, y, 1e-5, "squared", penalty, intercept=True))
     assert len(steps) < 60, len(steps)
+
+
+def tall_groups(common):
+    """Uneven groups in a shuffled order, of which nearly all are needed."""
+    rng = np.random.default_rng(4)
+    A = rng.standard_normal((3500, 330)) + common * rng.standard_normal((3500, 1))
+    groups = np.split(rng.permutation(330), np.cumsum([1, 40] + [2, 3, 7] * 23))
+    return A, A @ rng.uniform(0.5, 1, 330) + rng.standard_normal(3500), Group(list(groups))
+
+
+@pytest.fixture
+def sweeps(monkeypatch):
+    """Whether each step by sweeps found them worth going on with."""
+    minimise, record = Sweeps.minimise, []
+
+    def recorded(self, *given):
+        step = minimise(self, *given)
+        record.append(self.loose)
+        return step
+
+    monkeypatch.setattr(Sweeps, "minimise", recorded)
+    return record
+
+
+@pytest.mark.parametrize(
+    "keywords",
+    [
+        {},
+        {"l2": 900.0, "positive": True},
+        {"intercept": True, "sample_weight": np.arange(3500) % 11 / 2},
+        {"weights": np.abs(np.arange(72) - 3) / 30},
+    ],
+)
+def test_sweeps_solve_tall_groups_with_little_correlation(sweeps, keywords):
+    A, y, penalty = tall_groups(0.0)
+    model, point = solved(A, y, 0.003, "squared", penalty, **keywords)
+    assert set(sweeps) == {True}
+    assert_proved(model, point)
+    residual = keywords.get("sample_weight", 1) * (y - A @ point.x - point.intercept)
+    assert np.allclose(point.p, residual, atol=1e-9)
+
+
+def test_sweeps_that_crawl_give_way_to_a_gram_matrix(sweeps):
+    A, y, penalty = tall_groups(0.14)
+    assert_proved(*solved(A, y, 0.0003, "squared", penalty))
+    assert sweeps.index(False) == len(sweeps) - 1
 
 
 @pytest.mark.parametrize("unit", [2.0**-200, 2.0**-40, 2.0**40, 2.0**200])

@@ -79,6 +79,26 @@ def test_the_written_out_bounds_agree_with_the_general_ones(monkeypatch, loss, k
     assert (written.lower, written.upper) == pytest.approx((general.lower, general.upper), 1e-11)
 
 
+@pytest.mark.parametrize("loss", ["squared", "sqrt"])
+@pytest.mark.parametrize("penalty", ["l1", "multitask", ld.penalties.Group([1, 3, 2])])
+@pytest.mark.parametrize("keyword", [None, "positive", "weights", "sample_weight"])
+def test_stacked_tasks_have_the_general_bounds(monkeypatch, loss, penalty, keyword):
+    rng = np.random.default_rng(5)
+    A, y = rng.standard_normal((9, 6)) * np.geomspace(0.1, 10, 6), rng.standard_normal((9, 4))
+    weights = np.arange(1, 7 if isinstance(penalty, str) else 4)
+    values = {"positive": True, "weights": weights, "sample_weight": np.arange(9) % 4}
+    model = ld.regression(A, y, 0.3, loss, penalty, **{keyword: values[keyword]} if keyword else {})
+    best = ld.solve(model)
+    x, p = 0.9 * best.x, best.p + 0.01 * rng.standard_normal(y.shape) * (best.p != 0)
+    written = bounds.objective(model, x), bounds.dual_bound(model, p)
+    assert bounds._written_out(model, None) or (loss, keyword) == ("sqrt", "sample_weight")
+    monkeypatch.setattr(least_squares, "applies", lambda _: False)
+    general = bounds.dual_bound(model, p)
+    assert written[0] == pytest.approx(bounds.objective(model, x), 1e-11)
+    assert written[1].lower == pytest.approx(general.lower, 1e-11)
+    assert written[1].p == pytest.approx(general.p, 1e-11)
+
+
 def test_the_proofs_load_no_solver_and_no_compiler():
     script = (
         "import importlib, pkgutil, sys; from lassodual import certify\n"

@@ -233,7 +233,7 @@ class Descent:
         fit, x = self.fit, self.x
         ridge = self._ridge(x)
         slope = fit.p @ fit.z - self.penalty - ridge
-        share = slope / ((fit.weights * fit.z) @ fit.z + 2 * ridge)
+        share = float(slope / ((fit.weights * fit.z) @ fit.z + 2 * ridge))
         if abs(share) > WORTHWHILE and share > -1:
             trial = self.rows.moved(fit, fit.z, share, self.damping)
             penalty = (1 + share) * (self.penalty + share * ridge)

@@ -17,9 +17,9 @@ from lassodual.data.compiled import inlined
 SHIFT = 1.5 * 2.0**52
 # The parts of log 2. The first is so short that its multiples are exact.
 HIGH, LOW = 0.6931471803691238, 1.9082149292705877e-10
-# The series of `exp r − 1` and of `2·atanh r`, from their last terms.
-EXP_SERIES = tuple(1 / math.factorial(k) for k in range(13, 0, -1))
-LOG_SERIES = tuple(2 / k for k in range(21, 0, -2))
+# The series of `(exp r − 1)/r` in `r`, and of `2·atanh r/r` in `r²`.
+EXP_SERIES = tuple(1 / math.factorial(k + 1) for k in range(12))
+LOG_SERIES = tuple(2 / (2 * k + 1) for k in range(12))
 
 
 @intrinsic
@@ -40,14 +40,22 @@ def _power(k: float) -> float:
 
 
 @inlined
+def _series(c: tuple[float, ...], r: float) -> float:
+    """Twelve terms, in three runs that need not wait for each other."""
+    square = r * r
+    a = c[1] * r + square * (c[2] + c[3] * r)
+    b = c[4] + c[5] * r + square * (c[6] + c[7] * r)
+    d = c[8] + c[9] * r + square * (c[10] + c[11] * r)
+    return c[0] + (a + square * square * (b + square * square * d))
+
+
+@inlined
 def _reduced(x: float) -> tuple[float, float]:
     """The whole `k` and the small `q` for which `exp x` is `2**k·(1 + q)`."""
     x = -750.0 if x < -750 else 750.0 if x > 750 else x
     k = (x * (1 / (HIGH + LOW)) + SHIFT) - SHIFT
-    r, q = (x - k * HIGH) - k * LOW, 0.0
-    for term in EXP_SERIES:
-        q = q * r + term
-    return k, q * r
+    r = (x - k * HIGH) - k * LOW
+    return k, r * _series(EXP_SERIES, r)
 
 
 @inlined
@@ -69,11 +77,10 @@ def log(x: float) -> float:
     tiny = x < 2.0**-1000
     bits = _recast(x * 2.0**100 if tiny else x)
     k = (bits - _recast(0.5**0.5)) >> 52
-    mantissa, q = _recast(bits - (k << 52)), 0.0
+    mantissa = _recast(bits - (k << 52))
     r = (mantissa - 1) / (mantissa + 1)
-    for term in LOG_SERIES:
-        q = q * (r * r) + term
-    return float((_recast(k + _recast(SHIFT)) - SHIFT - 100.0 * tiny) * (HIGH + LOW) + q * r)
+    whole = _recast(k + _recast(SHIFT)) - SHIFT - 100.0 * tiny
+    return float(whole * (HIGH + LOW) + r * _series(LOG_SERIES, r * r))
 
 
 @inlined
