@@ -160,7 +160,7 @@ def sweeps(monkeypatch):
         {},
         {"l2": 900.0, "positive": True},
         {"intercept": True, "sample_weight": np.arange(3500) % 11 / 2},
-        {"weights": np.abs(np.arange(72) - 3) / 30},
+        {"weights": np.where(np.arange(72) == 0, 0, 1 + np.arange(72) % 3)},
     ],
 )
 def test_sweeps_solve_tall_groups_with_little_correlation(sweeps, keywords):

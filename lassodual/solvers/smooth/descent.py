@@ -10,9 +10,9 @@ from lassodual.data.inputs import Array, Indices
 from lassodual.losses.base import Loss
 from lassodual.solvers.quadratic.newton import ROUNDING
 from lassodual.solvers.smooth import norms
-from lassodual.solvers.smooth.blocks import Blocks
 from lassodual.solvers.smooth.columns import Columns
-from lassodual.solvers.smooth.face import FINE, Norm, Parts
+from lassodual.solvers.smooth.conditions import examine, remnants
+from lassodual.solvers.smooth.face import FINE, Norm
 from lassodual.solvers.smooth.fit import Fit, Rows
 from lassodual.solvers.smooth.gram import Gram
 from lassodual.solvers.smooth.hessian import DAMPING, Hessian
@@ -35,8 +35,6 @@ RANGE = 2.0**-30, 2.0**30
 GRAM_SIZE = 2500
 # The most columns for a Gram matrix for each row: with constant curvatures, and otherwise.
 WIDTHS = 1.5, 0.3
-# Sweeps are tried from this many columns, where there are this many rows for each.
-SWEPT, TALL = 200, 6
 # The share of its error that a step may leave where the model is exact, by the model's precision.
 EXACT = {np.float32: 1e-5, np.float64: 1e-12}
 # The share by which the Hessian's weights may lag at first.
@@ -47,54 +45,8 @@ FEW, STALE = 100, 1e-4
 FAR, WORTHWHILE = 1.0, 0.05
 # A goal above this is rough.
 ROUGH = 0.01
-# A coefficient that moves its correlation by less than this share of its limit may be an error.
-REMNANT = 1e-7
 # An objective that has fallen to this share of its value at zero is zero, to rounding.
 VANISHED = 2.0**-108
-
-
-@kernel
-def _scales(limits: Array, lengths: Array, size: float) -> Array:
-    """What an error in each correlation is measured against, for a `p` of length `size`.
-
-    A free column is held as tightly as the tightest other, since meeting its equality moves them.
-    """
-    tightest, scales = size / 64, np.empty(len(limits))
-    for j in range(len(limits)):
-        if limits[j]:
-            tightest = min(tightest, limits[j] / lengths[j])
-    for j in range(len(limits)):
-        scales[j] = (limits[j] or tightest * lengths[j]) + ROUNDING / FINE * size * lengths[j]
-        scales[j] += 1e-290
-    return scales
-
-
-@kernel
-def _examine(
-    norm: Parts,
-    x: Array,
-    c: Array,
-    first: int,
-    l2: float,
-    limits: Array,
-    lengths: Array,
-    size: float,
-) -> tuple[Array, float]:
-    """Add the ridge term to `c`. Returns `_scales`, and the error in them."""
-    for j in range(first, len(x) if l2 else 0):
-        c[j] -= l2 * x[j]
-    scales = _scales(limits, lengths, size)
-    return scales, norms.error(norm, x, c, scales)
-
-
-@kernel
-def _remnants(x: Array, diagonal: Array, limits: Array) -> tuple[Array, bool]:
-    """The step that takes to zero each coefficient that hardly moves its own correlation."""
-    d, found = np.zeros(len(x)), False
-    for j in range(len(x)):
-        d[j] = -x[j] * (abs(x[j]) * diagonal[j] < REMNANT * limits[j])
-        found |= d[j] != 0
-    return d, found
 
 
 @kernel
@@ -113,7 +65,10 @@ def _carry(
 
 
 class Descent:
-    """Holds the flat `x`, intercept first, and its `fit`. It may take `steps` more steps."""
+    """Holds the flat `x`, intercept first, and its `fit`. It may take `steps` more steps.
+
+    It is `loose` while the columns seem little correlated, and `tangled` once sweeps have failed.
+    """
 
     def __init__(self, rows: Rows, columns: Columns, l2: float) -> None:
         self.rows, self.columns, self.l2 = rows, columns, l2
@@ -152,8 +107,8 @@ class Descent:
         # A Gram matrix that the next step outdates does not pay for a rough one.
         most = min(WIDTHS[not constant] * height, 0 if rough and not constant else GRAM_SIZE)
         kind = Gram if columns.dense and size <= most and (constant or rows.tasks == 1) else Hessian
-        if self.loose and constant and rows.tasks == 1 and columns.dense and type(norm) is Blocks:
-            kind = Panels if SWEPT < size < height / TALL else kind
+        if self.loose and constant and rows.tasks == 1 and Panels.suit(columns, norm):
+            kind = Panels
         single = self.single and columns.dense and columns.design.values.size > SINGLE_SIZE
         single = single and RANGE[0] < self.fit.mass / len(rows.s) < RANGE[1]
         dtype = np.float32 if single else np.float64
@@ -178,7 +133,7 @@ class Descent:
         if goal > FINE or self.H.grown or not len(self.x):
             return
         # At a tie, what is left of a coefficient is the error of the steps. So try without it.
-        d, found = _remnants(self.x, self.H.diagonal, norm.limits)
+        d, found = remnants(self.x, self.H.diagonal, norm.limits)
         if found:
             change = self.columns.fit(d, self.rows.tasks)
             self.x, self.fit = self.x + d, self.rows.moved(self.fit, change, 1.0, self.damping)
@@ -193,7 +148,7 @@ class Descent:
             fit, x = self.fit, self.x
             c = columns.correlate(fit.p, rows.tasks) if c is None else c
             before, measures = error, (norm.limits, self.lengths, fit.length)
-            scales, error = _examine(norm.parts, x, c, self.first, self.l2, *measures)
+            scales, error = examine(norm.parts, x, c, self.first, self.l2, *measures)
             self.error = error
             least, idle = (error, 0) if error < least / 2 else (least, idle + 1)
             self.vanished = fit.value + self.penalty <= VANISHED * self.start

@@ -13,12 +13,14 @@ from lassodual.data.compiled import kernel
 from lassodual.data.inputs import Array, Indices
 from lassodual.solvers.products import combine, correlate
 from lassodual.solvers.smooth import blocks, norms
-from lassodual.solvers.smooth.columns import scale
+from lassodual.solvers.smooth.columns import Columns, scale
 from lassodual.solvers.smooth.face import FINE, Norm, Parts
 from lassodual.solvers.smooth.gram import square
 from lassodual.solvers.smooth.hessian import NONE, Hessian
 from lassodual.solvers.smooth.subproblem import Step, Subproblem
 
+# Sweeps are tried from FEWEST columns, with TALL rows for each, and no block wider than WIDEST.
+FEWEST, TALL, WIDEST = 200, 6, 100
 # A panel has at least this many columns, unless it is the last.
 WIDTH = 16
 # A panel is solved until its steps have fallen to this share of the first, in at most so many.
@@ -114,6 +116,11 @@ class Panels(Hessian):
 
     starts: Indices
 
+    @staticmethod
+    def suit(columns: Columns, norm: Norm) -> bool:
+        large = columns.dense and FEWEST < columns.size < columns.height / TALL
+        return large and type(norm) is blocks.Blocks and np.diff(norm.parts[0]).max() <= WIDEST
+
     def update(self, weights: Array, lag: float) -> None:
         if self.grown:
             columns = self.columns
@@ -131,18 +138,18 @@ class Sweeps(Subproblem):
     H: Panels
 
     def start(self, norm: Norm) -> None:
-        self.norm, self.H.starts = norm, norm.parts[0]
+        self.norm, self.H.starts, self.loose = norm, norm.parts[0], True
 
     def minimise(self, x: Array, c: Array, scales: Array, error: float, goal: float) -> Step:
         H, parts, at = self.H, self.norm.parts, Step(x.copy(), np.zeros(len(x)), c)
         fit, metric = np.zeros((1, H.columns.height), H.dtype), norms.metric(parts, H.diagonal)
         sweep = partial(_sweep, H.cut, H.ridge, parts, metric, scales, tuple(at), fit)
-        errors, self.loose = [sweep()], True
-        while self.loose and errors[-1] > goal:
+        errors, budget = [sweep()], len(x) / COLUMNS
+        while errors[-1] > goal and len(errors) < 2 * budget:
             errors.append(sweep())
             rate = math.sqrt(errors[-1] / errors[-3]) if errors[2:] else errors[1] / errors[0]
             # An error is met before the move that lessens it.
-            if errors[-1] * rate <= goal:
+            self.loose = errors[-1] * rate <= goal
+            if self.loose or (errors[2:] and not errors[-1] * min(rate, 1.0) ** budget < FINE):
                 break
-            self.loose = len(errors) < 3 or errors[-1] * min(rate, 1.0) ** (len(x) / COLUMNS) < FINE
         return at
