@@ -16,6 +16,8 @@ DESIGNS = [("ar", 0.5), ("ar", 0.8), ("ar", 0.0), ("equi", 0.5), ("ar", 0.6)]
 # A peer is stopped once one fit takes HOPELESS times ours, or both LONG seconds and FAR times ours.
 # It then counts as having finished.
 HOPELESS, LONG, FAR = 30, 2.0, 5
+# A machine's speed drifts. So under the ratio CLOSE, we and the best peer take more turns.
+CLOSE, REMATCHES = 2, 6
 
 
 def race(cases: list[Case], options: Namespace) -> None:
@@ -29,6 +31,9 @@ def race(cases: list[Case], options: Namespace) -> None:
             for name in filter(names.__contains__, PEERS[case.loss]):
                 seconds = timed(name, case, BEHIND * best + 0.02, lower=lower)
                 best, winner = min((best, winner), (seconds, name))
+            for _ in range(REMATCHES if best < CLOSE * own else 0):
+                own = min(own, timed("lassodual", case, 60, lower=lower))
+                best = min(best, timed(winner, case, BEHIND * best + 0.02, lower=lower))
             ratios.append(best / own)
             over = "" if winner else "> "
             row(case, ms(own), winner or "none in time", over + ms(best), f"{over}{best / own:.1f}")
@@ -42,6 +47,12 @@ def dense_cases(shapes: list[tuple[int, int]]) -> list[Case]:
     return [case for case in cases if (case.rows, case.cols) in shapes]
 
 
+def independent_cases() -> list[Case]:
+    """Independent columns suit the peers' coordinate descent best. These models are the closest."""
+    cells = product(("logistic", "poisson", "group", "multitask"), SHAPES, (0.1, 0.01))
+    return [Case(*shape, "ar", 0.0, share, loss=model) for model, shape, share in cells]
+
+
 def variant_cases() -> list[Case]:
     """The multinomial loss, an intercept, and sparse data."""
     cases = [Case(*shape, "ar", 0.5, 0.1, loss="multinomial") for shape in SHAPES]
@@ -52,6 +63,10 @@ def variant_cases() -> list[Case]:
 
 def dense(options: Namespace) -> None:
     race(dense_cases(SHAPES[:1] if options.quick else SHAPES), options)
+
+
+def independent(options: Namespace) -> None:
+    race(independent_cases()[:: 12 if options.quick else 1], options)
 
 
 def variants(options: Namespace) -> None:

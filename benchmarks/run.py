@@ -24,6 +24,7 @@ SECTIONS = {
     "variants": race.variants,
     "path": race.paths,
     "models": models.dense,
+    "independent": models.independent,
     "model-variants": models.variants,
     "verify": verbs.verify,
     "verbs": verbs.in_python,

@@ -42,10 +42,11 @@ def _first_point(loss: Loss, y: Array, intercept: bool) -> Array | None:
     """`p` at `x = 0`. The pass that checks `A` also yields `Aᵀp`, where solvers start."""
     if y.ndim > 1:
         return None
-    if loss.quadratic and intercept and len(y):
+    p = y if loss.quadratic else -loss.derivatives(np.zeros(1), y)[0]
+    if intercept and len(y):
         with np.errstate(all="ignore"):
-            return centred(y, np.ones(len(y)))[1]
-    return y if loss.quadratic else -loss.derivatives(np.zeros(1), y)[0]
+            return centred(p, np.ones(len(y)))[1]
+    return p
 
 
 def regression(

@@ -27,6 +27,8 @@ CACHED = 2**15
 MARGIN = 2.0**-8
 # Fits are taken this many at a time.
 NEIGHBOURS = 25
+# Vectors that differ by this share of their largest entry are the same but for rounding.
+SAME = 2.0**-50
 # A vector is looked up by this many of its entries, and then compared whole.
 HASHED = 64
 
@@ -197,9 +199,14 @@ class Design:
             self._known["estimate"] = _Product(p.tobytes(), v, False)
 
     def estimate(self, p: Array) -> Array:
-        """`correlate` with no bound on its rounding, for solvers."""
-        known = self._known.get("estimate")
-        return known.v if known and known.key == p.tobytes() else self.correlate(p)
+        """`correlate` with no bound on its rounding, for a solver's first point."""
+        known = self._known.get("estimate") or self._known.get("first")
+        if not known or known.v.ndim > 1 or p.ndim > 1:
+            return self.correlate(p)
+        if known.key == p.tobytes():
+            return known.v
+        near = np.abs(p - np.frombuffer(known.key)).max() <= SAME * np.abs(p).max() < math.inf
+        return known.v if near else self.correlate(p)
 
     def _keep(self, product: _Product) -> _Product:
         product.v.setflags(write=False)

@@ -65,7 +65,8 @@ def two_classes(y: Any, loss: str) -> Response:
         raise InputError(
             f"The {loss} loss takes two labels, but y has {len(labels)}: {listed(labels)}. {remedy}"
         )
-    return Response(constant(places.astype(float), "y"), labels)
+    (coded := places.astype(float)).setflags(write=False)
+    return Response(Constant(coded, "y"), labels)
 
 
 def standardised(signal: Array) -> Array:

@@ -47,16 +47,23 @@ class SmoothSolver:
         self.regression = regression
         design, loss, y = regression.design, regression.loss, regression.y.value
         tasks = math.prod(y.shape[1:])
-        s = np.full(len(y), np.ravel(regression.row_weights))
-        self.rows = None if s.all() else s.nonzero()[0]
-        if self.rows is not None:
-            y, s = y[self.rows], s[self.rows]
+        s, self.rows = regression.row_weights, None
         row_unit = binary_unit(s)
+        s = (
+            np.full(len(y), s / row_unit)
+            if regression.sample_weight is None
+            else s.ravel() / row_unit
+        )
+        if regression.sample_weight is not None and not s.all():
+            self.rows = s.nonzero()[0]
+            y, s = y[self.rows], s[self.rows]
         self.z_unit = binary_unit(y) if loss.degree else 1.0
         degree = 2 if loss.euclidean else loss.degree or 1
         self.p_unit = row_unit * self.z_unit ** (degree - 1) or 1.0
         self.shares = s / s.sum() if regression.intercept else None
-        rows = Rows(loss.in_units(self.z_unit), y / self.z_unit, (s / row_unit).repeat(tasks))
+        rows = Rows(
+            loss.in_units(self.z_unit), y / self.z_unit, s.repeat(tasks) if tasks > 1 else s
+        )
         self.columns, norms = (
             Columns(design, self.rows, self.shares, self.p_unit),
             design.safe_norms(),
@@ -148,8 +155,10 @@ class SmoothSolver:
     def _correlate(self, p: Array, last: bool) -> Array:
         """`Aᵀp`. The design keeps the last one, for the proof."""
         design = self.regression.design
+        if not (last or len(self.selection.members) or p.ndim > 1):
+            return design.estimate(p)
         if last or p.ndim == 1 or design.sparse:
-            return design.correlate(p) if last or p.ndim > 1 else design.estimate(p)
+            return design.correlate(p)
         flat = products(design.values.T, np.arange(design.shape[1]), p.ravel())
         return np.reshape(flat, (-1, p.shape[1]))
 

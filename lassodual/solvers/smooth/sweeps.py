@@ -25,6 +25,8 @@ FEWEST, TALL, WIDEST = 200, 6, 100
 WIDTH = 16
 # A panel is solved until its steps have fallen to this share of the first, in at most so many.
 SHARE, STEPS = 0.03, 40
+# A step goes past its panel's minimum by this share of the columns for each row, to save sweeps.
+BEYOND = 0.6
 # A Gram matrix costs one sweep for each so many of its columns.
 COLUMNS = 10.0
 # The weighted block, the first block of each panel, and their Gram matrices, one under the other.
@@ -41,7 +43,7 @@ def _cut(
         width = starts[g] - starts[heads[count]]
         if width >= WIDTH or g == len(starts) - 1:
             heads[count + 1], count, widest = g, count + 1, max(widest, width)
-    grams, squares = np.empty((len(S), widest), S.dtype), np.empty(len(S))
+    grams, squares = np.zeros((len(S), widest), S.dtype), np.empty(len(S))
     for panel in range(count):
         first, last = starts[heads[panel]], starts[heads[panel + 1]]
         scale(source, places[first:last], roots, S[first:last])
@@ -128,6 +130,7 @@ class Panels(Hessian):
             self.cut, squares = _cut(
                 columns.source, columns.places, np.sqrt(weights), self.starts, S
             )
+            self.cut[2][:] /= 1 + BEYOND * columns.size / columns.height
             self.parts, self.cost = (S, columns.every, NONE), 2.0 * S.size
             self._keep(squares, np.ones((1, columns.height), self.dtype))
 
