@@ -15,6 +15,15 @@ Operator = tuple[Any, Indices, Indices, Any, Any, Array]
 
 
 @kernel
+def scale(source: Array, places: Indices, factors: Array, out: Array) -> None:
+    """`out = source[places]·factors`, in the precision of `out`."""
+    for j in range(len(places)):
+        row, target = source[places[j]], out[j]
+        for i in range(len(factors)):
+            target[i] = row[i] * factors[i]
+
+
+@kernel
 def combine(B: Array, rows: Indices, v: Array, out: Array) -> None:
     """`out += vᵀB[rows]`. Rows go four at a time and tasks two, for fewer loads and stores."""
     tasks, count = len(out), 0

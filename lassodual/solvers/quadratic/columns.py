@@ -12,6 +12,7 @@ from scipy.sparse import csr_array
 from lassodual.data.inputs import Array, Indices
 from lassodual.lasso_data import Lasso, centred
 from lassodual.solvers.products import combine
+from lassodual.solvers.products import scale
 from lassodual.solvers.quadratic import picking
 from lassodual.solvers.quadratic.picking import Packed
 
@@ -54,9 +55,8 @@ class Columns:
 
     def dense(self, columns: Indices, out: Array) -> None:
         """Write those columns of `B` into the rows of `out`."""
-        picking.take(self.design.values.T, columns, out)
-        if self.roots is not None:
-            out *= self.roots
+        roots = np.ones(out.shape[1]) if self.roots is None else self.roots
+        scale(self.design.values.T, columns, roots, out)
         if self.unit is not None:
             # The second pass removes what rounding left of a large mean.
             for _ in range(2):

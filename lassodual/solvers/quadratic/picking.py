@@ -75,14 +75,6 @@ def by_length(bounds: Any, columns: Indices) -> Indices:
 
 
 @kernel
-def take(rows: Array, chosen: Indices, out: Array) -> None:
-    for place in range(len(chosen)):
-        source, target = rows[chosen[place]], out[place]
-        for i in range(len(source)):
-            target[i] = source[i]
-
-
-@kernel
 def take_single(
     matrix: tuple[Array, Array, Array, Array, float],
     chosen: Indices,

@@ -7,10 +7,11 @@ import math
 
 import numpy as np
 
-from lassodual.data.compiled import kernel
+from lassodual.data.compiled import kernel, variant
 from lassodual.data.inputs import Array, Indices
 from lassodual.penalties.base import Penalty
 from lassodual.solvers.quadratic.newton import descend
+from lassodual.solvers.smooth import conditions, gradient
 from lassodual.solvers.smooth.face import Face, Parts
 
 
@@ -25,7 +26,7 @@ def _length(v: Array, first: int, last: int) -> float:
 
 
 @kernel
-def value(norm: Parts, x: Array) -> float:
+def _value(norm: Parts, x: Array) -> float:
     starts, limits, total = norm[0], norm[1], 0.0
     for g in range(len(limits)):
         total += limits[g] * _length(x, starts[g], starts[g + 1])
@@ -34,6 +35,7 @@ def value(norm: Parts, x: Array) -> float:
 
 @kernel
 def prox(norm: Parts, v: Array, metric: Array, step: float, out: Array) -> int:
+    """Minimise `½Σ metric·(out − v)² + step·norm(out)`. Returns the number of nonzero blocks."""
     starts, limits, signed, _ = norm
     for j in range(len(v)):
         out[j] = v[j] if j < signed else max(v[j], 0.0)
@@ -146,11 +148,20 @@ class Blocks:
     Where the penalty is entrywise, or a limit is zero, each entry is a block of its own.
     """
 
+    descend = staticmethod(kernel(variant(gradient.descend, "blocks", prox=prox, error=error)))
+    examine = staticmethod(kernel(variant(conditions.examine, "blocks", error=error)))
+
     def __init__(self, penalty: Penalty, members: Indices, level: float, first: int, tasks: int):
         blocks = members, penalty.blocks.sizes, penalty.factors, tasks
         starts, limits, self.limits = _lay_out(first, *blocks, level, penalty.entrywise)
         self.signed = first if penalty.positive else len(self.limits)
         self.parts = starts, limits, self.signed, members[:0]
+
+    def value(self, x: Array) -> float:
+        return float(_value(self.parts, x))
+
+    def error(self, x: Array, c: Array, scales: Array) -> float:
+        return float(error(self.parts, x, c, scales))
 
     def face(self, x: Array) -> Face:
         return _face(self.parts, x)

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from lassodual.data.compiled import kernel
+from lassodual.data.compiled import kernel, variant
 from lassodual.data.inputs import Array, Indices
 from lassodual.solvers.quadratic.newton import descend
+from lassodual.solvers.smooth import conditions, gradient
 from lassodual.solvers.smooth.face import Face, Parts
 
 
@@ -56,7 +57,7 @@ def _sort(sizes: Array, order: Indices) -> None:
 
 
 @kernel
-def value(norm: Parts, x: Array) -> float:
+def _value(norm: Parts, x: Array) -> float:
     sequence, order, sizes, total = norm[1], norm[3].copy(), x.copy(), 0.0
     for j in order:
         sizes[j] = abs(x[j])
@@ -68,6 +69,7 @@ def value(norm: Parts, x: Array) -> float:
 
 @kernel
 def prox(norm: Parts, v: Array, metric: Array, step: float, out: Array) -> int:
+    """Minimise `½Σ metric·(out − v)² + step·norm(out)`. Returns the number of clusters."""
     _, sequence, signed, order = norm
     first, cut, sizes = len(v) - len(order), step / metric[-1], np.empty(len(v))
     # An entry below the end of the sequence is zero wherever it sorts, so it need not move.
@@ -153,6 +155,9 @@ def _retract(members: Indices, x: Array, d: Array, out: Array) -> float:
 class Clusters:
     """A `Norm` with this falling `sequence`, for the entries from `first` on."""
 
+    descend = staticmethod(kernel(variant(gradient.descend, "clusters", prox=prox, error=error)))
+    examine = staticmethod(kernel(variant(conditions.examine, "clusters", error=error)))
+
     def __init__(self, sequence: Array, first: int, positive: bool) -> None:
         self.sequence, self.first = sequence, first
         self.limits = np.zeros(first + len(sequence))
@@ -160,6 +165,12 @@ class Clusters:
         size = len(self.limits)
         starts = np.array([*range(first + 1), size], np.intp)
         self.parts = starts, sequence, first if positive else size, np.arange(first, size)
+
+    def value(self, x: Array) -> float:
+        return float(_value(self.parts, x))
+
+    def error(self, x: Array, c: Array, scales: Array) -> float:
+        return float(error(self.parts, x, c, scales))
 
     def face(self, x: Array) -> Face:
         order = (-np.abs(x[self.first :])).argsort(kind="stable")

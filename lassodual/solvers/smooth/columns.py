@@ -51,15 +51,6 @@ def _copy_sparse(
 
 
 @kernel
-def scale(source: Array, places: Indices, factors: Array, out: Array) -> None:
-    """`out = source[places]·factors`, in the precision of `out`."""
-    for j in range(len(places)):
-        row, target = source[places[j]], out[j]
-        for i in range(len(factors)):
-            target[i] = row[i] * factors[i]
-
-
-@kernel
 def close_up(rows: Array, kept: Indices) -> None:
     """Move the `kept` rows, which rise, to the top."""
     for place in range(len(kept)):

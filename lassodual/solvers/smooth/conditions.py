@@ -1,15 +1,18 @@
 """How far a point on the working set is from meeting the optimality conditions."""
 
+from typing import Any
+
 import numpy as np
 
 from lassodual.data.compiled import kernel
 from lassodual.data.inputs import Array
 from lassodual.solvers.quadratic.newton import ROUNDING
-from lassodual.solvers.smooth import norms
 from lassodual.solvers.smooth.face import FINE, Parts
 
 # A coefficient that moves its correlation by less than this share of its limit may be an error.
 REMNANT = 1e-7
+# This stands for a penalty's own kernel, in its compiled copy of `examine`.
+error: Any = None
 
 
 @kernel
@@ -28,7 +31,6 @@ def _scales(limits: Array, lengths: Array, size: float) -> Array:
     return scales
 
 
-@kernel
 def examine(
     norm: Parts,
     x: Array,
@@ -43,7 +45,7 @@ def examine(
     for j in range(first, len(x) if l2 else 0):
         c[j] -= l2 * x[j]
     scales = _scales(limits, lengths, size)
-    return scales, norms.error(norm, x, c, scales)
+    return scales, error(norm, x, c, scales)
 
 
 @kernel

@@ -9,9 +9,8 @@ from lassodual.data.compiled import kernel
 from lassodual.data.inputs import Array, Indices
 from lassodual.losses.base import Loss
 from lassodual.solvers.quadratic.newton import ROUNDING
-from lassodual.solvers.smooth import norms
 from lassodual.solvers.smooth.columns import Columns
-from lassodual.solvers.smooth.conditions import examine, remnants
+from lassodual.solvers.smooth.conditions import remnants
 from lassodual.solvers.smooth.face import FINE, Norm
 from lassodual.solvers.smooth.fit import Fit, Rows
 from lassodual.solvers.smooth.gram import Gram
@@ -121,7 +120,7 @@ class Descent:
         return self.l2 * float(x[self.first :] @ x[self.first :]) / 2 if self.l2 else 0.0
 
     def _penalty(self, norm: Norm, x: Array) -> float:
-        return float(norms.value(norm.parts, x)) + self._ridge(x)
+        return norm.value(x) + self._ridge(x)
 
     def minimise(self, norm: Norm, goal: float, c: Array | None) -> None:
         """Step until no condition fails by more than `goal` of its limit, or nothing is gained.
@@ -148,7 +147,7 @@ class Descent:
             fit, x = self.fit, self.x
             c = columns.correlate(fit.p, rows.tasks) if c is None else c
             before, measures = error, (norm.limits, self.lengths, fit.length)
-            scales, error = examine(norm.parts, x, c, self.first, self.l2, *measures)
+            scales, error = norm.examine(norm.parts, x, c, self.first, self.l2, *measures)
             self.error = error
             least, idle = (error, 0) if error < least / 2 else (least, idle + 1)
             self.vanished = fit.value + self.penalty <= VANISHED * self.start

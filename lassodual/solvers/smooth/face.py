@@ -1,6 +1,6 @@
 """A face: the coefficients that are not zero, in the parts on which the penalty is smooth."""
 
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -36,6 +36,14 @@ class Norm(Protocol):
     #: The bound on each entry's correlation, or its share of its block's.
     limits: Array
     parts: Parts
+    #: `gradient.descend` and `conditions.examine`, compiled with its own `prox` and `error`.
+    descend: Any
+    examine: Any
+
+    def value(self, x: Array) -> float: ...
+
+    def error(self, x: Array, c: Array, scales: Array) -> float:
+        """How far the correlations `c` are from a subgradient at `x`, in units of `scales`."""
 
     def face(self, x: Array) -> Face: ...
 
@@ -44,6 +52,19 @@ class Norm(Protocol):
 
     def walk(self, face: Face, U: Array, z: Array, x: Array, out: Array) -> None:
         """Write the minimum of `½‖Ud − z‖²` along the face and its edges, for a flat face."""
+
+
+@kernel
+def metric_of(norm: Parts, diagonal: Array) -> Array:
+    """The nearest curvatures, one for each entry, that a proximal step can take."""
+    starts, means = norm[0], np.empty(len(diagonal))
+    for g in range(len(starts) - 1):
+        total = 0.0
+        for j in range(starts[g], starts[g + 1]):
+            total += diagonal[j]
+        for j in range(starts[g], starts[g + 1]):
+            means[j] = total / (starts[g + 1] - starts[g]) or 1.0
+    return means
 
 
 @kernel

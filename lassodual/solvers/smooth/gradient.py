@@ -1,19 +1,21 @@
 """Accelerated proximal gradient steps on a quadratic model, which find the face of its minimum."""
 
-from lassodual.data.compiled import kernel
+from typing import Any
+
 from lassodual.data.inputs import Array, Indices
 from lassodual.solvers.products import Operator, times
-from lassodual.solvers.smooth import norms
-from lassodual.solvers.smooth.face import Parts
+from lassodual.solvers.smooth.face import Parts, metric_of
 
 # A step may be this much longer than its curvature allows, and the next tries to be this much
 # longer again. The curvature along the steps is often far below the Hessian's largest.
 OVERSHOOT, BOLDER = 1.2, 1.1
 # Within this factor of the goal, a Newton step is not worth its cost.
 NEAR = 8.0
+# These stand for a penalty's own kernels, in its compiled copy of `descend`.
+prox: Any = None
+error: Any = None
 
 
-@kernel
 def descend(
     H: Operator,
     rows: Indices,
@@ -32,13 +34,13 @@ def descend(
     restarts whenever it points uphill. Returns the steps' length, and the error that is left.
     """
     x, d, c = at
-    size, start, metric = len(x), x.copy(), norms.metric(norm, diagonal)
+    size, start, metric = len(x), x.copy(), metric_of(norm, diagonal)
     y, at_y, v, new, image = x.copy(), c.copy(), x.copy(), x.copy(), x.copy()
     age = steady = parts = 0
     for taken in range(1, most + 1):
         for j in range(size):
             v[j] = y[j] + step * at_y[j] / metric[j]
-        before, parts = parts, norms.prox(norm, v, metric, step, new)
+        before, parts = parts, prox(norm, v, metric, step, new)
         for j in range(size):
             v[j] = new[j] - x[j]
         times(H, rows, v, image)
@@ -66,4 +68,4 @@ def descend(
             step *= BOLDER
     for j in range(size):
         d[j] += x[j] - start[j]
-    return step, norms.error(norm, x, c, scales)
+    return step, error(norm, x, c, scales)

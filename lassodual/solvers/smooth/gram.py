@@ -6,8 +6,8 @@ from lassodual import memory
 from lassodual.data.compiled import kernel
 from lassodual.data.inputs import Array, Indices
 from lassodual.solvers.pieces import cross
-from lassodual.solvers.products import correlate
-from lassodual.solvers.smooth.columns import ROOM, close_up, scale
+from lassodual.solvers.products import correlate, scale
+from lassodual.solvers.smooth.columns import ROOM, close_up
 from lassodual.solvers.smooth.hessian import BOOKKEEPING, NONE, Hessian
 
 # BLAS is slow to square so few rows.

@@ -13,8 +13,8 @@ from lassodual import memory
 from lassodual.data.compiled import kernel
 from lassodual.data.inputs import Array, Indices
 from lassodual.solvers.pieces import cross
-from lassodual.solvers.products import correlate_sparse, times
-from lassodual.solvers.smooth.columns import Columns, scale
+from lassodual.solvers.products import correlate_sparse, scale, times
+from lassodual.solvers.smooth.columns import Columns
 
 # The share by which the diagonal is raised, to keep a rounded or singular Hessian definite.
 DAMPING = {np.float32: 2.0**-21, np.float64: 2.0**-46}

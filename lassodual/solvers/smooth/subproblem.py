@@ -10,8 +10,7 @@ import numpy as np
 
 from lassodual.data.inputs import Array
 from lassodual.solvers.pieces import PIECE
-from lassodual.solvers.smooth import gradient, norms
-from lassodual.solvers.smooth.face import Face, Norm
+from lassodual.solvers.smooth.face import Face, Norm, metric_of
 from lassodual.solvers.smooth.hessian import Hessian
 from lassodual.solvers.smooth.system import System
 
@@ -61,7 +60,7 @@ class Subproblem:
             for _ in range(2 + 2 * turn):
                 share = max(FORCING**2 if self.settled else FORCING, 0.3 * goal / error)
                 at, whole = self._newton_step(at, error, share)
-                before, error = error, norms.error(self.norm.parts, at.x, at.c, scales)
+                before, error = error, self.norm.error(at.x, at.c, scales)
                 self.settled = whole and error < before / 2
                 if error <= goal:
                     return at
@@ -74,7 +73,7 @@ class Subproblem:
         least = min(OVERHEAD / H.cost, GRADIENT_STEPS)
         most = min(effort * GRADIENT_STEPS, 3 + 10 * PIECE / H.cost)
         problem = H.operator, H.columns.every, self.norm.parts, H.diagonal, scales, goal
-        step, error = gradient.descend(*problem, tuple(at), self.step, int(least), int(most))
+        step, error = self.norm.descend(*problem, tuple(at), self.step, int(least), int(most))
         self.step = min(max(step, 0.5 / len(scales)), 2.0)
         self.loose = self.step > LONG
         return float(error)
@@ -83,14 +82,14 @@ class Subproblem:
         """Step towards the minimum on the face. Also says if the step stayed within it."""
         norm, x = self.norm, at.x
         face = norm.face(x)
-        d = self.system.solve(face, norms.metric(norm.parts, self.H.diagonal), at.c, error, share)
-        value, new = norms.value(norm.parts, x), np.empty(len(x))
+        d = self.system.solve(face, metric_of(norm.parts, self.H.diagonal), at.c, error, share)
+        value, new = norm.value(x), np.empty(len(x))
         length, edge = 1.0, norm.retract(face, x, d, new)
         if edge < 1:
             self._walk(face, at, new)
         for attempt in range(20):
             image = self.H(step := new - x if length > edge else length * d)
-            if step @ (image / 2 - at.c) + norms.value(norm.parts, new) <= value * (1 + ROUNDING):
+            if step @ (image / 2 - at.c) + norm.value(new) <= value * (1 + ROUNDING):
                 return Step(new, at.d + step, at.c - image), length == edge == 1
             # Just past the edge, the first part to reach it leaves the face.
             past = edge * (1 + 2.0**-40)

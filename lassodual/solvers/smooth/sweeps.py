@@ -11,10 +11,10 @@ import numpy as np
 
 from lassodual.data.compiled import kernel
 from lassodual.data.inputs import Array, Indices
-from lassodual.solvers.products import combine, correlate
-from lassodual.solvers.smooth import blocks, norms
-from lassodual.solvers.smooth.columns import Columns, scale
-from lassodual.solvers.smooth.face import FINE, Norm, Parts
+from lassodual.solvers.products import combine, correlate, scale
+from lassodual.solvers.smooth import blocks
+from lassodual.solvers.smooth.columns import Columns
+from lassodual.solvers.smooth.face import FINE, Norm, Parts, metric_of
 from lassodual.solvers.smooth.gram import square
 from lassodual.solvers.smooth.hessian import NONE, Hessian
 from lassodual.solvers.smooth.subproblem import Step, Subproblem
@@ -145,7 +145,7 @@ class Sweeps(Subproblem):
 
     def minimise(self, x: Array, c: Array, scales: Array, error: float, goal: float) -> Step:
         H, parts, at = self.H, self.norm.parts, Step(x.copy(), np.zeros(len(x)), c)
-        fit, metric = np.zeros((1, H.columns.height), H.dtype), norms.metric(parts, H.diagonal)
+        fit, metric = np.zeros((1, H.columns.height), H.dtype), metric_of(parts, H.diagonal)
         sweep = partial(_sweep, H.cut, H.ridge, parts, metric, scales, tuple(at), fit)
         errors, budget = [sweep()], len(x) / COLUMNS
         while errors[-1] > goal and len(errors) < 2 * budget:
