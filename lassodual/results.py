@@ -15,7 +15,14 @@ import numpy as np
 SHOWN_ENTRIES = 8
 
 
-class Verdict(enum.StrEnum):
+class Word(enum.StrEnum):
+    """A choice among words, which prints as its word."""
+
+    def __repr__(self) -> str:
+        return repr(self.value)
+
+
+class Verdict(Word):
     VERIFIED = "verified"
     PASS = "pass"
     REFUTED = "refuted"
@@ -24,9 +31,6 @@ class Verdict(enum.StrEnum):
     INCONCLUSIVE = "inconclusive"
     INFEASIBLE = "infeasible"
     UNBOUNDED = "unbounded"
-
-    def __repr__(self) -> str:
-        return repr(self.value)
 
 
 def plain(value: Any) -> Any:

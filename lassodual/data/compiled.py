@@ -35,8 +35,24 @@ def variant(function: Any, label: str, **names: Any) -> Any:
 
 @kernel
 def copy_columns(source: Array, target: Array, y: Array, squares: Array, product: Array) -> None:
-    """Copy a matrix whose rows are the columns of `A`, with their squares' sums and `Aᵀy`."""
-    for j in range(len(source)):
+    """Copy a matrix whose rows are the columns of `A`, with their squares' sums and `Aᵀy`.
+
+    Four columns that lie far apart go together, since memory serves several streams faster.
+    """
+    quarter = len(source) // 4
+    for first in range(quarter):
+        places = first, first + quarter, first + 2 * quarter, first + 3 * quarter
+        a, b, c, d = source[places[0]], source[places[1]], source[places[2]], source[places[3]]
+        A, B, C, D = target[places[0]], target[places[1]], target[places[2]], target[places[3]]
+        aa = bb = cc = dd = ay = by = cy = dy = 0.0
+        for i in range(len(y)):
+            p, q, r, s, t = a[i], b[i], c[i], d[i], y[i]
+            A[i], B[i], C[i], D[i] = p, q, r, s
+            aa, bb, cc, dd = aa + p * p, bb + q * q, cc + r * r, dd + s * s
+            ay, by, cy, dy = ay + p * t, by + q * t, cy + r * t, dy + s * t
+        for k, totals in enumerate(((aa, ay), (bb, by), (cc, cy), (dd, dy))):
+            squares[places[k]], product[places[k]] = totals
+    for j in range(4 * quarter, len(source)):
         column, copy, square, along = source[j], target[j], 0.0, 0.0
         for i in range(len(y)):
             copy[i] = entry = column[i]

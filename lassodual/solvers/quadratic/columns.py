@@ -11,8 +11,7 @@ from scipy.sparse import csr_array
 
 from lassodual.data.inputs import Array, Indices
 from lassodual.lasso_data import Lasso, centred
-from lassodual.solvers.products import combine
-from lassodual.solvers.products import scale
+from lassodual.solvers.products import combine, scale
 from lassodual.solvers.quadratic import picking
 from lassodual.solvers.quadratic.picking import Packed
 

@@ -159,10 +159,10 @@ class Columns:
         combine_sparse(*self.stored, d, out := np.zeros((tasks, self.height)))
         return out.T.ravel()
 
-    def correlate(self, p: Array, tasks: int) -> Array:
-        """`block·p`, flattened likewise."""
-        if not self.copied and self.size == self.design.shape[1]:
-            # The design keeps this product, and the last of them serves the proof.
+    def correlate(self, p: Array, tasks: int, last: bool) -> Array:
+        """`block·p`, flattened likewise. `last` says that `p` is probably the solution's."""
+        if last and not self.copied and self.size == self.design.shape[1]:
+            # The design keeps this product for the proof.
             p = (p.reshape(-1, tasks) if tasks > 1 else p) * self.unit
             return self.design.correlate(p)[self.indices].ravel() / self.unit
         if self.dense:

@@ -36,6 +36,8 @@ GRAM_SIZE = 2500
 WIDTHS = 1.5, 0.3
 # The share of its error that a step may leave where the model is exact, by the model's precision.
 EXACT = {np.float32: 1e-5, np.float64: 1e-12}
+# A step that would end within this factor of the finest goal goes all the way, and saves another.
+NEARLY = 15
 # The share by which the Hessian's weights may lag at first.
 LAG = 0.1
 # A Gram matrix of so few columns costs less than a step. It keeps up with errors above this one.
@@ -142,10 +144,10 @@ class Descent:
     def _iterate(self, norm: Norm, goal: float, c: Array | None) -> None:
         rows, columns, constant = self.rows, self.columns, self.rows.loss.quadratic
         self.penalty, least, idle, error = self._penalty(norm, self.x), math.inf, 0, math.inf
-        lag = behind = LAG
+        lag, behind, last = LAG, LAG, False
         while columns.size:
             fit, x = self.fit, self.x
-            c = columns.correlate(fit.p, rows.tasks) if c is None else c
+            c = columns.correlate(fit.p, rows.tasks, last) if c is None else c
             before, measures = error, (norm.limits, self.lengths, fit.length)
             scales, error = norm.examine(norm.parts, x, c, self.first, self.l2, *measures)
             self.error = error
@@ -166,7 +168,9 @@ class Descent:
             share = EXACT[self.H.dtype] if constant else min(0.1, max(error, behind / 20, 1e-5))
             if self.following:
                 share, self.inner.settled, self.following = 0.0, True, False
-            step = self.inner.minimise(x, c, scales, error, max(goal / 3, share * error))
+            last = goal <= FINE and share * error < NEARLY * FINE
+            aim = goal / 3 if last else max(goal / 3, share * error)
+            step = self.inner.minimise(x, c, scales, error, aim)
             self.last, total, c = step.d, fit.value + self.penalty, None
             self._search(norm, step, columns.fit(step.d, rows.tasks))
             whole = self.x is step.x

@@ -1,6 +1,5 @@
 """Say what one reply of a solver amounts to."""
 
-import enum
 import math
 from typing import Any
 
@@ -10,6 +9,7 @@ from lassodual.campaign import Record
 from lassodual.certify.allowance import allowance
 from lassodual.conventions.ridge import parts
 from lassodual.model import Model
+from lassodual.results import Word
 from lassodual.verbs.audit.case import Case
 from lassodual.verbs.audit.runner import Reply
 from lassodual.verbs.check.answers import Check, check
@@ -21,7 +21,7 @@ ARITHMETIC = 2.0**8
 UNDECIDED = "It is not proved right, and not proved wrong by more than rounding can explain"
 
 
-class Outcome(enum.StrEnum):
+class Outcome(Word):
     RIGHT = "right"
     SILENT = "wrong in silence"
     WARNED = "wrong with a warning"
@@ -31,9 +31,6 @@ class Outcome(enum.StrEnum):
     INVALID = "invalid answer"
     CHANGED = "changed its input"
     INCONCLUSIVE = "inconclusive"
-
-    def __repr__(self) -> str:
-        return repr(self.value)
 
 
 WRONG = (Outcome.SILENT, Outcome.WARNED)

@@ -1,15 +1,15 @@
 """What a diagnosis is made of."""
 
-import enum
 from dataclasses import dataclass
 from typing import Any, SupportsIndex
 
 import numpy as np
 
 from lassodual.model import Model
+from lassodual.results import Word
 
 
-class Cause(enum.StrEnum):
+class Cause(Word):
     ALPHA_TIMES_N = "alpha-times-n"
     ALPHA_TIMES_2 = "alpha-times-2"
     OTHER_ALPHA = "other-alpha"
@@ -36,9 +36,6 @@ class Cause(enum.StrEnum):
     DUAL_INFEASIBLE = "dual-infeasible"
     DUAL_SUBOPTIMAL = "dual-suboptimal"
     GAP_TOO_SMALL = "gap-too-small"
-
-    def __repr__(self) -> str:
-        return repr(self.value)
 
 
 @dataclass(frozen=True)
