@@ -172,7 +172,7 @@ class Descent:
             aim = goal / 3 if last else max(goal / 3, share * error)
             step = self.inner.minimise(x, c, scales, error, aim)
             self.last, total, c = step.d, fit.value + self.penalty, None
-            self._search(norm, step, columns.fit(step.d, rows.tasks))
+            self._search(norm, step, self.inner.change(step))
             whole = self.x is step.x
             self.loose = self.inner.loose and not self.tangled
             if type(self.H) is Panels and not self.loose:

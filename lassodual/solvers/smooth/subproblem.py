@@ -19,7 +19,7 @@ TURNS, GRADIENT_STEPS = 12, 150
 # What Python adds to a Newton step, in multiplications.
 OVERHEAD = 2e6
 # Gradient steps longer than this show that the columns are little correlated.
-LONG = 0.5
+LONG = 0.35
 # A Newton step is solved until this share of its residual is left, as its face may still change.
 FORCING = 0.01
 # The share of the penalty that rounding may hide in a difference of two values.
@@ -67,6 +67,10 @@ class Subproblem:
                 if not self.settled and (whole or turn < 2 or self.H.cost > OVERHEAD / 10):
                     break
         return at
+
+    def change(self, step: Step) -> Array:
+        """How the last step moves the fit."""
+        return self.H.columns.fit(step.d, self.H.tasks)
 
     def _gradient_steps(self, at: Step, scales: Array, goal: float, effort: float) -> float:
         H = self.H

@@ -29,6 +29,8 @@ SHARE, STEPS = 0.03, 40
 BEYOND = 0.6
 # A Gram matrix costs one sweep for each so many of its columns.
 COLUMNS = 10.0
+# From an error this small, the sweeps' own fit is right to the finest goal in single precision.
+SMALL = 1e-4
 # The weighted block, the first block of each panel, and their Gram matrices, one under the other.
 Cut = tuple[Array, Indices, Array]
 
@@ -125,11 +127,9 @@ class Panels(Hessian):
 
     def update(self, weights: Array, lag: float) -> None:
         if self.grown:
-            columns = self.columns
+            columns, self.roots = self.columns, np.sqrt(weights)
             S = np.empty((columns.size, columns.height), self.dtype)
-            self.cut, squares = _cut(
-                columns.source, columns.places, np.sqrt(weights), self.starts, S
-            )
+            self.cut, squares = _cut(columns.source, columns.places, self.roots, self.starts, S)
             self.cut[2][:] /= 1 + BEYOND * columns.size / columns.height
             self.parts, self.cost = (S, columns.every, NONE), 2.0 * S.size
             self._keep(squares, np.ones((1, columns.height), self.dtype))
@@ -155,4 +155,8 @@ class Sweeps(Subproblem):
             self.loose = errors[-1] * rate <= goal
             if self.loose or (errors[2:] and not errors[-1] * min(rate, 1.0) ** budget < FINE):
                 break
+        self.fit = fit[0] if error < SMALL else None
         return at
+
+    def change(self, step: Step) -> Array:
+        return super().change(step) if self.fit is None else self.fit / self.H.roots
