@@ -8,6 +8,7 @@ that cannot be proved is infinite. docs/proofs.md gives the argument.
 import math
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext, suppress
+from dataclasses import replace
 from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -21,7 +22,7 @@ from lassodual.arithmetic.primitives import Value
 from lassodual.certify import least_squares, products
 from lassodual.certify.dual_point import DualPoint, Proposal
 from lassodual.certify.equalities import NotMet
-from lassodual.data.inputs import Array
+from lassodual.data.inputs import ZERO, Array
 from lassodual.functions.base import Function
 from lassodual.functions.norm import Norm
 from lassodual.functions.point import Zero
@@ -194,3 +195,14 @@ def dual_bound(model: "Model", p: Any, bits: int | None = None) -> DualBound:
         return found
     trivial = trivial_bound(model)
     return found if found and found.lower > trivial.lower else trivial
+
+
+def without_ridge(model: "Model", p: Array) -> DualBound | None:
+    """The bound for a regression less its ridge term, which can only lower the optimum.
+
+    `g*` divides by `l2`, so where that is tiny, mere rounding in `Aᵀp` ruins the other bound.
+    """
+    regression = trusted_regression(model)
+    if not (regression and regression.l2.value):
+        return None
+    return dual_bound(model.as_regression(replace(regression, l2=ZERO), model.loss_function), p)

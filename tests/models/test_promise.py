@@ -122,3 +122,12 @@ def test_a_false_bound_would_be_caught(monkeypatch):
         monkeypatch.setattr(ld, "solve", lambda model, wrong=wrong: replace(solve(model), **wrong))
         with pytest.raises(AssertionError):
             solved(case)
+
+
+@pytest.mark.parametrize(("loss", "penalty"), [("logistic", "l1"), ("squared", "group")])
+@pytest.mark.parametrize("intercept", [False, True])
+def test_a_negligible_ridge_term_is_proved_in_floats(loss, penalty, intercept):
+    case = drawn(loss, penalty, "gaussian", 0, (40, 0))
+    case.keywords.update(l2=1e-6, intercept=intercept)
+    found = judged(case)
+    assert (found.verdict, found.method) == ("verified", "floats")

@@ -16,6 +16,7 @@ from lassodual.penalties import Group, Slope
 from lassodual.solvers import pieces
 from lassodual.solvers.choice import choose
 from lassodual.solvers.smooth.solver import SmoothSolver
+from lassodual.solvers.smooth.subproblem import Step
 from lassodual.solvers.smooth.sweeps import Sweeps
 from lassodual.solvers.smooth.system import System
 
@@ -176,6 +177,16 @@ def test_sweeps_that_crawl_give_way_to_a_gram_matrix(sweeps):
     A, y, penalty = tall_groups(0.14)
     assert_proved(*solved(A, y, 0.0003, "squared", penalty))
     assert sweeps.index(False) == len(sweeps) - 1
+
+
+def test_a_gram_matrix_takes_over_from_sweeps_that_gain_nothing(monkeypatch):
+    def stall(self, x, c, *_):
+        self.loose, self.fit = False, None
+        return Step(x.copy(), 0 * x, c)
+
+    monkeypatch.setattr(Sweeps, "minimise", stall)
+    A, y, penalty = tall_groups(0.0)
+    assert_proved(*solved(A, y, 0.003, "squared", penalty))
 
 
 @pytest.mark.parametrize("unit", [2.0**-200, 2.0**-40, 2.0**40, 2.0**200])

@@ -200,6 +200,8 @@ class Descent:
 
     def _agrees(self) -> bool:
         """Whether the curvature along the last step stood clear of single precision's rounding."""
+        if self.H.grown:
+            return True
         d = self.last
         return bool(d @ self.H(d) > 16 * DAMPING[np.float32] * (d @ (self.H.diagonal * d)))
 

@@ -17,6 +17,8 @@ from lassodual.verbs.solve.points import best_intercept
 
 # The share of the objective at `x = 0` past which a gap or an allowance is no longer mere rounding.
 MODEST = 1e-4
+# Past this share of the objective, a gap is worth a second bound in floats.
+WIDE = 1e-9
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -114,7 +116,11 @@ def certified(model: Model, point: Point, method: str, bits: int | None = None) 
         found = with_dual(bounds.trivial_bound(model))
         if found.within(0.0) and not found.is_coarse:
             return found
-    return with_dual(bounds.dual_bound(model, point.p, bits))
+    dual = bounds.dual_bound(model, point.p, bits)
+    if bits is None and upper - dual.lower > WIDE * abs(upper):
+        other = bounds.without_ridge(model, point.p)
+        dual = other if other and other.lower > dual.lower else dual
+    return with_dual(dual)
 
 
 def unsolved(model: Model) -> Solution:
