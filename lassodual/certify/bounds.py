@@ -188,8 +188,8 @@ def dual_bound(model: "Model", p: Any, bits: int | None = None) -> DualBound:
     """A proved lower bound from any point. With `bits` it may hold fractions or balls."""
     regression = model.regression
     if (data := _written_out(model, bits)) and regression and not regression.free.size:
-        lower, p, offset = least_squares.feasible_point(data[0], p.ravel(order="F"), data[1])
-        return DualBound(lower, p.reshape(model.p_shape, order="F"), offset)
+        lower, q, offset = least_squares.feasible_point(data[0], p.T.ravel(), data[1])
+        return DualBound(lower, q.reshape(-1, len(p)).T if model.tasks else q, offset)
     found = _from(model, p, bits) if trusted((model.f, model.g)) else None
     if found and found.lower > (regression.offset.value if regression else -math.inf):
         return found

@@ -32,7 +32,7 @@ def _by_panels(matrix: Any, p: Any) -> Any:
 def products(matrix: Any, p: Any) -> Any:
     """`matrix @ p`, for a dense matrix."""
     if len(p) <= LONG:
-        few = p.ndim == matrix.ndim == 2 and p.shape[1] <= FEW and matrix.flags.c_contiguous
+        few = p.ndim > 1 and p.shape[1] <= FEW and matrix.ndim > 1 and matrix.flags.c_contiguous
         return _by_panels(matrix, p) if few and matrix.size > 4 * PANEL else matrix @ p
     if p.ndim == 1 and matrix.ndim == 2 and matrix.flags.c_contiguous:
         # This reads the matrix once, in the order of its storage.

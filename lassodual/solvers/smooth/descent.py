@@ -178,7 +178,7 @@ class Descent:
             if type(self.H) is Panels and not self.loose:
                 self.tangled, whole = True, False
                 self._equip(norm, False)
-            if whole and not constant and error > FAR:
+            if whole and error > FAR and rows.loss.degree is None:
                 self._stretch()
             if whole and goal > (FINE if constant else ROUGH):
                 return
@@ -186,8 +186,8 @@ class Descent:
                 idle = 0
 
     def _stretch(self) -> None:
-        """Where the curvature falls as the fit grows, Newton's steps fall short. A multiple of `x`
-        makes up for that at the cost of one look at the loss, and keeps the face."""
+        """Where `z` has no units, the curvature falls as it grows, and Newton's steps fall short.
+        A multiple of `x` makes up for that with one look at the loss, and keeps the face."""
         fit, x = self.fit, self.x
         ridge = self._ridge(x)
         slope = fit.p @ fit.z - self.penalty - ridge

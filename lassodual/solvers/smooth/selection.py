@@ -25,7 +25,7 @@ CHEAP = 5e6
 # The set at most doubles in a round. With little correlation and constant curvatures, where the
 # share SURE of it is not zero, it may grow GROWTH times, as long as each column has TALL rows.
 SURE, GROWTH, TALL = 0.85, 8, 8
-# On tall data, a set with this share of the blocks takes the rest, and so needs no more passes.
+# With constant curvatures on tall data, a set with this share of the blocks takes the rest.
 MOST = 0.75
 # A block at zero has no place in the set below a share of its limit. That rises from the first of
 # these to the second, as the worst violator comes near its own limit.
@@ -264,7 +264,7 @@ class Selection:
         share = max(NEAR, NEAREST - abs(worst / level - 1) / 2) if level else NEAR
         wanted, columns = self._intake(count) if count else 0, self.descent.columns
         most = count and len(members) + min(wanted, count) > MOST * len(lengths)
-        if most and columns.height > 3 * len(self.norms):
+        if most and columns.height > 3 * len(self.norms) and self.descent.rows.loss.quadratic:
             share, wanted = 0.0, self.outside
         state = self.pulls, self.inside, members, self.layout
         limits = penalty.factors, lengths, level * self.factor, share

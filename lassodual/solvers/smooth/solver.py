@@ -28,8 +28,9 @@ STRIDE, FILL = 0.35, 4.0
 # A rough answer may break a condition by this share of what the worst violator did.
 ROUGH = 0.4
 # An answer with this error nearly always tells which blocks must still join. Going on from there
-# costs about COSTLY products with the Hessian, and a round ROUND multiplications beside its pass.
-TELLING, COSTLY, ROUND = 1e-2, 5, 2e6
+# costs about COSTLY products with the Hessian, the second number for columns that are little
+# correlated. A round costs ROUND multiplications beside its pass.
+TELLING, COSTLY, ROUND = 1e-2, (30, 5), 2e6
 # Once the loss is under this share of the penalty, the fit nearly interpolates. Gradient steps then
 # crawl, but the path is nearly straight. So each level is solved to the error SETTLED, and a Newton
 # step on its face leads to the next.
@@ -145,12 +146,13 @@ class SmoothSolver:
         """Whether hardly a violator is left out, and two exact steps cost less than a pass."""
         descent, cols = self.descent, self.regression.design.shape[1]
         cheap = descent.rows.loss.quadratic and 2 * descent.columns.size < cols
-        return cheap and self.selection.unmet <= SLIGHT
+        return cheap and self.selection.unmet <= SLIGHT and not self._worth_a_pass()
 
     def _worth_a_pass(self) -> bool:
         """Whether an early pass over `A` is cheap beside the work that it may save."""
         cost = self.regression.design.values.size * self.descent.rows.tasks + ROUND
-        return bool(self.selection.outside and COSTLY * self.descent.cost > cost)
+        saved = COSTLY[self.descent.loose] * self.descent.cost
+        return bool(self.selection.outside and saved > cost)
 
     def _correlate(self, p: Array, last: bool) -> Array:
         """`Aᵀp`. The design keeps the last one, for the proof."""
