@@ -199,14 +199,18 @@ class Design:
             self._known["estimate"] = _Product(p.tobytes(), v, False)
 
     def estimate(self, p: Array) -> Array:
-        """`correlate` with no bound on its rounding, for a solver's first point."""
+        """`correlate` with no bound on its rounding, for solvers."""
+        known = self._known.get("estimate")
+        return known.v if known and known.key == p.tobytes() else self.correlate(p)
+
+    def estimate_first(self, p: Array) -> Array:
+        """`estimate`, for a vector that may be the one that made the matrix, but for rounding."""
         known = self._known.get("estimate") or self._known.get("first")
-        if not known or known.v.ndim > 1 or p.ndim > 1:
-            return self.correlate(p)
-        if known.key == p.tobytes():
-            return known.v
-        near = np.abs(p - np.frombuffer(known.key)).max() <= SAME * np.abs(p).max() < math.inf
-        return known.v if near else self.correlate(p)
+        if known and known.v.ndim == 1 and known.key != p.tobytes():
+            moved = np.abs(p - np.frombuffer(known.key)).max()
+            if moved <= SAME * np.abs(p).max() < math.inf:
+                return known.v
+        return self.estimate(p)
 
     def _keep(self, product: _Product) -> _Product:
         product.v.setflags(write=False)

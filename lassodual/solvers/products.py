@@ -16,11 +16,11 @@ Operator = tuple[Any, Indices, Indices, Any, Any, Array]
 
 @kernel
 def scale(source: Array, places: Indices, factors: Array, out: Array) -> None:
-    """`out = source[places]·factors`, in the precision of `out`."""
+    """`out = source[places]·factors`, in the precision of `out`. No factors stand for ones."""
     for j in range(len(places)):
         row, target = source[places[j]], out[j]
-        for i in range(len(factors)):
-            target[i] = row[i] * factors[i]
+        for i in range(len(row)):
+            target[i] = row[i] * factors[i] if len(factors) else row[i]
 
 
 @kernel

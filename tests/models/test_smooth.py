@@ -11,6 +11,7 @@ import pytest
 from scipy import sparse
 
 import lassodual as ld
+from lassodual.data import sums
 from lassodual.losses import Huber
 from lassodual.penalties import Group, Slope
 from lassodual.solvers import pieces
@@ -236,6 +237,17 @@ def test_slope_with_a_sign_constraint_leaves_nothing_of_a_rejected_coefficient()
 def test_a_late_violator_does_not_send_the_rounds_in_a_circle(seed):
     A, y, _, _ = data("logistic", "l1", 20, 21, seed)
     assert_proved(*solved(A, y, 1e-3, "logistic", positive=True))
+
+
+@pytest.mark.parametrize("loss", ["squared", "logistic", "poisson", "huber"])
+@pytest.mark.parametrize("intercept", [False, True])
+def test_the_first_round_needs_no_pass_of_its_own(monkeypatch, loss, intercept):
+    A, y, penalty, _ = data(loss, "group", 30, 24)
+    regression = ld.regression(A, y, 1e3, loss, penalty, intercept=intercept).regression
+    solver = SmoothSolver(regression)
+    monkeypatch.setattr(sums, "products", None)
+    p = solver._dual_point(False)
+    assert solver._correlate(p, False) == pytest.approx(A.T @ p)
 
 
 def test_a_grid_starts_warm_and_may_rise_again():

@@ -54,8 +54,7 @@ class Columns:
 
     def dense(self, columns: Indices, out: Array) -> None:
         """Write those columns of `B` into the rows of `out`."""
-        roots = np.ones(out.shape[1]) if self.roots is None else self.roots
-        scale(self.design.values.T, columns, roots, out)
+        scale(self.design.values.T, columns, NONE if self.roots is None else self.roots, out)
         if self.unit is not None:
             # The second pass removes what rounding left of a large mean.
             for _ in range(2):

@@ -69,7 +69,7 @@ class Hessian:
         if self.grown:
             if columns.dense:
                 self.block = np.empty((columns.size, columns.height), self.dtype)
-                scale(columns.source, columns.places, np.ones(columns.height), self.block)
+                scale(columns.source, columns.places, np.empty(0), self.block)
                 self.parts = self.block, columns.every, NONE
             else:
                 data, indices, starts = columns.stored

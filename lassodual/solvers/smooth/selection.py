@@ -17,6 +17,7 @@ from lassodual.solvers.smooth.blocks import Blocks
 from lassodual.solvers.smooth.clusters import Clusters
 from lassodual.solvers.smooth.descent import Descent
 from lassodual.solvers.smooth.face import FINE, Norm
+from lassodual.solvers.smooth.ranking import highest
 
 # The fewest columns that may join in a round. Some that are only near their limits join too.
 FEWEST = 40
@@ -101,24 +102,6 @@ def _survey(
 
 
 @kernel
-def _ranked(values: Array, rank: int) -> float:
-    """The largest value for rank 1, and so on. Numba's `partition` takes seconds to compile."""
-    size, pivot = len(values), 0.0
-    while size:
-        pivot, above, level, kept = values[1_000_003 % size], 0, 0, 0
-        for i in range(size):
-            above, level = above + (values[i] > pivot), level + (values[i] == pivot)
-        if above < rank <= above + level:
-            break
-        sign, rank = (1, rank) if rank <= above else (-1, rank - above - level)
-        for i in range(size):
-            values[np.uintp(kept)] = entry = values[i]
-            kept += sign * entry > sign * pivot
-        size = kept
-    return pivot
-
-
-@kernel
 def _best(pulls: Array, limits: Limits, wanted: int) -> tuple[Indices, float, float]:
     """Of the blocks near their limits or past them, those with most excess per unit of length.
 
@@ -136,13 +119,10 @@ def _best(pulls: Array, limits: Limits, wanted: int) -> tuple[Indices, float, fl
         block = np.uintp(near[place])
         scores[place] = (pulls[block] - level * factors[block]) / lengths[block]
         top = max(top, scores[place])
-    least, ties, taken = _ranked(scores.copy(), wanted), wanted, 0
-    for place in range(count):
-        ties -= scores[place] > least
-    for place in range(count):
-        near[taken], tie = near[place], scores[place] == least
-        taken, ties = taken + ((scores[place] > least) | (tie & (ties > 0))), ties - tie
-    return near[:taken], least, top
+    best, least = highest(scores, wanted)
+    for place in range(len(best)):
+        best[place] = near[best[place]]
+    return best, least, top
 
 
 @kernel

@@ -158,7 +158,7 @@ class SmoothSolver:
         """`Aᵀp`. The design keeps the last one, for the proof."""
         design = self.regression.design
         if not (last or len(self.selection.members) or p.ndim > 1):
-            return design.estimate(p)
+            return design.estimate_first(p)
         if last or p.ndim == 1 or design.sparse:
             return design.correlate(p)
         flat = products(design.values.T, np.arange(design.shape[1]), p.ravel())
