@@ -108,7 +108,8 @@ class Descent:
         # A Gram matrix that the next step outdates does not pay for a rough one.
         most = min(WIDTHS[not constant] * height, 0 if rough and not constant else GRAM_SIZE)
         kind = Gram if columns.dense and size <= most and (constant or rows.tasks == 1) else Hessian
-        if self.loose and constant and rows.tasks == 1 and Panels.suit(columns, norm):
+        formed = len(self.H.G) if type(self.H) is Gram else 0
+        if self.loose and constant and rows.tasks == 1 and Panels.suit(columns, norm, formed):
             kind = Panels
         single = self.single and columns.dense and columns.design.values.size > SINGLE_SIZE
         single = single and RANGE[0] < self.fit.mass / len(rows.s) < RANGE[1]

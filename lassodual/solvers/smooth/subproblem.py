@@ -19,7 +19,7 @@ TURNS, GRADIENT_STEPS = 12, 150
 # What Python adds to a Newton step, in multiplications.
 OVERHEAD = 2e6
 # Gradient steps longer than this show that the columns are little correlated.
-LONG = 0.35
+LONG = 0.3
 # A Newton step is solved until this share of its residual is left, as its face may still change.
 FORCING = 0.01
 # The share of the penalty that rounding may hide in a difference of two values.

@@ -20,7 +20,7 @@ from lassodual.solvers.smooth.hessian import NONE, Hessian
 from lassodual.solvers.smooth.subproblem import Step, Subproblem
 
 # Sweeps are tried from FEWEST columns, with TALL rows for each, and no block wider than WIDEST.
-FEWEST, TALL, WIDEST = 200, 6, 100
+FEWEST, TALL, WIDEST = 220, 6, 100
 # A panel has at least this many columns, unless it is the last.
 WIDTH = 16
 # A panel is solved until its steps have fallen to this share of the first, in at most so many.
@@ -121,8 +121,9 @@ class Panels(Hessian):
     starts: Indices
 
     @staticmethod
-    def suit(columns: Columns, norm: Norm) -> bool:
-        large = columns.dense and FEWEST < columns.size < columns.height / TALL
+    def suit(columns: Columns, norm: Norm, formed: int) -> bool:
+        """Whether to try sweeps, where a Gram matrix is `formed` for so many columns."""
+        large = columns.dense and math.hypot(FEWEST, formed) < columns.size < columns.height / TALL
         return large and type(norm) is blocks.Blocks and np.diff(norm.parts[0]).max() <= WIDEST
 
     def update(self, weights: Array, lag: float) -> None:
