@@ -84,6 +84,11 @@ class Descent:
         self.H: Any = None
         self.error = self.cost = self.penalty = 0.0
 
+    @property
+    def keeps(self) -> float:
+        """Unless columns join, the set is left as it is while this share of it would stay."""
+        return 0.5 if type(self.H) is Panels else 0.875
+
     def change(self, kept: Indices, indices: Indices, lengths: Array) -> None:
         """Follow `Columns.change`, where the columns of `A` have these `lengths`."""
         new = self.columns.change(kept, indices)
@@ -108,8 +113,7 @@ class Descent:
         # A Gram matrix that the next step outdates does not pay for a rough one.
         most = min(WIDTHS[not constant] * height, 0 if rough and not constant else GRAM_SIZE)
         kind = Gram if columns.dense and size <= most and (constant or rows.tasks == 1) else Hessian
-        formed = len(self.H.G) if type(self.H) is Gram else 0
-        if self.loose and constant and rows.tasks == 1 and Panels.suit(columns, norm, formed):
+        if self.loose and constant and rows.tasks == 1 and Panels.suit(columns, norm, self.H):
             kind = Panels
         single = self.single and columns.dense and columns.design.values.size > SINGLE_SIZE
         single = single and RANGE[0] < self.fit.mass / len(rows.s) < RANGE[1]

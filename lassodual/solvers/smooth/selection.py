@@ -157,21 +157,19 @@ def _exchange(
     limits: Limits,
     wanted: int,
     first: int,
-) -> tuple[bool, float, tuple[Indices, Indices, Indices]]:
-    """Whether a change is worth making, `Selection.unmet`, and `_regroup` for it."""
+) -> tuple[float, tuple[Indices, Indices, Indices]]:
+    """`Selection.unmet` and `_regroup`, where the best join and members that score less leave."""
     factors, lengths, level, share = limits
     new, least, top = _best(pulls, limits, wanted)
     unmet = least / top
     if len(pulls) - len(members) <= 2 * wanted:
         least = -np.inf
-    stay, count = np.empty(len(members), np.bool_), 0
+    stay = np.empty(len(members), np.bool_)
     for place, g in enumerate(members):
         pull, limit = inside[place], level * factors[g]
         scoring = pull >= share * limit and pull - limit > least * lengths[g]
         stay[place] = scoring or pull == np.inf
-        count += stay[place]
-    worthwhile = len(new) > 0 or 8 * count < 7 * len(stay)
-    return worthwhile, unmet, _regroup(members, stay, new, layout, first)
+    return unmet, _regroup(members, stay, new, layout, first)
 
 
 class Selection:
@@ -248,10 +246,10 @@ class Selection:
             share, wanted = 0.0, self.outside
         state = self.pulls, self.inside, members, self.layout
         limits = penalty.factors, lengths, level * self.factor, share
-        worthwhile, self.unmet, regrouped = _exchange(*state, limits, wanted, columns.first)
-        if worthwhile:
-            self.members, kept, indices = regrouped
-            self.outside = len(lengths) - len(self.members)
+        self.unmet, (members, kept, indices) = _exchange(*state, limits, wanted, columns.first)
+        joining = columns.first + len(indices) > len(kept)
+        if joining or len(kept) < self.descent.keeps * columns.size:
+            self.members, self.outside = members, len(lengths) - len(members)
             self.descent.change(kept, indices, self.norms)
 
     def norm(self, level: float) -> Norm:

@@ -30,7 +30,7 @@ ROUGH = 0.4
 # An answer with this error nearly always tells which blocks must still join. Going on from there
 # costs about COSTLY products with the Hessian, the second number for columns that are little
 # correlated. A round costs ROUND multiplications beside its pass.
-TELLING, COSTLY, ROUND = 1e-2, (30, 5), 2e6
+TELLING, COSTLY, ROUND = 1e-2, (30, 2), 2e6
 # Once the loss is under this share of the penalty, the fit nearly interpolates. Gradient steps then
 # crawl, but the path is nearly straight. So each level is solved to the error SETTLED, and a Newton
 # step on its face leads to the next.

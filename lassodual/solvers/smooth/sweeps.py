@@ -15,24 +15,37 @@ from lassodual.solvers.products import combine, correlate, scale
 from lassodual.solvers.smooth import blocks
 from lassodual.solvers.smooth.columns import Columns
 from lassodual.solvers.smooth.face import FINE, Norm, Parts, metric_of
-from lassodual.solvers.smooth.gram import square
+from lassodual.solvers.smooth.gram import Gram, square
 from lassodual.solvers.smooth.hessian import NONE, Hessian
 from lassodual.solvers.smooth.subproblem import Step, Subproblem
 
 # Sweeps are tried from FEWEST columns, with TALL rows for each, and no block wider than WIDEST.
-FEWEST, TALL, WIDEST = 220, 6, 100
+FEWEST, TALL, WIDEST = 180, 6, 100
 # A panel has at least this many columns, unless it is the last.
 WIDTH = 16
 # A panel is solved until its steps have fallen to this share of the first, in at most so many.
 SHARE, STEPS = 0.03, 40
-# A step goes past its panel's minimum by this share of the columns for each row, to save sweeps.
-BEYOND = 0.6
+# Steps go past a panel's minimum by a factor, which saves sweeps. It starts at 1 plus this share
+# of the columns for each row, and may rise this far.
+BEYOND, FARTHEST = 0.6, 1.4
 # A Gram matrix costs one sweep for each so many of its columns.
 COLUMNS = 10.0
 # From an error this small, the sweeps' own fit is right to the finest goal in single precision.
 SMALL = 1e-4
 # The weighted block, the first block of each panel, and their Gram matrices, one under the other.
 Cut = tuple[Array, Indices, Array]
+
+
+@kernel
+def _arranged(norm: Parts, sequence: Indices) -> tuple[Indices, Parts]:
+    """The entries of the blocks in that `sequence`, and the penalty for them."""
+    starts, limits, signed, none = norm
+    order, heads, moved = np.empty(starts[-1], np.intp), starts.copy(), limits.copy()
+    for place, g in enumerate(sequence):
+        heads[place + 1], moved[place] = heads[place] + starts[g + 1] - starts[g], limits[g]
+        for j in range(starts[g], starts[g + 1]):
+            order[heads[place] + j - starts[g]] = j
+    return order, (heads, moved, signed, none)
 
 
 @kernel
@@ -116,24 +129,49 @@ def _sweep(
 
 
 class Panels(Hessian):
-    """For a dense block, one task and constant curvatures. `starts` are those of the blocks."""
+    """For a dense block, one task and constant curvatures.
 
-    starts: Indices
+    Neighbouring columns of `A` are often the most correlated, so they should share a panel. `cut`,
+    `norm` and `ridge` therefore take the entries of `x` in that `order`.
+    """
 
     @staticmethod
-    def suit(columns: Columns, norm: Norm, formed: int) -> bool:
-        """Whether to try sweeps, where a Gram matrix is `formed` for so many columns."""
-        large = columns.dense and math.hypot(FEWEST, formed) < columns.size < columns.height / TALL
+    def suit(columns: Columns, norm: Norm, H: Hessian) -> bool:
+        """Whether to try sweeps after `H`. They cannot save what a Gram matrix has cost already."""
+        fewest = math.hypot(FEWEST, len(H.G)) if type(H) is Gram else FEWEST / 2
+        large = columns.dense and fewest < columns.size < columns.height / TALL
         return large and type(norm) is blocks.Blocks and np.diff(norm.parts[0]).max() <= WIDEST
+
+    def arrange(self, norm: Parts) -> None:
+        keys = np.concatenate((np.full(self.columns.first, -1), self.columns.indices))
+        self.order, self.norm = _arranged(norm, keys[norm[0][:-1]].argsort())
 
     def update(self, weights: Array, lag: float) -> None:
         if self.grown:
             columns, self.roots = self.columns, np.sqrt(weights)
-            S = np.empty((columns.size, columns.height), self.dtype)
-            self.cut, squares = _cut(columns.source, columns.places, self.roots, self.starts, S)
-            self.cut[2][:] /= 1 + BEYOND * columns.size / columns.height
+            S, places = np.empty((columns.size, columns.height), self.dtype), columns.places
+            self.cut, squares = _cut(
+                columns.source, places[self.order], self.roots, self.norm[0], S
+            )
+            self.factor = 1.0
+            self.relax(1 + BEYOND * columns.size / columns.height)
             self.parts, self.cost = (S, columns.every, NONE), 2.0 * S.size
             self._keep(squares, np.ones((1, columns.height), self.dtype))
+            self.metric = metric_of(self.norm, self.diagonal)
+            self.diagonal = self.restored(self.diagonal)
+
+    def relax(self, factor: float) -> None:
+        """Lengthen the steps, by understating the panels' curvatures."""
+        self.cut[2][:] *= self.factor / factor
+        self.factor = factor
+
+    def restored(self, v: Array) -> Array:
+        """From `order` back to that of `x`."""
+        (out := np.empty(len(v)))[self.order] = v
+        return out
+
+    def __call__(self, v: Array) -> Array:
+        return self.restored(super().__call__(v[self.order]))
 
 
 class Sweeps(Subproblem):
@@ -142,13 +180,15 @@ class Sweeps(Subproblem):
     H: Panels
 
     def start(self, norm: Norm) -> None:
-        self.norm, self.H.starts, self.loose = norm, norm.parts[0], True
+        self.H.arrange(norm.parts)
+        self.loose = True
 
     def minimise(self, x: Array, c: Array, scales: Array, error: float, goal: float) -> Step:
-        H, parts, at = self.H, self.norm.parts, Step(x.copy(), np.zeros(len(x)), c)
-        fit, metric = np.zeros((1, H.columns.height), H.dtype), metric_of(parts, H.diagonal)
-        sweep = partial(_sweep, H.cut, H.ridge, parts, metric, scales, tuple(at), fit)
-        errors, budget = [sweep()], len(x) / COLUMNS
+        H, budget = self.H, len(x) / COLUMNS
+        x, d, fit = x[H.order], np.zeros(len(x)), np.zeros((1, H.columns.height), H.dtype)
+        at = x, d, c[H.order]
+        sweep = partial(_sweep, H.cut, H.ridge, H.norm, H.metric, scales[H.order], at, fit)
+        errors = [sweep()]
         while errors[-1] > goal and len(errors) < 2 * budget:
             errors.append(sweep())
             rate = math.sqrt(errors[-1] / errors[-3]) if errors[2:] else errors[1] / errors[0]
@@ -156,8 +196,12 @@ class Sweeps(Subproblem):
             self.loose = errors[-1] * rate <= goal
             if self.loose or (errors[2:] and not errors[-1] * min(rate, 1.0) ** budget < FINE):
                 break
+            if errors[2:] and 2 * (H.factor - 1) < rate < 1:
+                # Young's theory gives the rate of plain sweeps, and from that the best factor.
+                plain = min((rate + H.factor - 1) ** 2 / (rate * H.factor**2), 1.0)
+                H.relax(min(2 / (1 + math.sqrt(1 - plain)), FARTHEST))
         self.fit = fit[0] if error < SMALL else None
-        return at
+        return Step(H.restored(x), H.restored(d), c)
 
     def change(self, step: Step) -> Array:
         return super().change(step) if self.fit is None else self.fit / self.H.roots
