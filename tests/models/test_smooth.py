@@ -174,6 +174,16 @@ def test_sweeps_solve_tall_groups_with_little_correlation(sweeps, keywords):
     assert np.allclose(point.p, residual, atol=1e-9)
 
 
+def test_sweeps_follow_a_grid_to_no_penalty_and_back(sweeps):
+    A, y, penalty = tall_groups(0.0)
+    model = ld.regression(A, y, 200, penalty=penalty)
+    solver = SmoothSolver(model.regression)
+    first, plain, again = (solver.solve(alpha).x for alpha in (200.0, 0.0, 200.0))
+    assert set(sweeps) == {True}
+    assert plain == pytest.approx(np.linalg.lstsq(A, y)[0], abs=1e-10)
+    assert again == pytest.approx(first, abs=1e-10)
+
+
 def test_sweeps_that_crawl_give_way_to_a_gram_matrix(sweeps):
     A, y, penalty = tall_groups(0.14)
     assert_proved(*solved(A, y, 0.0003, "squared", penalty))

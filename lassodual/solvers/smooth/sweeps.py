@@ -135,6 +135,8 @@ class Panels(Hessian):
     `norm` and `ridge` therefore take the entries of `x` in that `order`.
     """
 
+    norm: Parts
+
     @staticmethod
     def suit(columns: Columns, norm: Norm, H: Hessian) -> bool:
         """Whether to try sweeps after `H`. They cannot save what a Gram matrix has cost already."""
@@ -143,6 +145,8 @@ class Panels(Hessian):
         return large and type(norm) is blocks.Blocks and np.diff(norm.parts[0]).max() <= WIDEST
 
     def arrange(self, norm: Parts) -> None:
+        # At a penalty of zero, the same columns fall into other blocks.
+        self.grown = self.grown or len(norm[0]) != len(self.norm[0])
         keys = np.concatenate((np.full(self.columns.first, -1), self.columns.indices))
         self.order, self.norm = _arranged(norm, keys[norm[0][:-1]].argsort())
 
