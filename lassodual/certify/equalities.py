@@ -5,6 +5,7 @@ that does is proved to exist nearby. `freedom` says how far each entry may move 
 zero or a power of two.
 """
 
+import math
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -94,9 +95,11 @@ def in_floats(B: Any, p: Array, targets: Array, freedom: Array) -> Projection:
     if not gram:
         raise NotMet
     sizes, dense = abs(B), isinstance(B, np.ndarray)
-    share = gamma(sums.depth(len(p)) if dense else int(np.diff(B.indptr).max()))
+    # The rounding of many equalities adds up, so their sums are kept as shallow as they can be.
+    block = 1 + math.isqrt(len(p))
+    share = gamma(sums.staged(len(p), block) if dense else int(np.diff(B.indptr).max()))
     for last in (False, False, True):
-        missed = (sums.products(B.T, p) if dense else p @ B) - targets
+        missed = (sums.in_blocks(B.T, p, block) if dense else p @ B) - targets
         rounding = share * (np.abs(p) @ sizes + np.abs(targets))
         if last or (np.abs(missed) <= rounding).all():
             break

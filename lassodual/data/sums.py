@@ -10,9 +10,13 @@ LONG, BLOCK = 8192, 512
 FEW, PANEL = 6, 2**14
 
 
+def staged(terms: int, block: int) -> int:
+    return min(terms, block + terms // block + 1)
+
+
 def depth(terms: int) -> int:
     """The most additions that a term goes through in `total` or `products`."""
-    return terms if terms <= LONG else BLOCK + terms // BLOCK + 1
+    return terms if terms <= LONG else staged(terms, BLOCK)
 
 
 def total(v: Any) -> Any:
@@ -34,11 +38,16 @@ def products(matrix: Any, p: Any) -> Any:
     if len(p) <= LONG:
         few = p.ndim > 1 and p.shape[1] <= FEW and matrix.ndim > 1 and matrix.flags.c_contiguous
         return _by_panels(matrix, p) if few and matrix.size > 4 * PANEL else matrix @ p
+    return in_blocks(matrix, p, BLOCK)
+
+
+def in_blocks(matrix: Any, p: Any, block: int) -> Any:
+    """`matrix @ p`, where a term goes through at most `staged(len(p), block)` additions."""
     if p.ndim == 1 and matrix.ndim == 2 and matrix.flags.c_contiguous:
         # This reads the matrix once, in the order of its storage.
-        whole = len(p) - len(p) % BLOCK
-        blocks = matrix[:, :whole].reshape(len(matrix), whole // BLOCK, BLOCK)
-        parts = np.vecdot(blocks, p[:whole].reshape(-1, BLOCK))
+        whole = len(p) - len(p) % block
+        blocks = matrix[:, :whole].reshape(len(matrix), whole // block, block)
+        parts = np.vecdot(blocks, p[:whole].reshape(-1, block))
         return parts.sum(axis=1) + matrix[:, whole:] @ p[whole:]
-    starts = range(0, len(p), BLOCK)
-    return sum(matrix[:, start : start + BLOCK] @ p[start : start + BLOCK] for start in starts)
+    starts = range(0, len(p), block)
+    return sum(matrix[:, start : start + block] @ p[start : start + block] for start in starts)

@@ -131,3 +131,13 @@ def test_a_negligible_ridge_term_is_proved_in_floats(loss, penalty, intercept):
     case.keywords.update(l2=1e-6, intercept=intercept)
     found = judged(case)
     assert (found.verdict, found.method) == ("verified", "floats")
+
+
+def test_hundreds_of_unpenalised_columns_are_proved_in_floats():
+    rng = np.random.default_rng(0)
+    A = rng.standard_normal((2400, 300))
+    y = 50 + A @ rng.normal(0, 0.2, 300) + rng.standard_normal(2400)
+    found = ld.solve(ld.lasso(A, y, 0, intercept=True))
+    least = np.linalg.lstsq(np.c_[A, np.ones(2400)], y)[1][0] / 2
+    assert (found.verdict, found.method) == ("verified", "floats")
+    assert found.lower <= least <= found.upper
