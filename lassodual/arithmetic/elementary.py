@@ -52,9 +52,11 @@ def exp(x: Any) -> Any:
     tables = _tables()
     steps = np.rint(x * (STEPS / tables.ln2))
     r = (x - steps * tables.step_high) - steps * tables.step_low
-    whole = steps.astype(np.intc)
+    whole = steps.astype(np.int64)
     series = 1 + r * (1 + r * (0.5 + r * (1 / 6)))
-    return np.ldexp(tables.powers.take(whole & (STEPS - 1)) * series, whole >> STEP_BITS)
+    # These are the bits of a power of two, which `ldexp` takes five times as long to apply.
+    power = (((whole >> STEP_BITS) + 1023) << 52).view(np.float64)
+    return tables.powers.take(whole & (STEPS - 1)) * series * power
 
 
 def log(x: Any) -> Any:

@@ -1,5 +1,6 @@
 """Check a response, and turn class labels into numbers."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -31,17 +32,17 @@ def classes(y: Any) -> tuple[tuple[Any, ...], Indices]:
         raise InputError("y has masked entries. Remove or fill them.")
     # As objects, a NaN among words stays a NaN.
     raw = np.array(y, dtype=object) if isinstance(y, list | tuple) else np.atleast_1d(y)
-    if raw.dtype.kind == "f":
-        require_finite(raw, "y")
+    if raw.dtype.kind in "biuf" and raw.size:
+        # The usual two numbers need no sorting.
+        low, high = raw.min().item(), raw.max().item()
+        if not -math.inf < low <= high < math.inf:
+            require_finite(raw, "y")
+        if low < high and ((last := raw == high) | (raw == low)).all() and raw.ndim <= 2:
+            return (low, high), last.astype(np.intp)
     elif raw.dtype.kind == "O":
         for place, label in enumerate(raw.ravel()):
             if label is None or str(label) in ("nan", "<NA>", "NaT", "inf", "-inf"):
                 raise InputError(f"y[{place}] is {label}, which is no label. Remove or fill it.")
-    if raw.dtype.kind in "biuf" and raw.size:
-        # The usual two numbers need no sorting.
-        low, high = raw.min(), raw.max()
-        if low < high and ((last := raw == high) | (raw == low)).all() and raw.ndim <= 2:
-            return (low.item(), high.item()), last.astype(np.intp)
     try:
         labels, places = np.unique(raw, return_inverse=True)
     except (TypeError, ValueError):

@@ -37,6 +37,8 @@ TELLING, COSTLY, ROUND = 1e-2, (30, 2), 2e6
 STRAIGHT, SETTLED = 0.15, 0.05
 # A violator with under this share of the worst one's excess seldom outlasts the fit of the others.
 SLIGHT = 0.04
+# Past this many entries in `A`, the threads of BLAS may beat our own pass.
+THREADED = 2e6
 # Single precision holds the Hessian of columns with lengths in this range.
 LENGTHS = 2.0**-24, 2.0**36
 
@@ -159,10 +161,10 @@ class SmoothSolver:
         design = self.regression.design
         if not (last or len(self.selection.members) or p.ndim > 1):
             return design.estimate_first(p)
-        if last or p.ndim == 1 or design.sparse:
+        if last or design.sparse or (p.ndim == 1 and design.values.size > THREADED):
             return design.correlate(p)
         flat = products(design.values.T, np.arange(design.shape[1]), p.ravel())
-        return np.reshape(flat, (-1, p.shape[1]))
+        return np.asarray(flat.reshape(-1, *p.shape[1:]))
 
     def _inside(self, c: Array | None) -> Array | None:
         """The block's correlations, from those of `A` with a `p` that was centred as it is."""
