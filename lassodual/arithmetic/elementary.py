@@ -54,7 +54,7 @@ def exp(x: Any) -> Any:
     r = (x - steps * tables.step_high) - steps * tables.step_low
     whole = steps.astype(np.int64)
     series = 1 + r * (1 + r * (0.5 + r * (1 / 6)))
-    # These are the bits of a power of two, which `ldexp` takes five times as long to apply.
+    # These are the bits of a power of two, which is quicker than `ldexp`.
     power = (((whole >> STEP_BITS) + 1023) << 52).view(np.float64)
     return tables.powers.take(whole & (STEPS - 1)) * series * power
 

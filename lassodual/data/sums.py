@@ -11,6 +11,7 @@ FEW, PANEL = 6, 2**14
 
 
 def staged(terms: int, block: int) -> int:
+    """The most additions that a term goes through in `in_blocks`."""
     return min(terms, block + terms // block + 1)
 
 
@@ -42,7 +43,7 @@ def products(matrix: Any, p: Any) -> Any:
 
 
 def in_blocks(matrix: Any, p: Any, block: int) -> Any:
-    """`matrix @ p`, where a term goes through at most `staged(len(p), block)` additions."""
+    """`matrix @ p`, as a sum of the sums of so many terms each."""
     if p.ndim == 1 and matrix.ndim == 2 and matrix.flags.c_contiguous:
         # This reads the matrix once, in the order of its storage.
         whole = len(p) - len(p) % block

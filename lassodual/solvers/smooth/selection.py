@@ -180,9 +180,8 @@ class Selection:
 
     def __init__(self, penalty: Penalty, norms: Array, descent: Descent) -> None:
         self.penalty, self.norms, self.descent = penalty, norms, descent
-        self.unmet = 0.0
         self.members, self.support, self.outside = np.empty(0, np.intp), 0, penalty.count
-        blocks, self.tasks = penalty.blocks, descent.rows.tasks
+        blocks, self.tasks, self.unmet = penalty.blocks, descent.rows.tasks, 0.0
         self.lengths = np.sqrt(blocks.sums(norms * norms)) if len(norms) > penalty.count else norms
         self.lengths, entrywise = self.lengths + 1e-300, penalty.entrywise or not penalty.separable
         weighed = penalty.factors, self.lengths, penalty.positive, entrywise
@@ -230,9 +229,9 @@ class Selection:
         cheap = max(math.sqrt(CHEAP * self.tasks / height), math.sqrt(2 * cols))
         fewest = min(max(FEWEST, math.sqrt(2 * cols)) * math.sqrt(width), cheap) / width
         spare = min(count / 2 + 4 + support / 8, CHEAP / (height * (support + count) * width**2))
-        sure = self.descent.loose and self.descent.rows.loss.quadratic
-        bold = min(GROWTH * support, height / (TALL * width))
-        bold *= sure and support >= SURE * len(self.members)
+        sure = self.descent.loose and support >= SURE * len(self.members)
+        sure = sure and self.descent.rows.loss.quadratic
+        bold = min(GROWTH * support, height / (TALL * width)) if sure else 0
         return math.ceil(min(max(fewest, support, bold), count + spare))
 
     def recruit(self, count: int, level: float, worst: float) -> None:

@@ -50,27 +50,18 @@ class SmoothSolver:
         self.regression = regression
         design, loss, y = regression.design, regression.loss, regression.y.value
         tasks = math.prod(y.shape[1:])
-        s, self.rows = regression.row_weights, None
-        row_unit = binary_unit(s)
-        s = (
-            np.full(len(y), s / row_unit)
-            if regression.sample_weight is None
-            else s.ravel() / row_unit
-        )
-        if regression.sample_weight is not None and not s.all():
-            self.rows = s.nonzero()[0]
+        row_unit = binary_unit(regression.row_weights)
+        s = np.full(len(y), np.ravel(regression.row_weights / row_unit))
+        self.rows = None if regression.sample_weight is None or s.all() else s.nonzero()[0]
+        if self.rows is not None:
             y, s = y[self.rows], s[self.rows]
         self.z_unit = binary_unit(y) if loss.degree else 1.0
         degree = 2 if loss.euclidean else loss.degree or 1
         self.p_unit = row_unit * self.z_unit ** (degree - 1) or 1.0
         self.shares = s / s.sum() if regression.intercept else None
-        rows = Rows(
-            loss.in_units(self.z_unit), y / self.z_unit, s.repeat(tasks) if tasks > 1 else s
-        )
-        self.columns, norms = (
-            Columns(design, self.rows, self.shares, self.p_unit),
-            design.safe_norms(),
-        )
+        s, norms = s.repeat(tasks) if tasks > 1 else s, design.safe_norms()
+        rows = Rows(loss.in_units(self.z_unit), y / self.z_unit, s)
+        self.columns = Columns(design, self.rows, self.shares, self.p_unit)
         self.descent = Descent(rows, self.columns, regression.l2.value * self.z_unit / self.p_unit)
         least = norms.min() or norms.min(where=norms > 0, initial=1.0)
         self.descent.single = LENGTHS[0] < least and norms.max() < LENGTHS[1]

@@ -153,10 +153,9 @@ class Panels(Hessian):
     def update(self, weights: Array, lag: float) -> None:
         if self.grown:
             columns, self.roots = self.columns, np.sqrt(weights)
-            S, places = np.empty((columns.size, columns.height), self.dtype), columns.places
-            self.cut, squares = _cut(
-                columns.source, places[self.order], self.roots, self.norm[0], S
-            )
+            S = np.empty((columns.size, columns.height), self.dtype)
+            block = columns.source, columns.places[self.order]
+            self.cut, squares = _cut(*block, self.roots, self.norm[0], S)
             self.factor = 1.0
             self.relax(1 + BEYOND * columns.size / columns.height)
             self.parts, self.cost = (S, columns.every, NONE), 2.0 * S.size

@@ -117,9 +117,13 @@ def certified(model: Model, point: Point, method: str, bits: int | None = None) 
         if found.within(0.0) and not found.is_coarse:
             return found
     dual = bounds.dual_bound(model, point.p, bits)
-    if bits is None and upper - dual.lower > WIDE * abs(upper):
-        other = bounds.without_ridge(model, point.p)
-        dual = other if other and other.lower > dual.lower else dual
+    gap, regression = upper - dual.lower, model.regression
+    if bits is None and regression and gap > WIDE * abs(upper):
+        # Leaving the ridge term out loses at least its value here.
+        with np.errstate(all="ignore"):
+            slight = regression.l2.value * np.vdot(point.x, point.x) < 2 * gap
+        if slight and (other := bounds.without_ridge(model, point.p)):
+            dual = max(dual, other, key=lambda each: each.lower)
     return with_dual(dual)
 
 
