@@ -183,7 +183,7 @@ class Descent:
             if type(self.H) is Panels and not self.loose:
                 self.tangled, whole = True, False
                 self._equip(norm, False)
-            if whole and error > FAR and rows.loss.degree is None:
+            if whole and error > FAR and self.loose and rows.loss.degree is None:
                 self._stretch()
             if whole and goal > (FINE if constant else ROUGH):
                 return
