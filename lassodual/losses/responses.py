@@ -66,8 +66,7 @@ def two_classes(y: Any, loss: str) -> Response:
         raise InputError(
             f"The {loss} loss takes two labels, but y has {len(labels)}: {listed(labels)}. {remedy}"
         )
-    (coded := places.astype(float)).setflags(write=False)
-    return Response(Constant(coded, "y"), labels)
+    return Response(constant(places.astype(float), "y"), labels)
 
 
 def standardised(signal: Array) -> Array:

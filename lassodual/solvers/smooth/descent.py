@@ -52,7 +52,7 @@ VANISHED = 2.0**-108
 
 @kernel
 def _carry(
-    x: Array, lengths: Array, kept: Indices, new: Indices, sizes: Array, tasks: int
+    x: Array, lengths: Array, kept: Indices, new: Indices, norms: Array, tasks: int
 ) -> tuple[Array, Array]:
     size = tasks * (len(kept) + len(new))
     carried, measured = np.zeros(size), np.empty(size)
@@ -61,7 +61,7 @@ def _carry(
         if row < len(kept):
             carried[j], measured[j] = x[kept[row] * tasks + task], lengths[kept[row] * tasks]
         else:
-            measured[j] = sizes[new[row - len(kept)]] + 1e-300
+            measured[j] = norms[new[row - len(kept)]] + 1e-300
     return carried, measured
 
 
@@ -89,10 +89,10 @@ class Descent:
         """Unless columns join, the set is left as it is while this share of it would stay."""
         return 0.5 if type(self.H) is Panels else 0.875
 
-    def change(self, kept: Indices, indices: Indices, lengths: Array) -> None:
-        """Follow `Columns.change`, where the columns of `A` have these `lengths`."""
+    def change(self, kept: Indices, indices: Indices, norms: Array) -> None:
+        """Follow `Columns.change`, where the columns of `A` have these `norms`."""
         new = self.columns.change(kept, indices)
-        self.x, self.lengths = _carry(self.x, self.lengths, kept, new, lengths, self.rows.tasks)
+        self.x, self.lengths = _carry(self.x, self.lengths, kept, new, norms, self.rows.tasks)
         if self.H is not None:
             self.H.change(kept)
 
